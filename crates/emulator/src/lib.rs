@@ -1,0 +1,1 @@
+//! A CUDA device in software, behind the driver's function tables.

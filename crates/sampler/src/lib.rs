@@ -1,0 +1,1 @@
+//! Texture and surface access, as the hardware does it.

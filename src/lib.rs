@@ -1,0 +1,1 @@
+//! CUDA for hosts that reload, unload and exit at any time.
