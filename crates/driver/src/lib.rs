@@ -2,10 +2,14 @@
 //!
 //! A table is a struct of C function pointers. It is filled from a shared library, or by the emulator.
 
+pub mod blas;
 mod cuda;
+pub mod fft;
 mod table;
 
+pub use blas::Blas;
 pub use cuda::{code, Driver};
 /// CUDA's driver types and constants.
 pub use cudarc::driver::sys;
+pub use fft::Fft;
 pub use table::Code;

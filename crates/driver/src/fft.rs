@@ -1,0 +1,40 @@
+//! cuFFT's table.
+
+use std::ffi::{c_int, c_void};
+
+pub use cudarc::cufft::sys;
+use sys::{cudaStream_t, cufftComplex, cufftDoubleComplex, cufftHandle, cufftType};
+
+use crate::table::table;
+
+/// The `direction` of a forward complex transform: the sign of its exponent.
+pub const FORWARD: c_int = -1;
+/// The `direction` of an inverse complex transform.
+pub const INVERSE: c_int = 1;
+
+table! {
+    /// cuFFT.
+    pub struct Fft in sys -> cufftResult, unsupported = sys::cufftResult::CUFFT_NOT_SUPPORTED as crate::Code;
+    required {
+        cufftCreate(plan: *mut cufftHandle);
+        cufftDestroy(plan: cufftHandle);
+        cufftSetAutoAllocation(plan: cufftHandle, allocate: c_int);
+        cufftMakePlanMany64(
+            plan: cufftHandle, rank: c_int, sizes: *mut i64,
+            input_embedding: *mut i64, input_stride: i64, input_distance: i64,
+            output_embedding: *mut i64, output_stride: i64, output_distance: i64,
+            kind: cufftType, count: i64, work_bytes: *mut usize,
+        );
+        cufftSetWorkArea(plan: cufftHandle, work: *mut c_void);
+        cufftSetStream(plan: cufftHandle, stream: cudaStream_t);
+        cufftExecC2C(plan: cufftHandle, input: *mut cufftComplex, output: *mut cufftComplex, direction: c_int);
+        cufftExecR2C(plan: cufftHandle, input: *mut f32, output: *mut cufftComplex);
+        cufftExecC2R(plan: cufftHandle, input: *mut cufftComplex, output: *mut f32);
+        cufftExecZ2Z(
+            plan: cufftHandle, input: *mut cufftDoubleComplex, output: *mut cufftDoubleComplex, direction: c_int,
+        );
+        cufftExecD2Z(plan: cufftHandle, input: *mut f64, output: *mut cufftDoubleComplex);
+        cufftExecZ2D(plan: cufftHandle, input: *mut cufftDoubleComplex, output: *mut f64);
+    }
+    optional {}
+}
