@@ -5,6 +5,8 @@
 pub mod blas;
 mod cuda;
 pub mod fft;
+mod nvrtc;
+pub mod search;
 mod table;
 
 pub use blas::Blas;
@@ -12,4 +14,5 @@ pub use cuda::{code, Driver};
 /// CUDA's driver types and constants.
 pub use cudarc::driver::sys;
 pub use fft::Fft;
+pub use nvrtc::{nvrtc, Nvrtc};
 pub use table::Code;

@@ -1,0 +1,120 @@
+//! Where CUDA's libraries are installed.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::system;
+
+/// The roots to search: folders of libraries, or the tops of toolkits, environments and wheels.
+pub(super) struct Places {
+    /// From `MOORING_CUDA_PATH`.
+    pub named: Vec<PathBuf>,
+    pub usual: Vec<PathBuf>,
+    /// Whether to search nothing but `named`.
+    pub only: bool,
+}
+
+impl Places {
+    pub fn current() -> Self {
+        let only = env::var_os("MOORING_CUDA_SEARCH").is_some_and(|value| value == "only");
+        let named = list("MOORING_CUDA_PATH").filter_map(|root| std::path::absolute(root).ok()).collect();
+        Self { named, usual: if only { Vec::new() } else { usual() }, only }
+    }
+}
+
+fn list(variable: &str) -> impl Iterator<Item = PathBuf> {
+    let value = env::var_os(variable).unwrap_or_default();
+    env::split_paths(&value).collect::<Vec<_>>().into_iter()
+}
+
+fn usual() -> Vec<PathBuf> {
+    let mut roots = Vec::new();
+    let folder_of = |file: Option<PathBuf>| Some(file?.parent()?.to_owned());
+    let application = folder_of(env::current_exe().ok());
+    roots.extend(application.clone());
+    if let Some(own) = folder_of(system::own_path()) {
+        // Under `dotnet app.dll` the executable is dotnet's, and the application is above runtimes/<rid>/native.
+        let above =
+            own.ancestors().nth(2).filter(|folder| folder.ends_with("runtimes")).and_then(Path::parent);
+        roots.extend(above.map(Path::to_owned));
+        roots.push(own);
+    }
+    roots.extend(["CUDA_PATH", "CUDA_HOME"].into_iter().flat_map(list));
+
+    let mut prefixes: Vec<_> = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().flat_map(list).collect();
+    // A Python host's own environment.
+    prefixes.extend(if cfg!(windows) { application } else { folder_of(application) });
+    for prefix in prefixes {
+        roots.push(prefix.clone());
+        roots.extend(site_packages(&prefix));
+    }
+
+    if cfg!(windows) {
+        for programs in list("ProgramFiles") {
+            roots.extend(starting_with(&programs.join(r"NVIDIA GPU Computing Toolkit\CUDA"), "v"));
+        }
+        for (variable, pythons) in [("APPDATA", "Python"), ("LOCALAPPDATA", r"Programs\Python")] {
+            let pythons = list(variable).flat_map(|folder| starting_with(&folder.join(pythons), "Python3"));
+            roots.extend(pythons.flat_map(|python| site_packages(&python)));
+        }
+        roots.extend(list("PATH"));
+    } else {
+        roots.extend(list("LD_LIBRARY_PATH"));
+        roots.extend(["/usr/local/cuda", "/opt/cuda"].map(PathBuf::from));
+        roots.extend(starting_with(Path::new("/usr/local"), "cuda-"));
+        roots.push(format!("/usr/lib/{}-linux-gnu", env::consts::ARCH).into());
+        for prefix in list("HOME").map(|home| home.join(".local")).chain(["/usr/local".into()]) {
+            roots.extend(site_packages(&prefix));
+        }
+    }
+
+    // A relative entry would make the current directory a source of code.
+    let mut kept = Vec::new();
+    for root in roots {
+        if root.is_absolute() && !kept.contains(&root) {
+            kept.push(root);
+        }
+    }
+    kept
+}
+
+/// The folders under a Python prefix in which pip has put CUDA's libraries.
+fn site_packages(prefix: &Path) -> Vec<PathBuf> {
+    let pythons = starting_with(&prefix.join("lib"), "python3");
+    let parents = pythons.into_iter().chain([prefix.join("Lib"), prefix.to_owned()]);
+    parents
+        .flat_map(|parent| ["site-packages", "dist-packages"].map(|name| parent.join(name)))
+        .filter(|site| site.join("nvidia").is_dir() || site.join("torch").is_dir())
+        .collect()
+}
+
+/// The folders under `root` in which one layout or another keeps libraries.
+pub(super) fn folders_under(root: &Path, wheel: Option<&str>) -> Vec<PathBuf> {
+    let leaves: &[&str] = match (cfg!(windows), env::consts::ARCH) {
+        (true, _) => &["bin", r"bin\x64", r"bin\x86_64", r"Library\bin", r"Library\bin\x64", r"torch\lib"],
+        (false, "aarch64") => &["lib64", "lib", "targets/sbsa-linux/lib", "targets/aarch64-linux/lib"],
+        (false, _) => &["lib64", "lib", "targets/x86_64-linux/lib"],
+    };
+    let mut tops = vec![root.to_owned()];
+    for wheels in [root.join("nvidia"), root.to_owned()] {
+        tops.extend(wheel.iter().flat_map(|wheel| [wheels.join("cu13"), wheels.join(wheel)]));
+    }
+    tops.retain(|top| top.is_dir());
+    tops.iter()
+        .flat_map(|top| [top.clone()].into_iter().chain(leaves.iter().map(|leaf| top.join(leaf))))
+        .collect()
+}
+
+/// The entries of `folder` whose names begin with `start`, highest version first.
+pub(super) fn starting_with(folder: &Path, start: &str) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let mut found: Vec<(Vec<u32>, PathBuf)> = entries
+        .filter_map(|entry| {
+            let name = entry.file_name();
+            let numbers = name.to_str()?.strip_prefix(start)?.split(|c: char| !c.is_ascii_digit());
+            Some((numbers.filter_map(|number| number.parse().ok()).collect(), entry.path()))
+        })
+        .collect();
+    found.sort_by(|a, b| b.cmp(a));
+    found.into_iter().map(|(_, path)| path).collect()
+}
