@@ -1,0 +1,18 @@
+// The compiler knows these by name, and the targets don't all offer them.
+#if !NET
+namespace System.Runtime.CompilerServices
+{
+    [AttributeUsage(AttributeTargets.Parameter)]
+    internal sealed class CallerArgumentExpressionAttribute(string parameterName) : Attribute
+    {
+        public string ParameterName { get; } = parameterName;
+    }
+}
+#endif
+
+namespace System.Security
+{
+    /// <summary>Keeps the caller's frame on the stack: without it, a tail call would hide the calling assembly.</summary>
+    [AttributeUsage(AttributeTargets.Method)]
+    internal sealed class DynamicSecurityMethodAttribute : Attribute;
+}

@@ -1,0 +1,44 @@
+using System.Numerics;
+
+namespace Mooring.Cuda;
+
+/// <summary>CUDA's <c>cuFloatComplex</c>. Its double-precision counterpart is <see cref="Complex"/>.</summary>
+/// <param name="real">The real part.</param>
+/// <param name="imaginary">The imaginary part.</param>
+[Serializable]
+[Lanes(typeof(float), 2)]
+public readonly struct ComplexF(float real, float imaginary) : IEquatable<ComplexF>
+{
+    /// <summary>The real part.</summary>
+    public float Real { get; } = real;
+
+    /// <summary>The imaginary part.</summary>
+    public float Imaginary { get; } = imaginary;
+
+    /// <summary>The number with this real part and no imaginary one.</summary>
+    public static implicit operator ComplexF(float real) => new(real, 0);
+
+    /// <summary>Widens exactly.</summary>
+    public static implicit operator Complex(ComplexF value) => new(value.Real, value.Imaginary);
+
+    /// <summary>Rounds both parts.</summary>
+    public static explicit operator ComplexF(Complex value) => new((float)value.Real, (float)value.Imaginary);
+
+    /// <summary>Compares both parts as <see cref="float"/> does.</summary>
+    public static bool operator ==(ComplexF left, ComplexF right) => left.Real == right.Real && left.Imaginary == right.Imaginary;
+
+    /// <summary>The opposite of <c>==</c>.</summary>
+    public static bool operator !=(ComplexF left, ComplexF right) => !(left == right);
+
+    /// <inheritdoc/>
+    public bool Equals(ComplexF other) => Real.Equals(other.Real) && Imaginary.Equals(other.Imaginary);
+
+    /// <inheritdoc/>
+    public override bool Equals(object? obj) => obj is ComplexF other && Equals(other);
+
+    /// <inheritdoc/>
+    public override int GetHashCode() => unchecked((FloatBits.Hash(Real) * 31) + FloatBits.Hash(Imaginary));
+
+    /// <inheritdoc/>
+    public override string ToString() => FormattableString.Invariant($"({Real}, {Imaginary})");
+}

@@ -1,0 +1,10 @@
+namespace Mooring.Cuda;
+
+/// <summary>Marks a struct as one of CUDA's vector types, so that argument checks know it.</summary>
+[AttributeUsage(AttributeTargets.Struct)]
+internal sealed class LanesAttribute(Type scalar, int count) : Attribute
+{
+    public Type Scalar { get; } = scalar;
+
+    public int Count { get; } = count;
+}

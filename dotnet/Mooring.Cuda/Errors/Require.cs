@@ -1,0 +1,23 @@
+using System.Runtime.CompilerServices;
+
+namespace Mooring.Cuda;
+
+/// <summary>The argument checks that native code can't make. Each returns the value that it passed.</summary>
+internal static class Require
+{
+    public static T NotNull<T>(T? value, [CallerArgumentExpression(nameof(value))] string name = "")
+        where T : class => value ?? throw new ArgumentNullException(name);
+
+    public static long NotNegative(long value, [CallerArgumentExpression(nameof(value))] string name = "") =>
+        value >= 0 ? value : throw OutOfRange(name, "0 or more", value);
+
+    /// <summary>Requires a value from 0 to <paramref name="most"/>.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static long InRange(long value, long most, [CallerArgumentExpression(nameof(value))] string name = "") =>
+        (ulong)value <= (ulong)most ? value : throw OutOfRange(name, most, value);
+
+    public static ArgumentOutOfRangeException OutOfRange(string name, string expected, object got) =>
+        new(name, FormattableString.Invariant($"{name}: expected {expected}, got {got}."));
+
+    private static ArgumentOutOfRangeException OutOfRange(string name, long most, long got) => OutOfRange(name, $"0 to {most}", got);
+}

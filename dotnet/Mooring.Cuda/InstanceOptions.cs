@@ -1,0 +1,26 @@
+namespace Mooring.Cuda;
+
+/// <summary>Choices for a new instance. They are read once, when it opens.</summary>
+public sealed class InstanceOptions
+{
+    /// <summary>
+    /// Whose unloading closes the instance: an <c>AssemblyLoadContext</c>, an <see cref="System.Reflection.Assembly"/>
+    /// (meaning its load context), or <see cref="AppDomain.CurrentDomain"/>. The default is the assembly that opens it.
+    /// </summary>
+    public object? Owner { get; set; }
+
+    /// <summary>
+    /// Whether to use Mooring's own context in place of the device's primary one. Another library's reset can't touch
+    /// it, and its memory can't be shared with libraries that use the primary context.
+    /// </summary>
+    public bool PrivateContext { get; set; }
+
+    /// <summary>The most device memory, in bytes, that the instance may hold at once. The default is no limit.</summary>
+    public long? MemoryLimit { get; set; }
+
+    /// <summary>
+    /// Whether to record where each resource is created, and to log those that were never disposed, when they are
+    /// collected or the instance closes. It costs a stack trace for each resource.
+    /// </summary>
+    public bool ReportLeaks { get; set; }
+}

@@ -1,0 +1,126 @@
+using System.Diagnostics;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+#if NET
+using System.Runtime.Loader;
+#endif
+
+namespace Mooring.Cuda.Lifetime;
+
+/// <summary>
+/// An AppDomain or a collectible load context, and what must end when it unloads. The load context refers to this
+/// object and never the reverse, so that nothing here keeps it alive.
+/// </summary>
+internal sealed class Owner
+{
+    // Found by reflection, because the netstandard2.0 build also runs on runtimes that have load contexts.
+    private static readonly Type? LoadContext = Type.GetType("System.Runtime.Loader.AssemblyLoadContext, System.Runtime.Loader");
+    private static readonly ConditionalWeakTable<object, Owner> Known = new();
+
+    private readonly HashSet<Action> endings = [];
+    private bool unloaded;
+
+    /// <summary>The owner of this copy of the assembly. All other owners' instances end with it too.</summary>
+    public static Owner Library { get; } = OfLibrary();
+
+    public bool HasUnloaded => Volatile.Read(ref unloaded);
+
+    /// <summary>The owner that an assembly, a load context or the current domain stands for.</summary>
+    public static Owner Of(object? owner) => owner switch
+    {
+        null => Library,
+        Assembly assembly => Of(ContextOf(assembly)),
+        _ when ReferenceEquals(owner, AppDomain.CurrentDomain) => Library,
+        _ when LoadContext?.IsInstanceOfType(owner) == true => OfContext(owner) ?? Library,
+        _ => throw new ArgumentException(
+            $"{nameof(InstanceOptions.Owner)}: expected an Assembly, an AssemblyLoadContext or the current AppDomain, got {owner.GetType()}.", nameof(owner)),
+    };
+
+    /// <summary>Runs <paramref name="ending"/> at the unload, or now if that has begun.</summary>
+    public void Add(Action ending)
+    {
+        lock (endings)
+        {
+            if (!unloaded)
+            {
+                endings.Add(ending);
+                return;
+            }
+        }
+
+        ending();
+    }
+
+    public void Remove(Action ending)
+    {
+        lock (endings)
+        {
+            endings.Remove(ending);
+        }
+    }
+
+    private static Owner OfLibrary()
+    {
+        if (ContextOf(typeof(Owner).Assembly) is object context && OfContext(context) is Owner collectible)
+        {
+            return collectible;
+        }
+
+        var domain = new Owner();
+        if (!AppDomain.CurrentDomain.IsDefaultAppDomain())
+        {
+            AppDomain.CurrentDomain.DomainUnload += (_, _) => domain.Unload();
+        }
+
+        return domain;
+    }
+
+#if NET
+    private static AssemblyLoadContext? ContextOf(Assembly assembly) => AssemblyLoadContext.GetLoadContext(assembly);
+
+    private static bool IsCollectible(object context) => ((AssemblyLoadContext)context).IsCollectible;
+#else
+    // Mono has the type too, as a shell without this property.
+    private static object? ContextOf(Assembly assembly) =>
+        LoadContext?.GetProperty("IsCollectible") is null ? null : LoadContext.GetMethod("GetLoadContext")!.Invoke(null, [assembly]);
+
+    private static bool IsCollectible(object context) => LoadContext!.GetProperty("IsCollectible")?.GetValue(context) is true;
+#endif
+
+    private static Owner? OfContext(object context) => IsCollectible(context) ? Known.GetValue(context, Watch) : null;
+
+    private static Owner Watch(object context)
+    {
+        var owner = new Owner();
+        LoadContext!.GetEvent("Unloading")!.AddEventHandler(context, new Action<object>(owner.OnContextUnloading));
+        return owner;
+    }
+
+    // The runtime raises Unloading at process exit too, and only the stack tells the two apart. Closing then would
+    // throw on background threads that are still computing, and so replace the process's exit code.
+    private static bool ProcessIsExiting() => new StackTrace().ToString().Contains("AssemblyLoadContext.OnProcessExit");
+
+    private void OnContextUnloading(object context)
+    {
+        if (!ProcessIsExiting())
+        {
+            Unload();
+        }
+    }
+
+    private void Unload()
+    {
+        Action[] due;
+        lock (endings)
+        {
+            unloaded = true;
+            due = [.. endings];
+            endings.Clear();
+        }
+
+        foreach (Action ending in due)
+        {
+            ending();
+        }
+    }
+}
