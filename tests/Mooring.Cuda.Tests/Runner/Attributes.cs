@@ -1,0 +1,58 @@
+namespace Mooring.Cuda.Tests;
+
+/// <summary>Marks a test. It may return a task. An instance method gets a new object, disposed afterwards.</summary>
+[AttributeUsage(AttributeTargets.Method)]
+public class FactAttribute : Attribute
+{
+    /// <summary>Milliseconds after which the test counts as hung and the run ends.</summary>
+    public int Timeout { get; set; } = 300_000;
+}
+
+/// <summary>Marks a test that runs once for each of its <see cref="InlineDataAttribute"/> or <see cref="MemberDataAttribute"/> rows.</summary>
+[AttributeUsage(AttributeTargets.Method)]
+public sealed class TheoryAttribute : FactAttribute;
+
+/// <summary>One row of arguments.</summary>
+[AttributeUsage(AttributeTargets.Method, AllowMultiple = true)]
+public sealed class InlineDataAttribute(params object?[]? data) : Attribute
+{
+    public object?[] Data { get; } = data ?? [null];
+}
+
+/// <summary>Names a static property, field or method of the test's class that gives rows of arguments.</summary>
+[AttributeUsage(AttributeTargets.Method, AllowMultiple = true)]
+public sealed class MemberDataAttribute(string member) : Attribute
+{
+    public string Member { get; } = member;
+}
+
+/// <summary>Skips a test, or a class of tests, where it can't run.</summary>
+public abstract class ConditionAttribute : Attribute
+{
+    /// <summary>Why the test can't run here, or null.</summary>
+    public abstract string? SkipReason { get; }
+}
+
+[AttributeUsage(AttributeTargets.Method | AttributeTargets.Class)]
+public sealed class GpuOnlyAttribute(string reason = "needs a GPU") : ConditionAttribute
+{
+    public string Reason { get; } = reason;
+
+    public override string? SkipReason => TestHost.OnEmulator ? Reason : null;
+}
+
+[AttributeUsage(AttributeTargets.Method | AttributeTargets.Class)]
+public sealed class EmulatorOnlyAttribute(string reason = "needs the emulator") : ConditionAttribute
+{
+    public string Reason { get; } = reason;
+
+    public override string? SkipReason => TestHost.OnEmulator ? null : Reason;
+}
+
+/// <summary>Runs each marked test in a process of its own, for tests that change process-wide state for good.</summary>
+[AttributeUsage(AttributeTargets.Method | AttributeTargets.Class)]
+public sealed class IsolatedAttribute : Attribute;
+
+/// <summary>Keeps a test from running beside others under <c>--jobs</c>, for tests that read device-wide figures.</summary>
+[AttributeUsage(AttributeTargets.Method | AttributeTargets.Class)]
+public sealed class ExclusiveAttribute : Attribute;
