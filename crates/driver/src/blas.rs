@@ -9,6 +9,7 @@ use sys::{
     cublasSideMode_t as Side, cublasStatus_t, cudaDataType, cudaStream_t,
 };
 
+use crate::search::{Files, Missing, Piece, Sought};
 use crate::table::{table, Code};
 
 /// cuBLAS.
@@ -155,4 +156,29 @@ routines! {
         op: Op, n: c_int, columns: c_int, a: *const *const T, lda: c_int, pivots: *const c_int,
         b: *const *mut T, ldb: c_int, host_info: *mut c_int, count: c_int,
     );
+}
+
+// SAFETY: these are the names of NVIDIA's cuBLAS, whose signatures the table is checked against.
+pub(crate) static BLAS: Sought<Blas> = unsafe {
+    Sought::new(Piece {
+        name: "cuBLAS",
+        remedy: "Install the CUDA toolkit, conda's libcublas or pip's nvidia-cublas (nvidia-cublas-cu12 for CUDA 12), \
+                 or set MOORING_CUDA_PATH to its folder. Only Blas needs it.",
+        wheel: Some("cublas"),
+        cuda13: Files::of(
+            Files { library: "libcublas.so.13", companions: &["libcublasLt.so.13"] },
+            Files { library: "cublas64_13.dll", companions: &["cublasLt64_13"] },
+        ),
+        cuda12: Files::of(
+            Files { library: "libcublas.so.12", companions: &["libcublasLt.so.12"] },
+            Files { library: "cublas64_12.dll", companions: &["cublasLt64_12"] },
+        ),
+        function: "cublasCreate_v2",
+        load: Blas::load,
+    })
+};
+
+/// The installed cuBLAS. The first call loads it, which can take seconds.
+pub fn blas() -> Result<&'static Blas, Missing> {
+    BLAS.get()
 }

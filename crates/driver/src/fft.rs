@@ -5,6 +5,7 @@ use std::ffi::{c_int, c_void};
 pub use cudarc::cufft::sys;
 use sys::{cudaStream_t, cufftComplex, cufftDoubleComplex, cufftHandle, cufftType};
 
+use crate::search::{Files, Missing, Piece, Sought};
 use crate::table::table;
 
 /// The `direction` of a forward complex transform: the sign of its exponent.
@@ -37,4 +38,29 @@ table! {
         cufftExecZ2D(plan: cufftHandle, input: *mut cufftDoubleComplex, output: *mut f64);
     }
     optional {}
+}
+
+// SAFETY: these are the names of NVIDIA's cuFFT, whose signatures the table is checked against.
+pub(crate) static FFT: Sought<Fft> = unsafe {
+    Sought::new(Piece {
+        name: "cuFFT",
+        remedy: "Install the CUDA toolkit, conda's libcufft or pip's nvidia-cufft (nvidia-cufft-cu12 for CUDA 12), \
+                 or set MOORING_CUDA_PATH to its folder. Only Fft needs it.",
+        wheel: Some("cufft"),
+        cuda13: Files::of(
+            Files { library: "libcufft.so.12", companions: &[] },
+            Files { library: "cufft64_12.dll", companions: &[] },
+        ),
+        cuda12: Files::of(
+            Files { library: "libcufft.so.11", companions: &[] },
+            Files { library: "cufft64_11.dll", companions: &[] },
+        ),
+        function: "cufftCreate",
+        load: Fft::load,
+    })
+};
+
+/// The installed cuFFT. The first call loads it, which can take seconds.
+pub fn fft() -> Result<&'static Fft, Missing> {
+    FFT.get()
 }

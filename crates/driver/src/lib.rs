@@ -9,10 +9,10 @@ mod nvrtc;
 pub mod search;
 mod table;
 
-pub use blas::Blas;
+pub use blas::{blas, Blas};
 pub use cuda::{code, Driver};
 /// CUDA's driver types and constants.
 pub use cudarc::driver::sys;
-pub use fft::Fft;
+pub use fft::{fft, Fft};
 pub use nvrtc::{nvrtc, Nvrtc};
 pub use table::Code;

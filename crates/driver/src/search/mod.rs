@@ -314,5 +314,7 @@ pub fn report() -> String {
     let (places, mut out) = (Places::current(), String::new());
     DRIVER.report(&places, &mut out);
     crate::nvrtc::NVRTC.report(&places, &mut out);
+    crate::blas::BLAS.report(&places, &mut out);
+    crate::fft::FFT.report(&places, &mut out);
     out
 }
