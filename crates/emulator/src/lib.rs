@@ -1,1 +1,32 @@
 //! A CUDA device in software, behind the driver's function tables.
+//!
+//! It is as strict as the hardware, and stricter where the hardware corrupts silently: a stale handle, a
+//! wrong context or a double free is refused and noted in the device's misuse log. [`Device`] has the
+//! controls with which tests fail calls, hold work and act as a neighbour.
+//!
+//! Every row has the safety contract of the driver function that it is named after.
+
+// Rows keep the driver's names.
+#![allow(non_snake_case)]
+#![allow(dead_code)]
+
+mod call;
+mod context;
+mod copy;
+mod device;
+mod event;
+mod graph;
+mod host;
+mod interference;
+mod memory;
+mod object;
+mod properties;
+mod queue;
+mod storage;
+mod stream;
+mod table;
+
+pub use device::{Device, Ledger, Tally};
+pub use interference::{Effect, Rule, Trigger};
+pub use queue::WorkKind;
+pub use table::driver;

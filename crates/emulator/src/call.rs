@@ -1,0 +1,126 @@
+//! What surrounds every row: the current context, the sticky fault, injected failures and the misuse log.
+
+use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::sync::Arc;
+
+use mooring_driver::sys::CUresult::{self, *};
+use mooring_driver::{code, Code};
+
+use crate::context::{self, Context};
+use crate::device::Device;
+
+/// Why a call failed.
+#[derive(Debug)]
+pub(crate) struct Error {
+    pub code: Code,
+    misuse: Option<String>,
+}
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+
+impl Error {
+    /// A mistake that a real driver may answer with a crash or with silent corruption.
+    pub fn misuse(code: CUresult, what: String) -> Self {
+        Self { code: code as Code, misuse: Some(what) }
+    }
+}
+
+impl From<Code> for Error {
+    fn from(code: Code) -> Self {
+        Self { code, misuse: None }
+    }
+}
+
+impl From<CUresult> for Error {
+    fn from(code: CUresult) -> Self {
+        (code as Code).into()
+    }
+}
+
+/// Fails with `CUDA_ERROR_INVALID_VALUE` unless `valid`.
+pub(crate) fn require(valid: bool) -> Result {
+    valid.then_some(()).ok_or(CUDA_ERROR_INVALID_VALUE.into())
+}
+
+/// The driver's code for `result`.
+pub(crate) fn status(result: Result) -> Code {
+    result.map_or_else(|error| error.code, |()| code::SUCCESS)
+}
+
+/// Runs the row `name`, which needs no context, on behalf of `device`.
+pub(crate) fn on_device<T>(
+    device: &Device,
+    name: &'static str,
+    body: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let injected = device.interference.before_call(name);
+    if let Some(code) = injected.filter(|_| !gives_back(name)) {
+        return Err(code.into());
+    }
+    let result = catch_unwind(AssertUnwindSafe(body))
+        .unwrap_or_else(|_| Err(Error::misuse(CUDA_ERROR_UNKNOWN, "the emulator panicked".into())));
+    if let Err(Error { misuse: Some(what), .. }) = &result {
+        device.note_misuse(format!("{name}: {what}"));
+    }
+    injected.map_or(result, |code| Err(code.into()))
+}
+
+/// Like `close`, a call that gives something back has done so even when it reports an injected failure:
+/// its caller could not safely repeat it.
+fn gives_back(name: &str) -> bool {
+    ["Destroy", "Free", "Unload", "Unregister", "Release", "Pop"].iter().any(|verb| name.contains(verb))
+}
+
+/// Runs the row `name` in this thread's current context. For rows whose result is not a driver code.
+pub(crate) fn try_in_context<T>(
+    name: &'static str,
+    body: impl FnOnce(&Arc<Context>) -> Result<T>,
+) -> Result<T> {
+    let (device, context) = context::current();
+    on_device(device, name, || {
+        let context = context?;
+        device.check()?;
+        body(&context)
+    })
+}
+
+/// Runs the driver row `name` in this thread's current context.
+pub(crate) fn in_context(name: &'static str, body: impl FnOnce(&Arc<Context>) -> Result) -> Code {
+    status(try_in_context(name, body))
+}
+
+/// Like [`in_context`], and writes what `body` returns to `output`.
+///
+/// # Safety
+/// `output` is null or writable.
+pub(crate) unsafe fn returning<T>(
+    name: &'static str,
+    output: *mut T,
+    body: impl FnOnce(&Arc<Context>) -> Result<T>,
+) -> Code {
+    in_context(name, |context| {
+        require(!output.is_null())?;
+        // SAFETY: the caller's contract.
+        unsafe { put(output, body(context)?) }
+    })
+}
+
+/// Writes a row's output, and refuses a null pointer.
+///
+/// # Safety
+/// `output` is null or writable.
+pub(crate) unsafe fn put<T>(output: *mut T, value: T) -> Result {
+    require(!output.is_null())?;
+    // SAFETY: the caller's contract.
+    unsafe { output.write_unaligned(value) };
+    Ok(())
+}
+
+/// Writes an output that the caller may decline with a null pointer.
+///
+/// # Safety
+/// `output` is null or writable.
+pub(crate) unsafe fn offer<T>(output: *mut T, value: T) {
+    // SAFETY: the caller's contract.
+    let _ = unsafe { put(output, value) };
+}

@@ -1,0 +1,197 @@
+//! The emulated devices, and the controls that tests have over each.
+
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::OnceLock;
+
+use mooring_driver::sys::{CUdevice, CUresult::*};
+use mooring_driver::Code;
+use parking_lot::Mutex;
+
+use crate::call::Result;
+use crate::context::{self, Primary};
+use crate::interference::{Interference, Rule};
+use crate::queue::{Fault, WorkKind};
+
+static DEVICES: [Device; Device::COUNT] = [Device::new(0), Device::new(1), Device::new(2), Device::new(3)];
+
+/// The misuse log keeps this many entries, and counts the rest.
+const MISUSES_KEPT: usize = 64;
+
+/// One emulated device. Each control affects this device alone.
+pub struct Device {
+    pub(crate) ordinal: usize,
+    pub(crate) primary: Mutex<Primary>,
+    pub(crate) interference: Interference,
+    capacity: AtomicUsize,
+    used: AtomicUsize,
+    fault: OnceLock<(Code, CString)>,
+    misuses: Mutex<(u64, Vec<String>)>,
+}
+
+/// How many objects of one kind are alive, and how much memory they hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub count: u64,
+    pub bytes: u64,
+}
+
+/// What is alive on a device, by kind. A kind with nothing alive is absent.
+pub type Ledger = BTreeMap<&'static str, Tally>;
+
+/// A share of a device's memory, which returns to the device when dropped.
+pub(crate) struct Reservation {
+    device: &'static Device,
+    bytes: usize,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.device.used.fetch_sub(self.bytes, Relaxed);
+    }
+}
+
+impl Device {
+    /// The number of emulated devices.
+    pub const COUNT: usize = 4;
+    /// A device's memory unless it is capped. The host commits only the pages that are touched.
+    pub const MEMORY: usize = 8 << 30;
+
+    const fn new(ordinal: usize) -> Self {
+        Self {
+            ordinal,
+            primary: Mutex::new(Primary::UNUSED),
+            interference: Interference::new(),
+            capacity: AtomicUsize::new(Self::MEMORY),
+            used: AtomicUsize::new(0),
+            fault: OnceLock::new(),
+            misuses: Mutex::new((0, Vec::new())),
+        }
+    }
+
+    /// The device with this ordinal.
+    pub fn get(ordinal: usize) -> Option<&'static Self> {
+        DEVICES.get(ordinal)
+    }
+
+    pub(crate) fn all() -> &'static [Self] {
+        &DEVICES
+    }
+
+    pub(crate) fn of(handle: CUdevice) -> Result<&'static Self> {
+        usize::try_from(handle).ok().and_then(Self::get).ok_or(CUDA_ERROR_INVALID_DEVICE.into())
+    }
+
+    /// Takes `bytes` of the device's memory, or fails with `CUDA_ERROR_OUT_OF_MEMORY`.
+    pub(crate) fn reserve(&'static self, bytes: usize) -> Result<Reservation> {
+        let capacity = self.capacity.load(Relaxed);
+        self.used
+            .fetch_update(Relaxed, Relaxed, |used| used.checked_add(bytes).filter(|&sum| sum <= capacity))
+            .map_err(|_| CUDA_ERROR_OUT_OF_MEMORY)?;
+        Ok(Reservation { device: self, bytes })
+    }
+
+    /// The free and the total memory, in bytes.
+    pub fn memory(&self) -> (usize, usize) {
+        let total = self.capacity.load(Relaxed);
+        (total.saturating_sub(self.used.load(Relaxed)), total)
+    }
+
+    /// Sets the device's total memory. What is already allocated stays.
+    pub fn cap_memory(&self, bytes: usize) {
+        self.capacity.store(bytes, Relaxed);
+    }
+
+    /// Fails with the device's sticky fault, if it has one.
+    pub(crate) fn check(&self) -> Result {
+        self.fault().map_or(Ok(()), |(code, _)| Err(code.into()))
+    }
+
+    pub(crate) fn fault(&self) -> Option<(Code, &CStr)> {
+        self.fault.get().map(|(code, detail)| (*code, detail.as_c_str()))
+    }
+
+    /// Latches the first fault for the rest of the process, as the hardware does.
+    pub(crate) fn latch(&self, fault: Fault) {
+        let detail = CString::new(fault.detail.replace('\0', " ")).unwrap_or_default();
+        let _ = self.fault.set((fault.code, detail));
+        self.interference.wake();
+    }
+
+    pub(crate) fn note_misuse(&self, what: String) {
+        let (count, log) = &mut *self.misuses.lock();
+        *count += 1;
+        if log.len() < MISUSES_KEPT {
+            log.push(what);
+        }
+    }
+
+    /// How many calls misused the driver since this was last asked, and what the first of them did.
+    pub fn take_misuses(&self) -> (u64, Vec<String>) {
+        std::mem::take(&mut self.misuses.lock())
+    }
+
+    /// What is alive in the device's contexts.
+    pub fn ledger(&self) -> Ledger {
+        let mut ledger = Ledger::new();
+        let mut count = |kind, bytes: usize| {
+            let tally = ledger.entry(kind).or_default();
+            tally.count += 1;
+            tally.bytes += bytes as u64;
+        };
+        for context in context::all_on(self) {
+            count("context", 0);
+            context.objects.list(&mut count);
+            context.memory.list(&mut count);
+            crate::host::list(&context, &mut count);
+        }
+        ledger
+    }
+
+    /// How often each row has been called.
+    pub fn calls(&self) -> BTreeMap<&'static str, u64> {
+        self.interference.calls()
+    }
+
+    /// Makes calls fail or stall until [`Device::clear`].
+    pub fn inject(&self, rule: Rule) {
+        self.interference.add(rule);
+    }
+
+    /// How often a rule has fired since [`Device::clear`], and on which row it last did.
+    pub fn injected(&self) -> (u64, &'static str) {
+        self.interference.fired()
+    }
+
+    /// Stops streams when they come to work of this kind, until [`Device::resume`] or [`Device::clear`].
+    pub fn hold(&self, kind: WorkKind) {
+        self.interference.hold(kind);
+    }
+
+    /// Lets all held work run.
+    pub fn resume(&self) {
+        self.interference.resume();
+    }
+
+    /// How many streams and calls are stopped at a hold or a stall right now.
+    pub fn waiting(&self) -> usize {
+        self.interference.waiting()
+    }
+
+    /// Removes every rule, hold and memory cap.
+    pub fn clear(&self) {
+        self.interference.clear();
+        self.cap_memory(Self::MEMORY);
+    }
+
+    /// Destroys the primary context but keeps its references, as a neighbour's `cudaDeviceReset` does.
+    pub fn reset_primary_context(&self) {
+        self.primary.lock().reset();
+    }
+
+    /// Drops every reference to the primary context, as a neighbour that releases it too often does.
+    pub fn destroy_primary_context(&self) {
+        self.primary.lock().release_all();
+    }
+}

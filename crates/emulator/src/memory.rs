@@ -1,0 +1,215 @@
+//! Device addresses. They are never host addresses, a gap follows each allocation, and a freed address is
+//! the next one handed out for its size.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::sync::{Arc, Weak};
+
+use mooring_driver::sys::{CUpointer_attribute::*, CUresult::*, *};
+use mooring_driver::Code;
+use parking_lot::RwLock;
+
+use crate::call::{in_context, offer, on_device, put, require, returning, status, Error, Result};
+use crate::context::{self, Context};
+use crate::queue::Fault;
+use crate::storage::Storage;
+
+const FIRST_ADDRESS: u64 = 0x1000_0000_0000;
+/// The addresses of one context.
+const ARENA: u64 = 1 << 39;
+/// The least gap after an allocation. It is also the least alignment.
+const GAP: u64 = 512;
+/// The ledger's name for what `cuMemAlloc` returns.
+const ALLOCATION: &str = "memory";
+
+/// One allocation.
+pub(crate) struct Block {
+    pub address: CUdeviceptr,
+    pub storage: Storage,
+    kind: &'static str,
+}
+
+/// Device bytes that lay within one allocation when a call named them.
+#[derive(Clone)]
+pub(crate) struct Range {
+    block: Weak<Block>,
+    address: CUdeviceptr,
+}
+
+/// A [`Range`] whose bytes stay in place for as long as this lives.
+pub(crate) struct Mapped {
+    block: Arc<Block>,
+    offset: usize,
+}
+
+impl Range {
+    /// For queued work, when it runs. Memory that has been freed since, under a graph say, is a fault.
+    pub fn map(&self) -> std::result::Result<Mapped, Fault> {
+        let freed =
+            || Fault::illegal_address(format!("queued work used {:#x} after it was freed", self.address));
+        let block = self.block.upgrade().ok_or_else(freed)?;
+        Ok(Mapped { offset: (self.address - block.address) as usize, block })
+    }
+}
+
+impl Mapped {
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.block.storage.as_ptr().wrapping_add(self.offset)
+    }
+}
+
+struct Arena {
+    blocks: BTreeMap<CUdeviceptr, Arc<Block>>,
+    /// Freed addresses, by the span that each covers.
+    freed: BTreeMap<u64, Vec<CUdeviceptr>>,
+    unused: std::ops::Range<CUdeviceptr>,
+}
+
+/// One context's allocations.
+pub(crate) struct Memory(RwLock<Arena>);
+
+fn span(block: &Storage) -> u64 {
+    (block.len() as u64 + GAP).next_power_of_two()
+}
+
+impl Memory {
+    pub fn new(slot: usize) -> Self {
+        let start = FIRST_ADDRESS + slot as u64 * ARENA;
+        Self(RwLock::new(Arena {
+            blocks: BTreeMap::new(),
+            freed: BTreeMap::new(),
+            unused: start..start + ARENA,
+        }))
+    }
+
+    /// Gives `storage` an address, and lists it in the ledger as `kind`.
+    pub fn insert(&self, storage: Storage, kind: &'static str) -> Result<Arc<Block>> {
+        let (mut arena, span) = (self.0.write(), span(&storage));
+        let address = match arena.freed.get_mut(&span).and_then(Vec::pop) {
+            Some(address) => address,
+            None if arena.unused.end - arena.unused.start < span => {
+                return Err(CUDA_ERROR_OUT_OF_MEMORY.into())
+            }
+            None => {
+                arena.unused.start += span;
+                arena.unused.start - span
+            }
+        };
+        let block = Arc::new(Block { address, storage, kind });
+        arena.blocks.insert(address, block.clone());
+        Ok(block)
+    }
+
+    /// Frees the allocation of this `kind` that starts at `address`.
+    pub fn remove(&self, address: CUdeviceptr, kind: &str) -> Result {
+        let mut arena = self.0.write();
+        let Some(block) = arena.blocks.get(&address).filter(|block| block.kind == kind).cloned() else {
+            let what = format!("{address:#x} is not a live allocation of the current context");
+            return Err(Error::misuse(CUDA_ERROR_INVALID_VALUE, what));
+        };
+        arena.blocks.remove(&address);
+        arena.freed.entry(span(&block.storage)).or_default().push(address);
+        Ok(())
+    }
+
+    /// The allocation that holds `address`.
+    pub fn block_at(&self, address: CUdeviceptr) -> Option<Arc<Block>> {
+        let arena = self.0.read();
+        let (start, block) = arena.blocks.range(..=address).next_back()?;
+        (address - start < block.storage.len() as u64).then(|| block.clone())
+    }
+
+    /// Checks that `bytes` from `address` lie within one allocation. Anything else is a misuse.
+    pub fn range(&self, address: CUdeviceptr, bytes: usize) -> Result<Range> {
+        let fits = |block: &Arc<Block>| bytes <= block.storage.len() - (address - block.address) as usize;
+        let block = self.block_at(address).filter(fits).ok_or_else(|| {
+            let what = format!("{bytes} bytes at {address:#x} are not in a live allocation of the context");
+            Error::misuse(CUDA_ERROR_INVALID_VALUE, what)
+        })?;
+        Ok(Range { block: Arc::downgrade(&block), address })
+    }
+
+    pub fn clear(&self) {
+        self.0.write().blocks.clear();
+    }
+
+    pub fn list(&self, visit: &mut impl FnMut(&'static str, usize)) {
+        self.0.read().blocks.values().for_each(|block| visit(block.kind, block.storage.len()));
+    }
+}
+
+/// The allocation that holds `address`, in whichever context.
+fn locate(address: CUdeviceptr) -> Option<(Arc<Context>, Arc<Block>)> {
+    let context = Context::in_slot((address.checked_sub(FIRST_ADDRESS)? / ARENA) as usize)?;
+    context.memory.block_at(address).map(|block| (context, block))
+}
+
+pub(crate) unsafe extern "C" fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize) -> Code {
+    in_context("cuMemGetInfo_v2", |context| {
+        let memory = context.device.memory();
+        // SAFETY: the row's outputs.
+        unsafe { put(free, memory.0).and(put(total, memory.1)) }
+    })
+}
+
+pub(crate) unsafe extern "C" fn cuMemAlloc_v2(output: *mut CUdeviceptr, bytes: usize) -> Code {
+    // SAFETY: the row's output.
+    unsafe {
+        returning("cuMemAlloc_v2", output, |context| {
+            Ok(context.memory.insert(Storage::new(context.device, bytes)?, ALLOCATION)?.address)
+        })
+    }
+}
+
+pub(crate) extern "C" fn cuMemFree_v2(address: CUdeviceptr) -> Code {
+    in_context("cuMemFree_v2", |context| {
+        if address == 0 {
+            return Ok(());
+        }
+        context.synchronize()?;
+        context.memory.remove(address, ALLOCATION)
+    })
+}
+
+pub(crate) unsafe extern "C" fn cuMemGetAddressRange_v2(
+    base: *mut CUdeviceptr,
+    bytes: *mut usize,
+    address: CUdeviceptr,
+) -> Code {
+    in_context("cuMemGetAddressRange_v2", |_| {
+        let (_, block) = locate(address).ok_or(CUDA_ERROR_NOT_FOUND)?;
+        // SAFETY: the row's outputs.
+        unsafe {
+            offer(base, block.address);
+            offer(bytes, block.storage.len());
+        }
+        Ok(())
+    })
+}
+
+pub(crate) unsafe extern "C" fn cuPointerGetAttribute(
+    value: *mut c_void,
+    attribute: CUpointer_attribute,
+    address: CUdeviceptr,
+) -> Code {
+    status(on_device(context::current().0, "cuPointerGetAttribute", || {
+        if attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE && crate::host::is_registered(address as usize, 1)? {
+            // SAFETY: the row's output has the attribute's type.
+            return unsafe { put(value.cast(), CUmemorytype::CU_MEMORYTYPE_HOST) };
+        }
+        let (context, block) = locate(address).ok_or(CUDA_ERROR_INVALID_VALUE)?;
+        // SAFETY: the row's output has the attribute's type.
+        unsafe {
+            match attribute {
+                CU_POINTER_ATTRIBUTE_CONTEXT => put(value.cast(), context.handle()),
+                CU_POINTER_ATTRIBUTE_MEMORY_TYPE => put(value.cast(), CUmemorytype::CU_MEMORYTYPE_DEVICE),
+                CU_POINTER_ATTRIBUTE_DEVICE_POINTER => put(value.cast(), address),
+                CU_POINTER_ATTRIBUTE_IS_MANAGED => put(value.cast(), 0u32),
+                CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL => put(value.cast(), context.device.ordinal as i32),
+                CU_POINTER_ATTRIBUTE_RANGE_START_ADDR => put(value.cast(), block.address),
+                CU_POINTER_ATTRIBUTE_RANGE_SIZE => put(value.cast(), block.storage.len()),
+                _ => require(false),
+            }
+        }
+    }))
+}

@@ -1,0 +1,168 @@
+//! Streams: a queue, the default stream's implicit ordering, and capture.
+
+use std::ffi::c_uint;
+use std::sync::{Arc, Weak};
+
+use mooring_driver::sys::{CUresult::*, *};
+use mooring_driver::Code;
+use parking_lot::Mutex;
+
+use crate::call::{in_context, require, returning, Result};
+use crate::context::Context;
+use crate::graph::Capture;
+use crate::object::{self, Object};
+use crate::queue::{Outcome, Position, Queue, Step, WorkKind};
+
+/// Null, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD` all name the default stream.
+const LAST_DEFAULT_HANDLE: u64 = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Default,
+    /// Takes turns with the default stream.
+    Blocking,
+    NonBlocking,
+}
+
+pub(crate) struct Stream {
+    context: Weak<Context>,
+    queue: Arc<Queue>,
+    role: Role,
+    capture: Mutex<Option<Arc<Capture>>>,
+}
+
+impl Object for Stream {
+    const KIND: &'static str = "stream";
+}
+
+/// A context's streams.
+pub(crate) struct Streams {
+    default: Arc<Stream>,
+    /// A destroyed stream's queue stays here for as long as it has work.
+    created: Mutex<Vec<(Role, Weak<Queue>)>>,
+}
+
+impl Streams {
+    pub fn new(context: Weak<Context>) -> Self {
+        Self { default: Arc::new(Stream::new(context, Role::Default)), created: Mutex::default() }
+    }
+
+    fn ends(&self, wanted: impl Fn(Role) -> bool) -> Vec<Position> {
+        let created = self.created.lock();
+        let queues =
+            created.iter().filter(|(role, _)| wanted(*role)).filter_map(|(_, queue)| queue.upgrade());
+        queues.map(|queue| queue.end()).collect()
+    }
+
+    /// Waits for all work enqueued so far.
+    pub fn drain(&self) {
+        let default = self.default.queue.end();
+        self.ends(|_| true).iter().chain([&default]).for_each(Position::wait);
+    }
+}
+
+impl Context {
+    /// The stream of this context that `handle` names.
+    pub fn stream(&self, handle: CUstream) -> Result<Arc<Stream>> {
+        match handle as u64 {
+            0..=LAST_DEFAULT_HANDLE => Ok(self.streams.default.clone()),
+            handle => self.objects.get(handle),
+        }
+    }
+}
+
+impl Stream {
+    fn new(context: Weak<Context>, role: Role) -> Self {
+        Self { queue: Queue::new(context.clone()), context, role, capture: Mutex::default() }
+    }
+
+    fn context(&self) -> Result<Arc<Context>> {
+        self.context.upgrade().ok_or(CUDA_ERROR_CONTEXT_IS_DESTROYED.into())
+    }
+
+    /// Runs `work` after all that the stream already has, or adds it to the graph being captured.
+    pub fn enqueue(
+        &self,
+        kind: WorkKind,
+        work: impl Fn(&Context) -> Outcome + Send + Sync + 'static,
+    ) -> Result {
+        self.submit([Step::Run(kind, Arc::new(work))])
+    }
+
+    pub fn submit(&self, steps: impl IntoIterator<Item = Step>) -> Result {
+        if let Some(capture) = self.capture() {
+            return capture.record(steps);
+        }
+        let mut earlier = match self.role {
+            Role::Default => self.context()?.streams.ends(|role| role == Role::Blocking),
+            Role::Blocking => vec![self.context()?.streams.default.queue.end()],
+            Role::NonBlocking => Vec::new(),
+        };
+        earlier.retain(|position| !position.is_reached());
+        self.queue.push(earlier.into_iter().map(Step::Await).chain(steps))
+    }
+
+    pub fn end(&self) -> Position {
+        self.queue.end()
+    }
+
+    /// The capture that the stream is part of.
+    pub fn capture(&self) -> Option<Arc<Capture>> {
+        self.capture.lock().clone().filter(|capture| !capture.has_ended())
+    }
+
+    pub fn join(&self, capture: Arc<Capture>) -> Result {
+        if self.role == Role::Default {
+            return Err(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED.into());
+        }
+        *self.capture.lock() = Some(capture);
+        Ok(())
+    }
+
+    /// For what a graph cannot hold: during a capture it fails, and spoils the capture.
+    pub fn refuse_capture(&self) -> Result {
+        self.capture().map_or(Ok(()), |capture| Err(capture.spoil(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)))
+    }
+
+    pub fn synchronize(&self) -> Result {
+        self.refuse_capture()?;
+        if self.role == Role::Default {
+            self.submit([])?;
+        }
+        self.end().wait();
+        self.context()?.check()
+    }
+}
+
+pub(crate) unsafe extern "C" fn cuStreamCreate(output: *mut CUstream, flags: c_uint) -> Code {
+    let create = |context: &Arc<Context>| {
+        require(flags <= CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint)?;
+        let stream =
+            Stream::new(Arc::downgrade(context), if flags == 0 { Role::Blocking } else { Role::NonBlocking });
+        let mut created = context.streams.created.lock();
+        if created.len() == created.capacity() {
+            created.retain(|(_, queue)| queue.strong_count() > 0);
+        }
+        created.push((stream.role, Arc::downgrade(&stream.queue)));
+        Ok(context.objects.insert::<Stream>(stream) as CUstream)
+    };
+    // SAFETY: the row's output.
+    unsafe { returning("cuStreamCreate", output, create) }
+}
+
+pub(crate) extern "C" fn cuStreamDestroy_v2(stream: CUstream) -> Code {
+    in_context("cuStreamDestroy_v2", |context| context.objects.remove::<Stream>(stream as u64).map(drop))
+}
+
+pub(crate) unsafe extern "C" fn cuStreamGetCtx(stream: CUstream, output: *mut CUcontext) -> Code {
+    let owner = |current: &Arc<Context>| match stream as u64 {
+        0..=LAST_DEFAULT_HANDLE => Ok(current.handle()),
+        handle => Ok(object::anywhere::<Stream>(handle)?.0.handle()),
+    };
+    // SAFETY: the row's output.
+    unsafe { returning("cuStreamGetCtx", output, owner) }
+}
+
+pub(crate) extern "C" fn cuStreamSynchronize(stream: CUstream) -> Code {
+    in_context("cuStreamSynchronize", |context| context.stream(stream)?.synchronize())
+}
