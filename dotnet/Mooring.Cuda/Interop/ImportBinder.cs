@@ -1,0 +1,68 @@
+using System.Reflection;
+using System.Runtime.InteropServices;
+
+// Without the assembly's folder in the list, .NET Framework takes the loaded module of that name instead of a
+// second copy beside the assembly. The list also leaves out the current directory.
+[assembly: DefaultDllImportSearchPaths(DllImportSearchPath.SafeDirectories)]
+
+namespace Mooring.Cuda.Interop;
+
+/// <summary>Points this assembly's imports at one loaded library, where the runtime would prefer a copy beside the assembly.</summary>
+internal static class ImportBinder
+{
+    private const string ImportName = "mooring";
+
+    private static IntPtr bound;
+
+    [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
+    private delegate void MonoMapInsert(IntPtr image, byte[] library, byte[]? function, byte[] targetLibrary, byte[]? targetFunction);
+
+    /// <summary>Takes effect once; the caller holds the loader's lock.</summary>
+    public static void Bind(IntPtr library)
+    {
+        if (bound != IntPtr.Zero)
+        {
+            return;
+        }
+
+        bound = library;
+#if NET
+        NativeLibrary.SetDllImportResolver(typeof(ImportBinder).Assembly, Resolve);
+#else
+        if (!TrySetResolver() && Type.GetType("Mono.Runtime") is not null)
+        {
+            MapOnMono(library);
+        }
+#endif
+    }
+
+    private static IntPtr Resolve(string name, Assembly assembly, DllImportSearchPath? searchPath) =>
+        name == ImportName ? bound : IntPtr.Zero;
+
+#if !NET
+    // For the netstandard2.0 assembly on a runtime that has NativeLibrary.
+    private static bool TrySetResolver()
+    {
+        MethodInfo? set = typeof(object).Assembly.GetType("System.Runtime.InteropServices.NativeLibrary")?.GetMethod("SetDllImportResolver");
+        if (set is null)
+        {
+            return false;
+        }
+
+        Func<string, Assembly, DllImportSearchPath?, IntPtr> resolve = Resolve;
+        set.Invoke(null, [typeof(ImportBinder).Assembly, Delegate.CreateDelegate(set.GetParameters()[1].ParameterType, resolve.Method)]);
+        return true;
+    }
+
+    // Unity's Mono may not export the function. It has one plug-in folder, so it never meets a second copy.
+    private static void MapOnMono(IntPtr library)
+    {
+        IntPtr insert = SystemLoader.FindMonoExport("mono_dllmap_insert");
+        if (insert != IntPtr.Zero)
+        {
+            Marshal.GetDelegateForFunctionPointer<MonoMapInsert>(insert)(
+                IntPtr.Zero, SystemLoader.Utf8(ImportName), null, SystemLoader.Utf8(SystemLoader.PathOf(library)), null);
+        }
+    }
+#endif
+}

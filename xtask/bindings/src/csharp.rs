@@ -1,0 +1,60 @@
+//! The C# imports, through csbindgen.
+
+use anyhow::{anyhow, ensure, Result};
+use regex::Regex;
+use xtask::files;
+
+pub fn imports() -> Result<String> {
+    let mut builder = csbindgen::Builder::new()
+        .csharp_namespace("Mooring.Cuda.Interop")
+        .csharp_dll_name("mooring")
+        .csharp_use_function_pointer(false)
+        .csharp_use_nint_types(false)
+        .csharp_generate_const_filter(|name| name.starts_with("MOORING_"));
+
+    let folder = files::root().join("src/ffi");
+    let mut source = String::new();
+    for path in files::under(&folder, "rs") {
+        if !path.with_extension("").strip_prefix(&folder)?.starts_with("testing") {
+            source += &files::read(&path)?;
+            builder = builder.input_extern_file(path);
+        }
+    }
+
+    // Enums cross the boundary as plain integers, so no signature leads csbindgen to them.
+    let types = Regex::new(r"(?m)^pub (?:struct|enum) (Mooring\w+)")?;
+    builder = builder.always_included_types(types.captures_iter(&source).map(|found| found[1].to_string()));
+
+    let output = files::target().join(format!("NativeMethods.{}.cs", std::process::id()));
+    builder.generate_csharp_file(&output).map_err(|error| anyhow!("csbindgen: {error}"))?;
+    let imports = files::read(&output)?;
+    std::fs::remove_file(output)?;
+
+    check_nothing_was_dropped(&source, &imports)?;
+    Ok(crate::tidy(&with_safe_handles(&imports)?, 1))
+}
+
+/// An id passed by value becomes a `SafeHandle`, which the marshaller keeps alive through the call.
+/// Behind a pointer or in a struct it can only be a number.
+fn with_safe_handles(imports: &str) -> Result<String> {
+    let definition = Regex::new(r"(?: *///.*\n)* *\[StructLayout.*\n.* struct MooringId\n[^}]*\}")?;
+    let imports = definition.replace(imports, "");
+    let imports = Regex::new(r"(\(|, )MooringId ")?.replace_all(&imports, "${1}SafeHandle ");
+    Ok(Regex::new(r"(\(|, |public )MooringId\b")?.replace_all(&imports, "${1}ulong").into_owned())
+}
+
+/// csbindgen skips what it cannot translate, and goes on.
+fn check_nothing_was_dropped(source: &str, imports: &str) -> Result<()> {
+    let items = Regex::new(r#"(?m)^pub (?:(?:unsafe )?extern "C" fn (mooring_\w+)|const (MOORING_\w+))"#)?;
+    for (_, [name]) in items.captures_iter(source).map(|found| found.extract()) {
+        let declared = imports.contains(&format!(" {name}(")) || imports.contains(&format!(" {name} = "));
+        ensure!(declared, "csbindgen cannot translate `{name}`: use plain types and literal values");
+    }
+    for (_, [name, variants]) in Regex::new(r"(?m)^pub enum (Mooring\w+) \{([^}]*)\}")?
+        .captures_iter(source)
+        .map(|found| found.extract())
+    {
+        ensure!(!variants.contains("<<"), "csbindgen drops the shifts in `{name}`: write literal values");
+    }
+    Ok(())
+}

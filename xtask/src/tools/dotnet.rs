@@ -1,0 +1,92 @@
+//! The .NET SDK, and .NET 8's reference pack.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::install;
+use crate::files;
+use crate::process::{which, Run};
+
+/// Where a conda environment keeps the SDK.
+const IN_CONDA: &str = if cfg!(windows) { "dotnet" } else { "lib/dotnet" };
+
+/// The root of an installation that has SDK 10.
+pub fn sdk() -> Result<PathBuf> {
+    let on_path = || Some(resolve_links(which("dotnet")?).parent()?.to_path_buf());
+    let mut candidates = env::var_os("DOTNET_ROOT").map(PathBuf::from).into_iter().chain(on_path());
+    if let Some(root) = candidates.find(|root| install::holds(&root.join("sdk"), "10.")) {
+        return Ok(root);
+    }
+    let prefix = install::once("dotnet", "the .NET 10 SDK", |prefix| match install::conda_program() {
+        Some(_) => install::conda(prefix, &["dotnet-sdk=10"]),
+        None => run_install_script(&prefix.join(IN_CONDA)),
+    })?;
+    Ok(prefix.join(IN_CONDA))
+}
+
+fn resolve_links(path: PathBuf) -> PathBuf {
+    // On Windows this would give a `\\?\` path, which MSBuild cannot use.
+    if cfg!(windows) {
+        return path;
+    }
+    path.canonicalize().unwrap_or(path)
+}
+
+fn run_install_script(root: &Path) -> Result<()> {
+    let (script, shell, options): (_, _, &[_]) = if cfg!(windows) {
+        ("dotnet-install.ps1", "powershell", &["-ExecutionPolicy", "Bypass", "-File"])
+    } else {
+        ("dotnet-install.sh", "bash", &[])
+    };
+    let saved = root.join(script);
+    Command::new("curl")
+        .args(["--fail", "--location", "--create-dirs", &format!("https://dot.net/v1/{script}"), "--output"])
+        .arg(&saved)
+        .run_aside()
+        .context(
+            "install the .NET 10 SDK yourself, for example with `sudo apt-get install dotnet-sdk-10.0`",
+        )?;
+    Command::new(shell)
+        .args(options)
+        .arg(saved)
+        .args(["-Channel", "10.0", "-NoPath", "-InstallDir"])
+        .arg(root)
+        .run_aside()
+}
+
+/// The folder that lets a build do without a NuGet feed; `None` leaves the packs to NuGet.
+pub fn net8_packs() -> Result<Option<PathBuf>> {
+    const PACK: &str = "Microsoft.NETCore.App.Ref";
+    if let Some(packs) =
+        env::var_os("MOORING_NET8_PACKS").map(PathBuf::from).or(install::installed("net8-packs"))
+    {
+        return Ok(Some(packs));
+    }
+    let cached = env::home_dir().unwrap_or_default().join(".nuget/packages").join(PACK.to_lowercase());
+    if install::holds(&cached, "8.") || install::conda_program().is_none() {
+        return Ok(None);
+    }
+    let packs = install::once("net8-packs", ".NET 8's reference pack", |packs| {
+        let sdk = packs.join("sdk");
+        install::conda(&sdk, &["--no-deps", "dotnet-sdk=8"])?;
+        files::copy(&sdk.join(IN_CONDA).join("packs").join(PACK), &packs.join(PACK))?;
+        Ok(std::fs::remove_dir_all(sdk)?)
+    })?;
+    Ok(Some(packs))
+}
+
+/// .NET on Linux refuses to start without ICU, unless it is told to do without cultures.
+pub fn globalization(root: &Path) -> Vec<(&'static str, OsString)> {
+    let from_conda = root.parent().is_some_and(|lib| install::holds(lib, "libicuuc"));
+    if !cfg!(target_os = "linux") || from_conda || install::system_has_library("libicuuc") {
+        return Vec::new();
+    }
+    vec![
+        ("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1".into()),
+        ("DOTNET_SYSTEM_GLOBALIZATION_PREDEFINED_CULTURES_ONLY", "0".into()),
+    ]
+}

@@ -1,0 +1,80 @@
+//! Set-up. Each tool is used where it is installed, and otherwise put into the ignored folder `.tools`.
+
+mod cuda;
+mod dotnet;
+mod install;
+pub mod linters;
+pub mod mono;
+pub mod windows;
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::files;
+
+/// The .NET SDK and the CUDA libraries, as the environment that makes programs find them.
+pub struct Tools {
+    pub dotnet_root: PathBuf,
+    variables: Vec<(&'static str, OsString)>,
+}
+
+impl Tools {
+    /// Sets up what building needs.
+    pub fn for_building() -> Result<Self> {
+        let dotnet_root = dotnet::sdk()?;
+        let mut variables = vec![("DOTNET_ROOT", dotnet_root.clone().into())];
+        variables.extend(dotnet::net8_packs()?.map(|packs| ("MOORING_NET8_PACKS", packs.into())));
+        variables.extend(dotnet::globalization(&dotnet_root));
+        variables.extend(mono::own_reference_assemblies().map(|folder| ("MOORING_MONO_API", folder.into())));
+        Ok(Self { dotnet_root, variables })
+    }
+
+    /// Sets up what building and running need.
+    pub fn for_running() -> Result<Self> {
+        let mut tools = Self::for_building()?;
+        tools.variables.extend(cuda::libraries()?.map(|path| ("MOORING_CUDA_PATH", path)));
+        Ok(tools)
+    }
+
+    /// A command that runs in the checkout and finds these tools.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        self.equip(command.current_dir(files::root()));
+        command
+    }
+
+    pub fn equip<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let folders = std::iter::once(self.dotnet_root.clone()).chain(std::env::split_paths(&inherited));
+        command
+            .envs(self.variables.iter().cloned())
+            .env("PATH", std::env::join_paths(folders).unwrap_or(inherited.clone()))
+            .env("DOTNET_NOLOGO", "1")
+            .env("DOTNET_CLI_TELEMETRY_OPTOUT", "1")
+            .env("DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE", "1")
+            .env("DOTNET_GENERATE_ASPNET_CERTIFICATE", "false")
+    }
+
+    pub fn dotnet(&self) -> Command {
+        self.command(self.dotnet_root.join("dotnet"))
+    }
+
+    /// Lines for a POSIX shell's `eval`.
+    pub fn exports(&self) -> String {
+        let quote = |value: &OsStr| format!("'{}'", value.to_string_lossy().replace('\'', r"'\''"));
+        let lines = self.variables.iter().map(|(name, value)| format!("export {name}={}\n", quote(value)));
+        lines.collect::<String>() + "export PATH=\"$DOTNET_ROOT:$PATH\"\n"
+    }
+}
+
+/// Whether NVIDIA's driver reports a GPU.
+pub fn has_gpu() -> bool {
+    cuda::driver_major().is_some()
+}
+
+fn folder(name: &str) -> PathBuf {
+    files::root().join(".tools").join(name)
+}

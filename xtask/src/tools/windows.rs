@@ -1,0 +1,119 @@
+//! What builds and runs the Windows library on Linux: MinGW, Rust's source, Wine and .NET for Windows.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use super::{install, Tools};
+use crate::files;
+use crate::process::{cargo, which, Run};
+
+pub const TARGET: &str = "x86_64-pc-windows-gnu";
+const COMPILER: &str = "x86_64-w64-mingw32-gcc";
+
+pub fn has_cross_compiler() -> bool {
+    which(COMPILER).is_some()
+}
+
+pub fn install_cross_compiler() -> Result<()> {
+    if has_cross_compiler() {
+        return Ok(());
+    }
+    install::apt(&["gcc-mingw-w64-x86-64"])
+}
+
+/// `cargo build` for Windows. Where that target is not installed, it builds the standard library too.
+pub fn cargo_build() -> Result<Command> {
+    let mut command = cargo();
+    command.args(["build", "--target", TARGET]);
+    let sysroot = PathBuf::from(Command::new("rustc").args(["--print", "sysroot"]).read()?.trim());
+    if sysroot.join("lib/rustlib").join(TARGET).is_dir() {
+        return Ok(command);
+    }
+    command.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std");
+    const SOURCE: &str = "lib/rustlib/src/rust/library";
+    if !sysroot.join(SOURCE).is_dir() {
+        let version = Command::new("rustc").arg("--version").read()?;
+        let version = version.split(' ').nth(1).context("rustc gave no version")?;
+        let prefix = install::once(&format!("rust-src-{version}"), "Rust's source", |prefix| {
+            install::conda(prefix, &["--no-deps", &format!("rust-src={version}")])
+        })
+        .with_context(|| format!("run `rustup target add {TARGET}`"))?;
+        command.env("__CARGO_TESTS_ONLY_SRC_ROOT", prefix.join(SOURCE));
+    }
+    Ok(command)
+}
+
+/// .NET for Windows, with NVRTC for Windows, in a Wine prefix of their own.
+pub struct Wine {
+    prefix: PathBuf,
+    dotnet: PathBuf,
+    cuda: PathBuf,
+}
+
+impl Wine {
+    pub fn set_up() -> Result<Self> {
+        install_cross_compiler()?;
+        if which("wine").is_none() {
+            install::apt(&["wine", "wine64"])?;
+        }
+        let packages = ["--platform", "win-64", "--no-deps", "dotnet-runtime=10"];
+        let dotnet =
+            install::once("dotnet-windows", ".NET for Windows", |prefix| install::conda(prefix, &packages))?;
+        let cuda = install::once("nvrtc-windows", "NVRTC for Windows", |folder| {
+            let wheels = [
+                "--platform=win_amd64",
+                "--no-deps",
+                "nvidia-cuda-nvrtc==13.0.*",
+                "nvidia-cuda-runtime==13.0.*",
+            ];
+            install::pip(folder, &wheels)
+        })?;
+        let prefix = install::once("wine", "a Wine prefix", |prefix| {
+            configure(&mut Command::new("wine"), prefix).args(["wineboot", "--init"]).read()?;
+            add_random_source(prefix)
+        })?;
+        Ok(Self { prefix, dotnet: dotnet.join("dotnet"), cuda })
+    }
+
+    /// Runs the .NET program `assembly`.
+    pub fn dotnet(&self, tools: &Tools, assembly: &Path) -> Command {
+        let mut command = tools.command("wine");
+        configure(&mut command, &self.prefix)
+            .env("DOTNET_ROOT", path(&self.dotnet))
+            .env("MOORING_CUDA_PATH", path(&self.cuda))
+            .env("MOORING_DEVICE", "emulator")
+            // Wine has no ICU.
+            .env("DOTNET_SYSTEM_GLOBALIZATION_USENLS", "1")
+            .arg(self.dotnet.join("dotnet.exe"))
+            .arg(path(assembly));
+        command
+    }
+}
+
+fn configure<'a>(command: &'a mut Command, prefix: &Path) -> &'a mut Command {
+    // Without the overrides, Wine offers to download its own Mono and a browser engine.
+    let overrides = if prefix.join(".complete").exists() { "mshtml=" } else { "mscoree,mshtml=" };
+    command
+        .env("WINEPREFIX", prefix)
+        .env("WINEDEBUG", "-all")
+        .env("WINEDLLOVERRIDES", overrides)
+        .env("LC_ALL", "C.UTF-8")
+        .env_remove("DISPLAY")
+}
+
+/// A path as programs under Wine see it.
+fn path(unix: &Path) -> String {
+    format!("Z:{}", unix.display()).replace('/', "\\")
+}
+
+/// Rust's standard library imports a function that Wine 8 lacks.
+fn add_random_source(prefix: &Path) -> Result<()> {
+    let library = prefix.join("drive_c/windows/system32/bcryptprimitives.dll");
+    if library.exists() {
+        return Ok(());
+    }
+    let source = files::root().join("xtask/wine/bcryptprimitives.c");
+    Command::new(COMPILER).arg("-shared").arg(source).arg("-o").arg(library).arg("-ladvapi32").run_aside()
+}
