@@ -40,6 +40,8 @@ pub enum Fault {
     WrongGeometry { asked: Geometry, actual: Geometry },
     #[error("a texture over linear memory was sampled: read it with tex1Dfetch")]
     SampledLinearMemory,
+    #[error("tex1Dfetch read a texture that is not over linear memory: sample it with tex1D")]
+    IndexedArray,
     #[error("a surface access at byte {}, row {}, slice {} is out of range", .0[0], .0[1], .0[2])]
     OutOfRange([i64; 3]),
     #[error("a surface access of {bytes} bytes at byte {x} of its row is misaligned")]

@@ -107,6 +107,24 @@ impl Image {
         unsafe { from.copy_to(into.as_mut_ptr(), into.len()) }
     }
 
+    /// The channels of the texel at `[x, y, z]`, zero-extended.
+    #[inline]
+    pub(crate) fn texel(&self, level: usize, [x, y, z]: [usize; 3]) -> [u32; 4] {
+        let (bytes, mut texel) = (self.format.bytes(), [0; 4]);
+        let from = self.locate(level, [x * bytes, y, z], bytes);
+        for (index, channel) in texel.iter_mut().enumerate().take(self.format.channels) {
+            // SAFETY: as in `read`; the channel lies within the texel.
+            *channel = unsafe {
+                match self.format.channel.bytes() {
+                    1 => from.add(index).read().into(),
+                    2 => from.cast::<u16>().add(index).read_unaligned().into(),
+                    _ => from.cast::<u32>().add(index).read_unaligned(),
+                }
+            };
+        }
+        texel
+    }
+
     pub(crate) fn write(&self, at: [usize; 3], from: &[u8]) {
         let to = self.locate(0, at, from.len());
         // SAFETY: as in `read`.

@@ -4,10 +4,15 @@
 //! [`Sampling`] state, and a [`Surface`] reads and writes its bytes. The rounding in here was
 //! worked out from samples recorded on a GPU, and `tests/recordings` holds it to them.
 
+mod axis;
+mod cube;
 mod fetch;
 mod format;
 mod image;
+mod lod;
+mod reading;
 mod sampling;
+mod srgb;
 mod surface;
 mod texture;
 

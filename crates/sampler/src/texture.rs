@@ -1,6 +1,10 @@
 //! Filtered reads: `tex` and `tld4`.
 
-use crate::{Address, Coordinates, Fault, Fetch, Filter, Image, Sampling};
+use std::array::from_fn;
+
+use crate::axis::{normalized_bits, Axis, Span};
+use crate::reading::{Reading, WHOLE};
+use crate::{cube, lod, Address, Coordinates, Fault, Fetch, Filter, Geometry, Image, Sampling};
 
 /// An image and the way it is read. Results are the bits of four floats or 32-bit integers,
 /// whichever the texture yields: as on the hardware, the instruction's type converts nothing.
@@ -9,19 +13,37 @@ pub struct Texture {
     image: Image,
     sampling: Sampling,
     linear_memory: bool,
+    readings: [Reading; 4],
+    border: [u32; 4],
+    normalized_bits: Option<u32>,
 }
 
 impl Texture {
     /// A texture over an array or over pitched memory.
-    pub fn new(image: Image, sampling: Sampling) -> Self {
-        Self { image, sampling, linear_memory: false }
+    pub fn new(image: Image, mut sampling: Sampling) -> Self {
+        let readings: [Reading; 4] = from_fn(|index| Reading::of(image.format, index, &sampling));
+        if matches!(readings[0], Reading::Integer(_)) {
+            (sampling.filter, sampling.mip_filter) = (Filter::Point, Filter::Point);
+        }
+        let longest = image.size(0).into_iter().take(image.geometry.axes()).fold(1, usize::max);
+        let normalized = sampling.normalized_coordinates || image.geometry.is_cube();
+        if !normalized {
+            sampling.address =
+                sampling.address.map(|mode| if mode == Address::Border { mode } else { Address::Clamp });
+        }
+        Self {
+            border: from_fn(|index| readings[index].border(sampling.border[index])),
+            normalized_bits: normalized.then(|| normalized_bits(longest)),
+            linear_memory: false,
+            image,
+            sampling,
+            readings,
+        }
     }
 
     /// A texture over linear memory, which is read by index and is zero outside.
     pub fn over_linear_memory(image: Image, sampling: Sampling) -> Self {
-        let address = [Address::Border; 3];
-        let sampling = Sampling { address, filter: Filter::Point, border: [0.0; 4], ..sampling };
-        Self { image, sampling, linear_memory: true }
+        Self { linear_memory: true, ..Self::new(image, sampling) }
     }
 
     /// Width, height and slices of level 0, and the number of levels: what `txq` asks for.
@@ -30,25 +52,142 @@ impl Texture {
     }
 
     pub fn fetch(&self, fetch: &Fetch) -> Result<[u32; 4], Fault> {
-        if fetch.geometry != self.image.geometry {
-            return Err(Fault::WrongGeometry { asked: fetch.geometry, actual: self.image.geometry });
-        }
+        self.check(fetch)?;
         let at = match fetch.coordinates {
-            Coordinates::Float(_) if self.linear_memory => return Err(Fault::SampledLinearMemory),
-            Coordinates::Float(at) => at.map(|x| x.floor() as i32),
-            Coordinates::Integer(at) => at,
+            Coordinates::Float(at) => at,
+            Coordinates::Integer(index) => return Ok(self.by_index(fetch, index)),
         };
-        let size = self.image.size(0);
-        let mut at: [usize; 3] = std::array::from_fn(|axis| (at[axis].max(0) as usize).min(size[axis] - 1));
-        at[0] *= self.image.format.bytes();
-        let mut bytes = [0; 16];
-        self.image.read(0, at, &mut bytes[..self.image.format.bytes()]);
-        let _ = self.sampling;
-        Ok(std::array::from_fn(|c| u32::from_le_bytes(std::array::from_fn(|b| bytes[c * 4 + b]))))
+        let (level, fraction) = lod::levels(&self.image, &self.sampling, fetch, at);
+        let filter = self.sampling.filter;
+        let spans = self.spans(level, fetch, at, filter);
+        if filter == Filter::Point && fraction == 0 {
+            return Ok(self.convert(self.texel(level, spans.map(|span| span.texels[0]))));
+        }
+        let mut sums = [0.0; 4];
+        self.blend(level, spans, WHOLE - fraction, &mut sums);
+        if fraction != 0 {
+            self.blend(level + 1, self.spans(level + 1, fetch, at, filter), fraction, &mut sums);
+        }
+        Ok(self.result(|channel| self.readings[channel].finish(sums[channel])))
     }
 
     /// Channel `component` of the four texels that linear filtering would blend.
     pub fn gather(&self, component: usize, fetch: &Fetch) -> Result<[u32; 4], Fault> {
-        Ok([self.fetch(fetch)?[component]; 4])
+        self.check(fetch)?;
+        let at = match fetch.coordinates {
+            Coordinates::Float(at) => at,
+            Coordinates::Integer(index) => index.map(|x| x as f32),
+        };
+        let [x, y, z] = self.spans(0, fetch, at, Filter::Linear).map(|span| span.texels);
+        let gathered = |texel: [u32; 4]| {
+            self.result(|channel| self.readings[channel].gathered(texel[channel]))[component]
+        };
+        Ok([(0, 1), (1, 1), (1, 0), (0, 0)].map(|(i, j)| gathered(self.texel(0, [x[i], y[j], z[0]]))))
+    }
+
+    fn check(&self, fetch: &Fetch) -> Result<(), Fault> {
+        match fetch.coordinates {
+            _ if fetch.geometry != self.image.geometry => {
+                Err(Fault::WrongGeometry { asked: fetch.geometry, actual: self.image.geometry })
+            }
+            Coordinates::Float(_) if self.linear_memory => Err(Fault::SampledLinearMemory),
+            Coordinates::Integer(_) if fetch.geometry == Geometry::D1 && !self.linear_memory => {
+                Err(Fault::IndexedArray)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn by_index(&self, fetch: &Fetch, index: [i32; 3]) -> [u32; 4] {
+        let size = self.image.size(0);
+        let at: [Option<usize>; 3] = from_fn(|axis| match axis {
+            _ if axis < fetch.geometry.axes() => {
+                usize::try_from(i64::from(index[axis]) + i64::from(fetch.offset[axis]))
+                    .ok()
+                    .filter(|&i| i < size[axis])
+            }
+            2 => Some(self.layer(fetch, size[2])),
+            _ => Some(0),
+        });
+        if at.contains(&None) {
+            return [0; 4];
+        }
+        self.convert(self.texel(0, at))
+    }
+
+    fn layer(&self, fetch: &Fetch, layers: usize) -> usize {
+        if fetch.geometry.is_layered() {
+            (fetch.layer as usize).min(layers - 1)
+        } else {
+            0
+        }
+    }
+
+    #[inline]
+    fn spans(&self, level: usize, fetch: &Fetch, at: [f32; 3], filter: Filter) -> [Span; 3] {
+        let size = self.image.size(level);
+        let span = |axis: usize, coordinate: f64, address: Address| {
+            Axis { length: size[axis], address, normalized_bits: self.normalized_bits }.span(
+                coordinate,
+                fetch.offset[axis],
+                filter,
+            )
+        };
+        let along = |axis: usize| span(axis, at[axis].into(), self.sampling.address[axis]);
+        match fetch.geometry {
+            // The hardware samples row 0 at y = 0, so a border in y is blended in.
+            Geometry::D1 => [along(0), span(1, 0.0, self.sampling.address[1]), Span::at(0)],
+            Geometry::Layered1D => [along(0), Span::at(0), Span::at(self.layer(fetch, size[2]))],
+            Geometry::D2 | Geometry::Layered2D => [along(0), along(1), Span::at(self.layer(fetch, size[2]))],
+            Geometry::D3 => from_fn(along),
+            Geometry::Cube | Geometry::LayeredCube => {
+                let (face, across) = cube::project(at);
+                let [x, y] = from_fn(|axis| span(axis, across[axis], self.sampling.address[axis]));
+                [x, y, Span::at(self.layer(fetch, size[2] / 6) * 6 + face)]
+            }
+        }
+    }
+
+    /// Adds one level's texels to `sums`. Its `weight` is shared out along z, then x, then y, and
+    /// rounded each time.
+    #[inline]
+    fn blend(&self, level: usize, [x, y, z]: [Span; 3], weight: u32, sums: &mut [f64; 4]) {
+        let share = |weight: u32, fraction: u32| (weight * fraction + WHOLE / 2) / WHOLE;
+        let near = share(weight, WHOLE - z.fraction);
+        for (slice, weight) in
+            [near, weight - near].into_iter().enumerate().filter(|&(_, weight)| weight != 0)
+        {
+            let right = share(weight, x.fraction);
+            let (first, last) = (share(weight - right, WHOLE - y.fraction), share(right, y.fraction));
+            let weights = [first, right - last, weight - right - first, last];
+            let texels: [[u32; 4]; 4] = from_fn(|corner| {
+                let (i, j) = (corner & 1, corner >> 1);
+                // A texel without weight is not read, so a NaN in it has no effect.
+                if weights[corner] == 0 {
+                    return [0; 4];
+                }
+                self.texel(level, [x.texels[i], y.texels[j], z.texels[slice]])
+            });
+            for (channel, sum) in sums.iter_mut().enumerate().take(self.image.format.channels) {
+                *sum += self.readings[channel].weigh(texels.map(|texel| texel[channel]), weights);
+            }
+        }
+    }
+
+    #[inline]
+    fn texel(&self, level: usize, at: [Option<usize>; 3]) -> [u32; 4] {
+        match at {
+            [Some(x), Some(y), Some(z)] => self.image.texel(level, [x, y, z]),
+            _ => self.border,
+        }
+    }
+
+    fn convert(&self, texel: [u32; 4]) -> [u32; 4] {
+        self.result(|channel| self.readings[channel].convert(texel[channel]))
+    }
+
+    #[inline]
+    fn result(&self, value: impl Fn(usize) -> u32) -> [u32; 4] {
+        from_fn(|channel| if channel < self.image.format.channels { value(channel) } else { 0 })
     }
 }
