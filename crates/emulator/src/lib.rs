@@ -10,14 +10,17 @@
 #![allow(non_snake_case)]
 #![allow(dead_code)]
 
+mod blas;
 mod call;
 mod context;
 mod copy;
 mod device;
 mod event;
+mod fft;
 mod graph;
 mod host;
 mod interference;
+mod library;
 mod memory;
 mod object;
 mod properties;
@@ -26,7 +29,9 @@ mod storage;
 mod stream;
 mod table;
 
+pub use blas::blas;
 pub use device::{Device, Ledger, Tally};
+pub use fft::fft;
 pub use interference::{Effect, Rule, Trigger};
 pub use queue::WorkKind;
 pub use table::driver;
