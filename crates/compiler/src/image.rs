@@ -1,6 +1,6 @@
 //! Loadable code, and what is known of its symbols.
 
-use crate::Type;
+use crate::{names, Type};
 
 /// Code for `cuModuleLoadDataEx`, with its symbols.
 #[derive(Clone, Debug, Default)]
@@ -68,4 +68,25 @@ pub struct Diagnostic {
     pub file: String,
     pub line: u32,
     pub message: String,
+}
+
+impl Image {
+    /// Sets the digest, once the code is final.
+    pub(crate) fn sealed(self) -> Self {
+        Self { digest: blake3::hash(&self.code).into(), ..self }
+    }
+}
+
+impl KernelInfo {
+    /// Gives `parameters` the types that the mangled name `typed` has, where they fit the layout.
+    pub(crate) fn new(symbol: &str, typed: &str, mut parameters: Option<Vec<Parameter>>) -> Self {
+        if let (Some(parameters), Some(types)) = (&mut parameters, names::parameter_types(typed)) {
+            if parameters.len() == types.len() {
+                for (parameter, ty) in parameters.iter_mut().zip(types) {
+                    parameter.ty = ty.fitted(parameter.size, &parameter.ty);
+                }
+            }
+        }
+        Self { symbol: symbol.to_owned(), name: names::source_name(symbol), parameters }
+    }
 }

@@ -71,7 +71,8 @@ pub enum Geometry {
 pub enum Type {
     /// Only the size is known.
     Unknown,
-    /// A parameter of bare PTX that is no float: an integer of either sign, a pointer or a texture object.
+    /// What PTX holds as an integer and no name says more of: an integer of either sign, an enum, a pointer
+    /// or a texture object.
     Word,
     Void,
     Scalar(Scalar),
@@ -80,7 +81,7 @@ pub enum Type {
     Pointer(Box<Type>),
     /// An array of any rank. Its element is never an array.
     Array(Box<Type>),
-    /// A struct, class or enum.
+    /// A struct or class. Behind a pointer, in an array or in a cubin, also an enum.
     Named(String),
     /// A `texture<>` reference, which holds a texture object. `normalized` is its read mode.
     TextureReference {
@@ -91,6 +92,24 @@ pub enum Type {
     },
     /// A `surface<>` reference, which holds a surface object.
     SurfaceReference(Geometry),
+}
+
+impl Type {
+    /// This type from a mangled name, unless the image's own record of the size and kind, `plain`, says otherwise.
+    pub(crate) fn fitted(self, size: usize, plain: &Self) -> Self {
+        let fits = match (&self, plain) {
+            (Self::Scalar(scalar), _) => scalar.size() == size,
+            (Self::Vector(scalar, lanes), _) => scalar.size() * usize::from(*lanes) == size,
+            // PTX holds a struct as bytes, so this is an enum, or a typedef that depends on a template argument.
+            (Self::Named(_), Self::Word | Self::Scalar(_)) => false,
+            _ => true,
+        };
+        if fits {
+            self
+        } else {
+            plain.clone()
+        }
+    }
 }
 
 impl fmt::Display for Type {

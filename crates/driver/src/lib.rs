@@ -13,6 +13,7 @@ pub use blas::{blas, Blas};
 pub use cuda::{code, Driver};
 /// CUDA's driver types and constants.
 pub use cudarc::driver::sys;
+pub use cudarc::nvrtc::sys::nvrtcProgram as NvrtcProgram;
 pub use fft::{fft, Fft};
 pub use nvrtc::{nvrtc, Nvrtc};
 pub use table::Code;

@@ -13,6 +13,7 @@ use libloading::Library;
 use once_cell::sync::OnceCell;
 
 use crate::{code, sys, Driver};
+pub use places::include_directories;
 use places::Places;
 
 /// The CUDA major versions that Mooring can use, newest first.

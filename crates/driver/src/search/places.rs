@@ -118,3 +118,22 @@ pub(super) fn starting_with(folder: &Path, start: &str) -> Vec<PathBuf> {
     found.sort_by(|a, b| b.cmp(a));
     found.into_iter().map(|(_, path)| path).collect()
 }
+
+/// The include directories of the toolkit, environment or wheels that `library` was installed with.
+pub fn include_directories(library: &Path) -> Vec<PathBuf> {
+    let library = library.canonicalize().ok().filter(|_| cfg!(unix)).unwrap_or_else(|| library.to_owned());
+    let mut found = Vec::new();
+    // The top is one to three folders above the library: lib, bin\x64, or a CUDA 12 wheel's cuda_nvrtc/lib.
+    for top in library.ancestors().skip(1).take(3) {
+        let wheels = ["cuda_runtime", "cuda_nvcc", "cuda_cccl", "curand"].map(|wheel| top.join(wheel));
+        for include in [top.to_owned()].iter().chain(&wheels).map(|top| top.join("include")) {
+            if include.join("cuda_fp16.h").is_file() || (!found.is_empty() && include.is_dir()) {
+                found.extend([include.join("cccl"), include].into_iter().filter(|folder| folder.is_dir()));
+            }
+        }
+        if !found.is_empty() {
+            break;
+        }
+    }
+    found
+}

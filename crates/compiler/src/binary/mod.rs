@@ -1,0 +1,48 @@
+//! Module images. The driver takes one as a bare pointer and trusts its lengths, so they are checked here.
+
+pub mod cubin;
+mod fatbin;
+pub mod ptx;
+
+use crate::{limits, Error, Image, Target};
+
+pub fn read(bytes: &[u8], target: Target) -> Result<Image, Error> {
+    let image = match bytes {
+        [] => return refuse("The module image is empty."),
+        _ if bytes.starts_with(cubin::MAGIC) => cubin::read(bytes, target),
+        _ if bytes.starts_with(fatbin::MAGIC) => fatbin::read(bytes, target),
+        _ => ptx::read(bytes, target),
+    };
+    image.map(Image::sealed)
+}
+
+pub fn check_size(size: usize) -> Result<(), Error> {
+    if size > limits::IMAGE {
+        return refuse(format!(
+            "The module image has {size} bytes. The limit is {} GiB.",
+            limits::IMAGE >> 30
+        ));
+    }
+    Ok(())
+}
+
+/// 75 as `7.5`.
+pub fn capability(compute: u32) -> String {
+    format!("{}.{}", compute / 10, compute % 10)
+}
+
+/// 12040 as `12.4`.
+fn cuda_version(version: u32) -> String {
+    format!("{}.{}", version / 1000, version % 1000 / 10)
+}
+
+fn refuse<T>(message: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Image(message.into()))
+}
+
+fn refuse_reference<T>(name: &str) -> Result<T, Error> {
+    refuse(format!(
+        "The module declares '{name}' as a .texref or .surfref, which Mooring cannot bind. Give its CUDA source to \
+         Compile, where texture<> and surface<> work unchanged, or rebuild it with mooring_legacy_textures.cuh."
+    ))
+}

@@ -1,0 +1,142 @@
+//! PTX.
+
+use std::collections::HashMap;
+
+use mooring_ptx::{self as ptx, Program, Statement, Variable};
+
+use super::{capability, cuda_version, refuse, refuse_reference};
+use crate::source::text::decode;
+use crate::{
+    names, CodeKind, Error, Image, KernelInfo, Parameter, Scalar, Space, Target, Type, VariableInfo,
+};
+
+/// PTX from outside, which may not suit the device.
+pub fn read(bytes: &[u8], target: Target) -> Result<Image, Error> {
+    let text = ascii(bytes)?;
+    if !text.contains(".version") {
+        return refuse(match text.trim() {
+            "" => "The module image is empty.",
+            _ if text.contains("__global__") => {
+                "The module image is CUDA source. Give it to Compile or CompileFile."
+            }
+            _ => "The module image is not PTX, a cubin or a fatbin.",
+        });
+    }
+    let program = outline(&text)?;
+    check(&program, target)?;
+    Ok(list(&text, &program, &HashMap::new()))
+}
+
+/// PTX from NVRTC.
+pub fn describe(bytes: &[u8]) -> Result<Image, Error> {
+    describe_with(bytes, &HashMap::new())
+}
+
+/// `probes` gives, by symbol, the mangled name that has its type.
+pub fn describe_with(bytes: &[u8], probes: &HashMap<&str, &str>) -> Result<Image, Error> {
+    let text = ascii(bytes)?;
+    Ok(list(&text, &outline(&text)?, probes))
+}
+
+/// The driver refuses other characters even in a comment, where a source's path may put them.
+fn ascii(bytes: &[u8]) -> Result<String, Error> {
+    match decode(bytes) {
+        Some(text) if text.is_ascii() => Ok(text),
+        Some(text) => Ok(text.replace(|character: char| !character.is_ascii(), "?")),
+        None => refuse("The module image is not PTX, a cubin or a fatbin."),
+    }
+}
+
+fn outline(text: &str) -> Result<Program<'_>, Error> {
+    ptx::outline(text).or_else(|error| refuse(format!("The PTX is truncated or malformed. {error}")))
+}
+
+fn check(program: &Program, target: Target) -> Result<(), Error> {
+    let (major, minor) = program.version;
+    // CUDA 12.6 brought no new PTX, so from there to 12.9 the minor versions differ by one.
+    let cuda_minor = minor.min(98) + u32::from(major == 8 && minor > 5);
+    let needed = (major.min(999) + 4) * 1000 + cuda_minor * 10;
+    // A device that interprets PTX refuses what it lacks by instruction, so the minor version does not matter.
+    let step = if target.code == CodeKind::Ptx { 1000 } else { 1 };
+    if needed / step > target.driver_version / step {
+        let (needed, driver) = (cuda_version(needed), cuda_version(target.driver_version));
+        return refuse(format!(
+            "The PTX is version {major}.{minor}, which needs a driver for CUDA {needed}, but this driver is for CUDA \
+             {driver}. Update the driver, or build with an older toolkit or as a cubin."
+        ));
+    }
+    let architecture = program.architecture().unwrap_or(0);
+    if architecture > target.compute || (program.target.ends_with('a') && architecture != target.compute) {
+        return refuse(format!(
+            "The PTX is for {}, but the device has compute capability {}. Build it with -arch=compute_{}.",
+            program.target,
+            capability(target.compute),
+            target.compute
+        ));
+    }
+    if program.address_size != 64 {
+        return refuse("The PTX is for 32-bit addresses. Build it for 64 bits.");
+    }
+    program.references().next().map_or(Ok(()), |reference| refuse_reference(reference.name))
+}
+
+fn list(text: &str, program: &Program, probes: &HashMap<&str, &str>) -> Image {
+    let kernel = |kernel: &ptx::Function| {
+        let parameter = |it: &Variable| Parameter { offset: it.offset, size: it.size, ty: plain_type(it) };
+        let typed = probes.get(kernel.name).unwrap_or(&kernel.name);
+        KernelInfo::new(kernel.name, typed, Some(kernel.parameters.iter().map(parameter).collect()))
+    };
+    let variable = |variable: &Variable| {
+        let (plain, probed) =
+            (plain_type(variable), probes.get(variable.name).and_then(|it| names::variable_type(it)));
+        Some(VariableInfo {
+            space: state_space(variable)?,
+            symbol: variable.name.to_owned(),
+            name: names::source_name(variable.name),
+            size: variable.size,
+            ty: probed.map(|ty| ty.fitted(variable.size, &plain)).unwrap_or(plain),
+        })
+    };
+    // The driver cannot find a variable that is declared inside a body.
+    let mut statements = program.functions.iter().flat_map(|function| function.body.iter().flatten());
+    let hidden =
+        statements.any(|it| matches!(it, Statement::Variable(inner) if state_space(inner).is_some()));
+    // Hand-written PTX may write to a variable whose name looks like one that a compiler makes.
+    let generated = |it: &&Variable| names::is_generated(it.name) && !it.initializer.bytes.is_empty();
+    let variables = program.variables.iter().filter(|it| !generated(it));
+    Image {
+        code: [text.as_bytes(), b"\0"].concat(),
+        kernels: program.kernels().map(kernel).collect(),
+        variables: variables.filter_map(variable).collect(),
+        complete: !hidden,
+        ..Image::default()
+    }
+}
+
+/// `None` for what the host cannot set.
+fn state_space(variable: &Variable) -> Option<Space> {
+    match variable.space {
+        _ if variable.is_extern => None,
+        ptx::Space::Const => Some(Space::Constant),
+        ptx::Space::Global => Some(Space::Global),
+        _ => None,
+    }
+}
+
+fn plain_type(variable: &Variable) -> Type {
+    let scalar = match variable.ty {
+        _ if variable.lanes > 1 => return Type::Unknown,
+        ptx::Type::F32 => Type::Scalar(Scalar::F32),
+        ptx::Type::F64 => Type::Scalar(Scalar::F64),
+        _ if variable.elements.is_some() => return Type::Unknown,
+        _ if variable.is_pointer => Type::Pointer(Box::new(Type::Void)),
+        // Newer compilers declare a float as bits too.
+        ptx::Type::B16 | ptx::Type::B32 | ptx::Type::B64 | ptx::Type::F16 => Type::Unknown,
+        _ => Type::Word,
+    };
+    if variable.elements.is_some() {
+        Type::Array(Box::new(scalar))
+    } else {
+        scalar
+    }
+}

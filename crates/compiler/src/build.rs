@@ -1,0 +1,204 @@
+//! A unit to code and the types of its symbols.
+
+use std::collections::HashMap;
+
+use crate::diagnostics::{self, EXPRESSIONS};
+use crate::nvrtc::{Compiler, Job, Output};
+use crate::source::{builtin, Unit};
+use crate::{binary, names, CodeKind, Error, Image, Severity, Target};
+
+/// The name that messages about a define's value show.
+const PRELUDE: &str = "(defines)";
+
+/// What NVRTC made of a unit. The disk cache stores this.
+pub struct Product {
+    ptx: Vec<u8>,
+    /// Empty when the device is to get the PTX.
+    cubin: Vec<u8>,
+    log: String,
+    /// A line for each template instance: its symbol, a space, and the name that it was asked for by.
+    instances: String,
+    /// A line for each symbol that does not spell out its type: the symbol, a space, and its probe's symbol.
+    probes: String,
+}
+
+pub fn build(compiler: &Compiler, unit: &Unit) -> Result<Product, Error> {
+    let mut builder =
+        Builder { compiler, unit, options: options(compiler, unit)?, prelude: unit.prelude.clone() };
+    let mut output = builder.run(&[], &unit.instances)?;
+    // Declaring these only on demand leaves alone a source that has its own `uint` or `INFINITY`.
+    if diagnostics::parse(&output.log).iter().filter_map(diagnostics::undefined).any(builtin::is_implicit) {
+        builder.prelude += &format!("#include <{}>\n", builtin::IMPLICIT);
+        output = builder.run(&[], &unit.instances)?;
+    }
+    if output.refused_an_option() {
+        return Err(Error::Invalid(format!("NVRTC refused an option: {}", output.log.trim())));
+    }
+    if !output.succeeded() {
+        return Err(diagnostics::failure(&unit.title, &output.log));
+    }
+    if output.ptx.len() <= 1 {
+        let options = unit.options.join(" ");
+        return Err(Error::Invalid(format!(
+            "With the options {options}, NVRTC makes no code that a device can load."
+        )));
+    }
+    let probes = builder.probe(&binary::ptx::describe(&output.ptx)?)?;
+    Ok(Product {
+        instances: output
+            .symbols
+            .iter()
+            .zip(&unit.instances)
+            .map(|(symbol, name)| format!("{symbol} {name}\n"))
+            .collect(),
+        probes,
+        ptx: output.ptx,
+        cubin: output.cubin,
+        log: output.log,
+    })
+}
+
+fn options(compiler: &Compiler, unit: &Unit) -> Result<Vec<String>, Error> {
+    let given =
+        |names: &[&str]| unit.options.iter().any(|option| names.iter().any(|name| option.starts_with(name)));
+    let mut options = vec![format!("--pre-include={PRELUDE}"), "--no-source-include".to_owned()];
+    if !given(&["-default-device", "--device-as-default-execution-space"]) {
+        options.push("-default-device".into());
+    }
+    if cfg!(unix) && !given(&["-modify-stack-limit", "--modify-stack-limit"]) {
+        // NVRTC would change the whole process's limit, and its thread has the stack that it needs.
+        options.push("--modify-stack-limit=false".into());
+    }
+    if !given(&["-arch", "--gpu-architecture"]) {
+        let Target { compute, code, .. } = unit.target;
+        let best = compiler.architectures().into_iter().filter(|&known| known <= compute).max().ok_or_else(
+            || {
+                let ((major, minor), compute) = (compiler.version, binary::capability(compute));
+                Error::Invalid(format!(
+                    "NVRTC {major}.{minor} cannot compile for compute capability {compute}."
+                ))
+            },
+        )?;
+        // A driver refuses PTX from a compiler newer than itself, but takes its cubins.
+        let kind = if code == CodeKind::Native && best / 10 == compute / 10 { "sm" } else { "compute" };
+        options.push(format!("-arch={kind}_{best}"));
+    }
+    options.extend(unit.options.iter().cloned());
+    options.extend(compiler.includes.iter().map(|directory| format!("-I{}", directory.display())));
+    Ok(options)
+}
+
+struct Builder<'a> {
+    compiler: &'a Compiler,
+    unit: &'a Unit,
+    options: Vec<String>,
+    prelude: String,
+}
+
+impl Builder<'_> {
+    fn run(&self, more_options: &[&str], expressions: &[String]) -> Result<Output, Error> {
+        let files = &self.unit.files;
+        let mut headers: Vec<_> =
+            files[1..].iter().map(|file| (file.name.as_str(), file.text.as_str())).collect();
+        for (names, text) in builtin::HEADERS {
+            let free = names.iter().filter(|&name| files.iter().all(|file| file.name != *name));
+            headers.extend(free.map(|name| (*name, *text)));
+        }
+        headers.push((PRELUDE, &self.prelude));
+        let options =
+            self.options.iter().cloned().chain(more_options.iter().map(|&it| it.to_owned())).collect();
+        self.compiler.run(&Job {
+            name: &files[0].name,
+            source: &files[0].text,
+            headers,
+            options,
+            expressions,
+        })
+    }
+
+    /// Learns the types of variables and `extern "C"` kernels, by having a template instantiated with each and
+    /// reading that instance's symbol. Only the front end runs, and its code is thrown away.
+    fn probe(mut self, image: &Image) -> Result<String, Error> {
+        let has_parameters =
+            |parameters: &Option<Vec<_>>| parameters.as_ref().is_some_and(|list| !list.is_empty());
+        let kernels =
+            image.kernels.iter().filter(|it| it.symbol == it.name && has_parameters(&it.parameters));
+        let kernels =
+            kernels.map(|it| (&it.symbol, self.unit.qualify_kernel(&it.name).unwrap_or(it.name.clone())));
+        let variables = image.variables.iter().filter(|it| !names::is_local(&it.symbol));
+        let mut wanted: Vec<_> = kernels.chain(variables.map(|it| (&it.symbol, it.name.clone()))).collect();
+
+        self.prelude += &format!("template <class T> __global__ void {}() {{}}\n", names::PROBE);
+        let mut quick: &[&str] = &["--fdevice-syntax-only"];
+        while !wanted.is_empty() {
+            let expression = |(_, name): &(_, String)| format!("{}<__decltype({name})>", names::PROBE);
+            let output = self.run(quick, &wanted.iter().map(expression).collect::<Vec<_>>())?;
+            if output.succeeded() {
+                return Ok(wanted
+                    .iter()
+                    .zip(output.symbols)
+                    .map(|(it, probe)| format!("{} {probe}\n", it.0))
+                    .collect());
+            }
+            if output.refused_an_option() && !quick.is_empty() {
+                quick = &[];
+                continue;
+            }
+            // A name that is overloaded or hidden cannot be probed, and is checked by size alone.
+            let errors = diagnostics::parse(&output.log);
+            let errors = errors.iter().filter(|it| it.severity == Severity::Error && it.file == EXPRESSIONS);
+            let failed: Vec<_> = errors.map(|error| error.line as usize).collect();
+            let (before, mut line) = (wanted.len(), 1);
+            wanted.retain(|_| {
+                line += 1;
+                !failed.contains(&line)
+            });
+            if wanted.len() == before {
+                break;
+            }
+        }
+        Ok(String::new())
+    }
+}
+
+impl Product {
+    pub fn image(self, target: Target) -> Result<Image, Error> {
+        fn by_symbol(lines: &str) -> HashMap<&str, &str> {
+            lines.lines().filter_map(|line| line.split_once(' ')).collect()
+        }
+        let mut image = binary::ptx::describe_with(&self.ptx, &by_symbol(&self.probes))?;
+        let instances = by_symbol(&self.instances);
+        for kernel in &mut image.kernels {
+            if let Some(name) = instances.get(kernel.symbol.as_str()) {
+                kernel.name = name.trim_start_matches(['&', ' ']).to_owned();
+            }
+        }
+        image.diagnostics = diagnostics::parse(&self.log);
+        // An architecture among the caller's options may give a cubin for another device.
+        if binary::cubin::suits(&self.cubin, target) {
+            image.code = self.cubin;
+        }
+        Ok(image.sealed())
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for part in
+            [&self.ptx, &self.cubin, self.log.as_bytes(), self.instances.as_bytes(), self.probes.as_bytes()]
+        {
+            bytes.extend((part.len() as u64).to_le_bytes());
+            bytes.extend(part);
+        }
+        bytes
+    }
+
+    pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
+        let mut part = || {
+            let length = u64::from_le_bytes(*bytes.split_off(..8)?.first_chunk()?);
+            Some(bytes.split_off(..length as usize)?.to_vec())
+        };
+        let (ptx, cubin) = (part()?, part()?);
+        let mut text = || String::from_utf8(part()?).ok();
+        Some(Self { ptx, cubin, log: text()?, instances: text()?, probes: text()? })
+    }
+}

@@ -1,0 +1,95 @@
+//! NVRTC's log to diagnostics, and advice for the errors that have a usual cause.
+
+use crate::source::HOST_CODE;
+use crate::{Diagnostic, Error, Severity};
+
+/// The file in which NVRTC places name expressions, one a line from line 2.
+pub const EXPRESSIONS: &str = "__nv_name_map";
+
+const SPLIT: &str =
+    "Mooring compiles device code only: split the host code into another file, or build this one \
+                     with nvcc (--ptx or --fatbin) and give the output to LoadModule.";
+
+pub fn parse(log: &str) -> Vec<Diagnostic> {
+    // The lines that quote the source are indented.
+    log.lines().filter(|line| !line.starts_with(' ')).filter_map(parse_line).collect()
+}
+
+fn parse_line(text: &str) -> Option<Diagnostic> {
+    let placed = text.match_indices("): ").take(8).find_map(|(at, _)| {
+        let (file, line) = text[..at].rsplit_once('(')?;
+        Some((file, line.parse().ok()?, &text[at + 3..]))
+    });
+    let (file, line, rest) = placed.unwrap_or(("", 0, text));
+    let rest =
+        ["nvrtc: ", "At end of source: "].iter().find_map(|lead| rest.strip_prefix(lead)).unwrap_or(rest);
+    // The assembler's lines are of the PTX, which the user does not see.
+    let (label, message) = rest.split_once(": ")?;
+    let label = label.to_ascii_lowercase();
+    let severity = match label
+        .split([' ', ';'])
+        .rev()
+        .find(|word| ["error", "fatal", "warning", "remark", "info"].contains(word))?
+    {
+        "error" | "fatal" => Severity::Error,
+        "warning" => Severity::Warning,
+        // NVRTC's closing remark on how to suppress warnings is about no code.
+        _ if line == 0 && label == "remark" => return None,
+        _ => Severity::Remark,
+    };
+    Some(Diagnostic { severity, file: file.to_owned(), line, message: message.trim().to_owned() })
+}
+
+/// The identifier that an error says is undefined.
+pub fn undefined(diagnostic: &Diagnostic) -> Option<&str> {
+    diagnostic.message.strip_prefix("identifier \"")?.strip_suffix("\" is undefined")
+}
+
+pub fn failure(title: &str, log: &str) -> Error {
+    let log = log
+        .replace(&format!("identifier \"{HOST_CODE}\" is undefined"), "main is host code")
+        .replace(EXPRESSIONS, "(template instances)");
+    let mut diagnostics = parse(&log);
+    let mut message = format!("{title} did not compile.\n");
+    let mut given = Vec::new();
+    for error in diagnostics.iter_mut().filter(|diagnostic| diagnostic.severity == Severity::Error) {
+        let Some(advice) = advice(error) else { continue };
+        error.message = format!("{}. {advice}", error.message);
+        if !given.contains(&advice) {
+            given.push(advice);
+            message += &format!("{}({}): {advice}\n", error.file, error.line);
+        }
+    }
+    Error::Compile { message: message + log.trim_end(), diagnostics }
+}
+
+fn advice(error: &Diagnostic) -> Option<&'static str> {
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| error.message.contains(phrase));
+    let host_function = undefined(error).is_some_and(|name| {
+        let runtime = name.strip_prefix("cuda").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+        runtime
+            || ["FILE", "fopen", "fprintf", "stderr", "exit", "rand", "srand", "cout", "cerr"].contains(&name)
+    });
+    let host_library = ["cout", "cerr", "vector", "string", "ifstream", "ofstream", "chrono"]
+        .iter()
+        .any(|name| error.message.ends_with(&format!("\"std\" has no member \"{name}\"")));
+    if host_function || host_library || says(&["__host__ function", "host code", "device-side kernel launch"])
+    {
+        Some(SPLIT)
+    } else if says(&[
+        "open source file \"cuda",
+        "open source file \"cooperative",
+        "open source file \"nv/",
+        "open source file \"crt/",
+    ]) {
+        Some(
+            "This header comes with the CUDA toolkit, and none lies beside NVRTC: install the toolkit's headers \
+             (pip's nvidia-cuda-runtime, nvidia-cuda-crt and nvidia-cuda-cccl), or add their folder to the include \
+             directories.",
+        )
+    } else if says(&["open source file"]) {
+        Some("Put the file beside the source, add its folder to the include directories, or pass it as a header.")
+    } else {
+        None
+    }
+}

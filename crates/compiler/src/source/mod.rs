@@ -1,0 +1,113 @@
+//! A request to the text that NVRTC compiles.
+
+pub mod builtin;
+mod defines;
+mod includes;
+mod lexer;
+mod scan;
+pub mod text;
+
+use std::path::PathBuf;
+
+use crate::cache::{Hasher, Key};
+use crate::{Error, Request, Source, Target};
+pub use includes::SourceFile;
+
+/// The identifier that `main` is made to trip over. Without it `main` would compile as a device function.
+pub const HOST_CODE: &str = "mooring_host_code";
+
+/// All that one compilation depends on, apart from the compiler and its toolkit.
+pub struct Unit {
+    /// The source as the caller named it.
+    pub title: String,
+    /// The source, then its headers.
+    pub files: Vec<SourceFile>,
+    /// Text that comes before the source, in a file of its own so that line numbers hold.
+    pub prelude: String,
+    pub options: Vec<String>,
+    pub instances: Vec<String>,
+    pub target: Target,
+    /// Whether NVRTC reads files that are not in `files`.
+    open_ended: bool,
+}
+
+impl Unit {
+    pub fn read(request: &Request) -> Result<Self, Error> {
+        let (mut options, directories) = split_options(request)?;
+        if let Some(instance) =
+            request.instances.iter().find(|it| it.trim().is_empty() || it.contains(char::is_control))
+        {
+            return Err(Error::Invalid(format!(
+                "A template instance must be like scale<float>, but one is {instance:?}."
+            )));
+        }
+
+        let mut uses = scan::Uses::default();
+        let mut prelude = defines::directives(&request.defines)?;
+        scan::scan(&prelude, &mut uses)
+            .map_err(|line| Error::Invalid(format!("Brackets nest too deeply in define number {line}.")))?;
+        let files = includes::gather(request, &directories, &mut uses)?;
+        for (needed, header) in [
+            (uses.needs_references(), builtin::LEGACY_TEXTURES),
+            (uses.needs_old_warp_functions(), builtin::LEGACY_WARP),
+        ] {
+            if needed {
+                prelude = format!("#include <{header}>\n{prelude}");
+            }
+        }
+        if uses.main {
+            prelude += &format!("#define main(...) main({HOST_CODE})\n");
+        }
+
+        let pre_included =
+            options.iter().any(|it| it.starts_with("-include") || it.starts_with("--pre-include"));
+        let open_ended = uses.computed_include || pre_included;
+        if open_ended {
+            let mut folders: Vec<_> =
+                directories.iter().chain(files.iter().flat_map(|file| &file.folder)).collect();
+            folders.dedup();
+            options.extend(folders.iter().map(|folder| format!("-I{}", folder.display())));
+        }
+        let title = match &request.source {
+            Source::File(path) => path.display().to_string(),
+            Source::Text { .. } => files[0].name.clone(),
+        };
+        let instances = request.instances.clone();
+        Ok(Self { title, files, prelude, options, instances, target: request.target, open_ended })
+    }
+
+    /// `None` when the result must not be cached.
+    pub fn key(&self) -> Option<Key> {
+        let mut hasher = Hasher::new("source");
+        hasher.target(self.target).bytes(&self.prelude).list(&self.options).list(&self.instances);
+        for file in &self.files {
+            hasher.bytes(&file.name).bytes(&file.text);
+        }
+        (!self.open_ended).then(|| hasher.finish())
+    }
+
+    /// The name by which the source can refer to an `extern "C"` kernel.
+    pub fn qualify_kernel(&self, name: &str) -> Option<String> {
+        self.files
+            .iter()
+            .find_map(|file| scan::namespaces_of_kernel(&file.text, name))
+            .map(|outer| outer + name)
+    }
+}
+
+/// Takes include directories out of the options, because Mooring reads included files itself.
+fn split_options(request: &Request) -> Result<(Vec<String>, Vec<PathBuf>), Error> {
+    let (mut options, mut directories) = (Vec::new(), request.include_directories.clone());
+    for option in request.options.iter().map(|option| option.trim()) {
+        if !option.starts_with('-') || option.contains('\0') {
+            return Err(Error::Invalid(format!(
+                "Each option must be one NVRTC option with its value, like --std=c++17, but one is {option:?}."
+            )));
+        }
+        match option.strip_prefix("-I").or_else(|| option.strip_prefix("--include-path")) {
+            Some(directory) => directories.push(directory.trim_start_matches(['=', ' ']).into()),
+            None => options.push(option.to_owned()),
+        }
+    }
+    Ok((options, directories))
+}
