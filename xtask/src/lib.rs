@@ -1,5 +1,11 @@
 //! The project's commands, and the set-up and builds that the test harness shares with them.
 
+pub mod bundle;
+pub mod commands;
 pub mod files;
+pub mod managed;
+pub mod markdown;
+pub mod native;
+pub mod package;
 pub mod process;
 pub mod tools;

@@ -1,18 +1,60 @@
-use xtask::process::{cargo, Run};
-fn main() -> anyhow::Result<()> {
+//! `cargo xtask`.
+
+use std::process::ExitCode;
+
+use anyhow::{bail, Result};
+use xtask::native::Profile;
+use xtask::tools::Tools;
+use xtask::{bundle, commands, package};
+
+const USAGE: &str = "\
+usage: cargo xtask <command>
+
+  demo [image.pgm]     run the main job, on a GPU if there is one and else on the emulator
+  test                 run the formatters, the linters and every test
+  test --windows       run the C# suite and a package consumer on Windows .NET, under Wine
+  lint                 run only the formatters and linters
+  bench [rows]         run the benchmarks
+  pack                 write the NuGet and Unity packages to target/package
+  env                  print the `export` lines that make dotnet and NVRTC usable elsewhere
+  bundle [--debug] [--no-consumers]
+                       write an archive for a Linux GPU machine that has no Rust, .NET or Mono
+  generate [--csharp]  rewrite the bindings from src/ffi
+  accept               rewrite the listings of the public API and the C ABI
+
+Each command first installs the tools that it lacks, into .tools.";
+
+fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    match arguments[..] {
-        ["generate"] => {
-            cargo().args(["run", "--quiet", "--package", "mooring-bindings", "--features", "hosts"]).run()
+    match run(&arguments.iter().map(String::as_str).collect::<Vec<_>>()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
         }
-        ["generate", "--csharp"] => {
-            cargo().args(["run", "--quiet", "--package", "mooring-bindings", "--no-default-features"]).run()
-        }
-        ["env"] => {
-            print!("{}", xtask::tools::Tools::for_running()?.exports());
-            Ok(())
-        }
-        _ => anyhow::bail!("usage: cargo xtask env | generate [--csharp]"),
     }
+}
+
+fn run(arguments: &[&str]) -> Result<()> {
+    match arguments {
+        ["demo", rest @ ..] => commands::demo(rest)?,
+        ["test"] => commands::test()?,
+        ["test", "--windows", filter @ ..] => commands::test_windows(filter)?,
+        ["lint"] => commands::lint(&Tools::for_building()?)?,
+        ["bench", rest @ ..] => commands::bench(rest)?,
+        ["pack"] => package::pack()?,
+        ["env"] => print!("{}", Tools::for_running()?.exports()),
+        ["bundle", options @ ..]
+            if options.iter().all(|option| ["--debug", "--no-consumers"].contains(option)) =>
+        {
+            let profile = if options.contains(&"--debug") { Profile::Debug } else { Profile::Release };
+            bundle::write(profile, !options.contains(&"--no-consumers"))?;
+        }
+        ["generate"] => commands::generate(false)?,
+        ["generate", "--csharp"] => commands::generate(true)?,
+        ["accept"] => commands::accept()?,
+        [] | ["help" | "--help" | "-h"] => println!("{USAGE}"),
+        _ => bail!("`{}` is not a command\n\n{USAGE}", arguments.join(" ")),
+    }
+    Ok(())
 }

@@ -18,6 +18,8 @@ use crate::files;
 /// The .NET SDK and the CUDA libraries, as the environment that makes programs find them.
 pub struct Tools {
     pub dotnet_root: PathBuf,
+    /// What runs net472 programs. Windows needs nothing.
+    pub mono: Option<PathBuf>,
     variables: Vec<(&'static str, OsString)>,
 }
 
@@ -28,8 +30,11 @@ impl Tools {
         let mut variables = vec![("DOTNET_ROOT", dotnet_root.clone().into())];
         variables.extend(dotnet::net8_packs()?.map(|packs| ("MOORING_NET8_PACKS", packs.into())));
         variables.extend(dotnet::globalization(&dotnet_root));
-        variables.extend(mono::own_reference_assemblies().map(|folder| ("MOORING_MONO_API", folder.into())));
-        Ok(Self { dotnet_root, variables })
+        let mono = mono::installed();
+        variables.extend(
+            mono.as_deref().and_then(mono::unusual_references).map(|api| ("MOORING_MONO_API", api.into())),
+        );
+        Ok(Self { dotnet_root, mono, variables })
     }
 
     /// Sets up what building and running need.
@@ -37,6 +42,12 @@ impl Tools {
         let mut tools = Self::for_building()?;
         tools.variables.extend(cuda::libraries()?.map(|path| ("MOORING_CUDA_PATH", path)));
         Ok(tools)
+    }
+
+    /// Sets up all that, and something to run net472 programs.
+    pub fn with_framework() -> Result<Self> {
+        mono::set_up()?;
+        Self::for_running()
     }
 
     /// A command that runs in the checkout and finds these tools.
@@ -62,6 +73,11 @@ impl Tools {
         self.command(self.dotnet_root.join("dotnet"))
     }
 
+    /// Whether reference assemblies come from NuGet.
+    pub fn needs_feed(&self) -> bool {
+        self.variables.iter().all(|(name, _)| *name != "MOORING_NET8_PACKS")
+    }
+
     /// Lines for a POSIX shell's `eval`.
     pub fn exports(&self) -> String {
         let quote = |value: &OsStr| format!("'{}'", value.to_string_lossy().replace('\'', r"'\''"));
@@ -73,6 +89,16 @@ impl Tools {
 /// Whether NVIDIA's driver reports a GPU.
 pub fn has_gpu() -> bool {
     cuda::driver_major().is_some()
+}
+
+/// A system root with glibc 2.28 to link against; `None` without conda, or on anything but x64 Linux.
+pub fn old_glibc() -> Result<Option<PathBuf>> {
+    if !cfg!(all(target_os = "linux", target_arch = "x86_64")) || install::conda_program().is_none() {
+        return Ok(None);
+    }
+    let packages = ["--no-deps", "sysroot_linux-64=2.28"];
+    let prefix = install::once("glibc", "glibc 2.28", |prefix| install::conda(prefix, &packages))?;
+    Ok(Some(prefix.join("x86_64-conda-linux-gnu/sysroot")))
 }
 
 fn folder(name: &str) -> PathBuf {

@@ -1,0 +1,19 @@
+//! The code in the manual.
+
+pub struct Block {
+    /// The page's line on which the code starts.
+    pub line: usize,
+    pub code: String,
+}
+
+pub fn csharp_blocks(page: &str) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    let mut lines = page.lines().enumerate();
+    while let Some((index, fence)) = lines.find(|(_, line)| line.trim() == "```csharp") {
+        let indent = &fence[..fence.len() - fence.trim_start().len()];
+        let body = lines.by_ref().map(|(_, line)| line).take_while(|line| line.trim() != "```");
+        let code = body.map(|line| format!("{}\n", line.strip_prefix(indent).unwrap_or(line))).collect();
+        blocks.push(Block { line: index + 2, code });
+    }
+    blocks
+}

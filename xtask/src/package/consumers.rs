@@ -1,0 +1,89 @@
+//! Programs that use Mooring as a stranger's would: from outside the checkout, with none of its build settings.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::files::{self, VERSION};
+use crate::managed::{self, Program, DEMO, LIBRARY, MODERN};
+use crate::process::Run;
+use crate::tools::Tools;
+
+pub enum Reference<'a> {
+    /// The package in this folder.
+    Package(&'a Path),
+    /// The project in this clone.
+    Source(&'a Path),
+}
+
+/// A temporary folder with copies of the demo and of the README's example.
+pub struct Consumers {
+    pub folder: PathBuf,
+}
+
+impl Consumers {
+    pub fn create(tools: &Tools, name: &str, reference: Reference) -> Result<Self> {
+        let root = files::root();
+        let folder =
+            files::fresh(std::env::temp_dir().join(format!("mooring-{name}-{}", std::process::id())))?;
+        let consumers = Self { folder };
+        let folder = &consumers.folder;
+
+        files::copy_sources(&root.join("tests/package"), folder)?;
+        for shared in ["examples/Demo", "examples/Common"] {
+            files::copy_sources(&root.join(shared), &folder.join(shared))?;
+        }
+        files::copy(&root.join("dotnet/WithoutFeed.targets"), &folder.join("dotnet/WithoutFeed.targets"))?;
+        let readme = crate::markdown::csharp_blocks(&files::read(&root.join("README.md"))?);
+        files::write(&folder.join("Readme/Program.cs"), readme.first().map_or("", |block| &block.code))?;
+
+        let (item, feed) = match reference {
+            Reference::Package(feed) => {
+                (format!(r#"<PackageReference Include="Mooring.Cuda" Version="{VERSION}" />"#), feed)
+            }
+            Reference::Source(clone) => {
+                (format!(r#"<ProjectReference Include="{}" />"#, clone.join(LIBRARY).display()), clone)
+            }
+        };
+        for project in files::under(folder, "csproj") {
+            let text = files::read(&project)?;
+            let lines = text.lines().map(|line| if line.contains(LIBRARY) { &item } else { line });
+            files::write(&project, &lines.collect::<Vec<_>>().join("\n"))?;
+        }
+        let others = if tools.needs_feed() { "" } else { "<clear />" };
+        let sources = format!(r#"{others}<add key="mooring" value="{}" />"#, feed.display());
+        files::write(
+            &folder.join("NuGet.config"),
+            &format!("<configuration><packageSources>{sources}</packageSources></configuration>"),
+        )?;
+        Ok(consumers)
+    }
+
+    pub fn demo(&self, framework: &'static str) -> Program {
+        Program::new(self.folder.join(DEMO), framework)
+    }
+
+    pub fn readme(&self) -> Program {
+        Program::new(self.folder.join("Readme/Readme.csproj"), MODERN)
+    }
+
+    /// `dotnet build` or `publish`.
+    pub fn msbuild(&self, tools: &Tools, verb: &str, program: &Program) -> Command {
+        let mut command = managed::msbuild(tools, verb, &program.project);
+        // A cache of its own, or NuGet would keep using an earlier package of this version.
+        command.current_dir(&self.folder).env("NUGET_PACKAGES", self.folder.join(".packages"));
+        command.args(["--framework", program.framework]);
+        command
+    }
+
+    pub fn build(&self, tools: &Tools, program: &Program) -> Result<()> {
+        self.msbuild(tools, "build", program).read().map(drop)
+    }
+}
+
+impl Drop for Consumers {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_dir_all(&self.folder);
+    }
+}

@@ -1,0 +1,70 @@
+//! The NuGet and Unity packages.
+
+pub mod consumers;
+mod notices;
+pub mod unity;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::files::{self, VERSION};
+use crate::managed::{self, LIBRARY};
+use crate::native::{self, Profile};
+use crate::process::{step, Run};
+use crate::tools::{windows, Tools};
+
+/// A native library, and the .NET runtime identifier of its platform.
+pub type Native = (String, PathBuf);
+
+pub fn pack() -> Result<()> {
+    let tools = Tools::for_building()?;
+    let mut natives = vec![(native::platform(), native::for_shipping(Profile::Release)?)];
+    if let Some(minor) = native::glibc_floor(&natives[0].1)? {
+        eprintln!("The Linux library needs glibc 2.{minor} or later.");
+    }
+    if cfg!(windows) {
+        eprintln!("Left out: linux-x64. Only a pack on Linux holds both libraries.");
+    } else {
+        match windows::missing_for_building() {
+            None => natives.push(("win-x64".into(), native::for_windows(Profile::Release)?)),
+            Some(command) => eprintln!("Left out: win-x64. To include it, run `{command}` and pack again."),
+        }
+    }
+    let folder = files::target().join("package");
+    println!("{}", nuget(&tools, &natives, &folder)?.display());
+    println!("{}", unity::pack(&natives, &folder)?.display());
+    Ok(())
+}
+
+/// Writes the .nupkg into `folder`.
+pub fn nuget(tools: &Tools, natives: &[Native], folder: &Path) -> Result<PathBuf> {
+    step("Packing");
+    let extras = files::fresh(folder.join("extras"))?;
+    for (platform, library) in natives {
+        files::copy(
+            library,
+            &extras.join("runtimes").join(platform).join("native").join(files::name(library)),
+        )?;
+    }
+    add_licences(&extras)?;
+
+    let package = folder.join(format!("Mooring.Cuda.{VERSION}.nupkg"));
+    // NuGet judges by dates alone whether a package is current.
+    let _ = std::fs::remove_file(&package);
+    managed::in_checkout(tools, "pack", &files::root().join(LIBRARY), Profile::Debug)
+        .arg(format!("-p:MooringPackageExtras={}", extras.display()))
+        .arg("--output")
+        .arg(folder)
+        .run_aside()?;
+    std::fs::remove_dir_all(extras)?;
+    Ok(package)
+}
+
+fn add_licences(folder: &Path) -> Result<()> {
+    for licence in ["LICENSE-MIT", "LICENSE-APACHE"] {
+        files::copy(&files::root().join(licence), &folder.join(format!("{licence}.txt")))?;
+    }
+    files::write(&folder.join("THIRD-PARTY-NOTICES.txt"), &notices::text()?)?;
+    Ok(())
+}
