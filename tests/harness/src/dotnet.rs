@@ -1,0 +1,80 @@
+//! Lists and runs everything that needs .NET as tests of `cargo test`.
+//!
+//! They use the device that `MOORING_DEVICE` names, or else the emulator. With `MOORING_WINE=1`, which
+//! `cargo xtask test --windows` sets, the Windows tests run in their place.
+
+mod listings;
+mod manual;
+mod package;
+mod suite;
+mod windows;
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+use libtest_mimic::{Arguments, Trial};
+use xtask::files;
+use xtask::managed::{self, Program, BENCH, FRAMEWORK, MODERN, SUITE};
+use xtask::native::{self, Profile};
+use xtask::process::Run;
+use xtask::tools::Tools;
+
+/// The tools, once everything in the checkout is built.
+pub struct Built {
+    pub tools: Tools,
+    pub library: PathBuf,
+}
+
+impl Built {
+    pub fn command(&self, program: &Program) -> Command {
+        on_test_device(program.command(&self.tools))
+    }
+}
+
+pub fn on_test_device(mut command: Command) -> Command {
+    command.env("MOORING_DEVICE", std::env::var_os("MOORING_DEVICE").unwrap_or("emulator".into()));
+    command.current_dir(std::env::temp_dir());
+    command
+}
+
+pub fn trial(name: &str, test: impl FnOnce() -> Result<()> + Send + 'static) -> Trial {
+    Trial::test(name, || test().map_err(|error| format!("{error:#}").into()))
+}
+
+fn main() -> Result<ExitCode> {
+    let arguments = Arguments::from_args();
+    let tools = Tools::with_framework()?;
+    let library = native::for_host(Profile::Debug)?;
+    managed::build_all(&tools, Profile::Debug)?;
+    let built = Box::leak(Box::new(Built { tools, library }));
+
+    let trials = match std::env::var_os("MOORING_WINE") {
+        Some(_) => windows::trials(built, &arguments)?,
+        None => trials(built, &arguments)?,
+    };
+    Ok(libtest_mimic::run(&arguments, trials).exit_code())
+}
+
+fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
+    let mut trials = package::trials(built);
+    trials.extend(examples(built)?);
+    trials.extend(listings::trials(built));
+    trials.push(trial("manual::every_csharp_block_compiles", || manual::compile(built)));
+    for framework in [MODERN, FRAMEWORK] {
+        let suite = Program::new(SUITE, framework);
+        trials.extend(suite::trials(framework, arguments, move || built.command(&suite))?);
+    }
+    Ok(trials)
+}
+
+/// Each example checks its own results, and says so in its exit code.
+fn examples(built: &'static Built) -> Result<Vec<Trial>> {
+    let mut programs = Program::all_under(&files::root().join("examples"))?;
+    programs.push(Program::new(BENCH, MODERN));
+    let run = |program: Program| {
+        let name = format!("example::{}::{}", program.name(), program.framework);
+        trial(&name, move || built.command(&program).arg("--small").read().map(drop))
+    };
+    Ok(programs.into_iter().map(run).collect())
+}

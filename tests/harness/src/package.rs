@@ -1,0 +1,163 @@
+//! The package and the source, as projects outside the checkout use them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use anyhow::{anyhow, ensure, Result};
+use libtest_mimic::{Completion, Trial};
+use xtask::files::{self, VERSION};
+use xtask::managed::{Program, FRAMEWORK, LIBRARY, MODERN};
+use xtask::native;
+use xtask::package::consumers::{Consumers, Reference};
+use xtask::process::Run;
+
+use crate::{on_test_device, trial, Built};
+
+type Scenario = fn(&Built, &Consumers) -> Result<()>;
+
+pub fn trials(built: &'static Built) -> Vec<Trial> {
+    let scenarios: [(&str, Scenario); 4] = [
+        ("readme_example_runs_and_the_package_is_complete", readme_example),
+        ("netstandard_plug_in_runs_against_the_net8_assembly", netstandard_plug_in),
+        ("published_output_runs", published_output),
+        ("net472_host_runs_under_shadow_copy", shadow_copy),
+    ];
+    let from_package = scenarios.into_iter().map(|(name, scenario)| {
+        trial(&format!("package::{name}"), move || {
+            scenario(built, &Consumers::create(&built.tools, name, Reference::Package(feed(built)?))?)
+        })
+    });
+    let from_clone =
+        Trial::ignorable_test("package::reference_to_a_fresh_clone_builds_the_native_library", || {
+            if !files::root().join(".git").exists() {
+                return Ok(Completion::ignored_with("this is not a git checkout"));
+            }
+            fresh_clone(built).map(|()| Completion::Completed).map_err(|error| format!("{error:#}").into())
+        });
+    let unity = trial("package::unity_package_describes_each_asset_and_its_sample_runs", || unity(built));
+    [from_clone].into_iter().chain(from_package).chain([unity]).collect()
+}
+
+/// A folder with a package of the debug library for this machine.
+fn feed(built: &Built) -> Result<&'static Path> {
+    static FEED: OnceLock<Result<PathBuf>> = OnceLock::new();
+    let packed = FEED.get_or_init(|| {
+        let folder = files::target().join("test-package");
+        xtask::package::nuget(&built.tools, &[(native::platform(), built.library.clone())], &folder)
+            .map(|_| folder)
+    });
+    packed.as_deref().map_err(|error| anyhow!("{error:#}"))
+}
+
+fn readme_example(built: &Built, consumers: &Consumers) -> Result<()> {
+    consumers.build(&built.tools, &consumers.readme())?;
+    let printed = built.command(&consumers.readme()).read()?;
+    let readme = files::read(&files::root().join("README.md"))?;
+    ensure!(
+        !printed.is_empty() && printed.lines().all(|line| readme.contains(line)),
+        "the README does not show:\n{printed}"
+    );
+
+    let unpacked = consumers.folder.join(".packages/mooring.cuda").join(VERSION);
+    for file in [
+        "lib/net8.0/Mooring.Cuda.xml",
+        "lib/netstandard2.0/Mooring.Cuda.xml",
+        "buildTransitive/Mooring.Cuda.targets",
+        "include/mooring.h",
+        "include/mooring_legacy_textures.cuh",
+        "README.md",
+        "LICENSE-MIT.txt",
+        "LICENSE-APACHE.txt",
+        "THIRD-PARTY-NOTICES.txt",
+    ] {
+        ensure!(unpacked.join(file).is_file(), "the package lacks {file}");
+    }
+    let manifest = files::read(&unpacked.join("mooring.cuda.nuspec"))?;
+    ensure!(!manifest.contains("<dependency "), "the package depends on another:\n{manifest}");
+    Ok(())
+}
+
+fn netstandard_plug_in(built: &Built, consumers: &Consumers) -> Result<()> {
+    let host = consumers.demo(MODERN);
+    consumers.build(&built.tools, &host)?;
+    let net8 =
+        consumers.folder.join(".packages/mooring.cuda").join(VERSION).join("lib/net8.0/Mooring.Cuda.dll");
+    ensure!(
+        fs::read(host.folder().join("Mooring.Cuda.dll"))? == fs::read(net8)?,
+        "the host did not get the net8.0 assembly"
+    );
+    main_job(built.command(&host))
+}
+
+fn published_output(built: &Built, consumers: &Consumers) -> Result<()> {
+    let output = consumers.folder.join("publié");
+    consumers
+        .msbuild(&built.tools, "publish", &consumers.demo(MODERN))
+        .arg("--output")
+        .arg(&output)
+        .read()?;
+    for unneeded in [".packages", "examples"] {
+        fs::remove_dir_all(consumers.folder.join(unneeded))?;
+    }
+    main_job(on_test_device(built.tools.command(output.join("Demo.Host"))))
+}
+
+fn shadow_copy(built: &Built, consumers: &Consumers) -> Result<()> {
+    let site = consumers.demo(FRAMEWORK);
+    let server = Program::new(consumers.folder.join("ShadowCopy/ShadowCopy.csproj"), FRAMEWORK);
+    consumers.build(&built.tools, &site)?;
+    consumers.build(&built.tools, &server)?;
+    let mut command = built.command(&server);
+    command.arg(site.assembly()).arg(consumers.folder.join("shadow"));
+    main_job(command)
+}
+
+fn fresh_clone(built: &Built) -> Result<()> {
+    // In one place, so that cargo rebuilds only the clone's own crates on later runs.
+    let clone = files::fresh(files::target().join("clone/source"))?;
+    Command::new("git")
+        .args(["clone", "--quiet", &format!("file://{}", files::root().display())])
+        .arg(&clone)
+        .read()?;
+    let consumers = Consumers::create(&built.tools, "clone", Reference::Source(&clone))?;
+    let host = consumers.demo(MODERN);
+    consumers
+        .msbuild(&built.tools, "build", &host)
+        .arg("-p:MooringNativeProfile=debug")
+        .env("CARGO_TARGET_DIR", files::target().join("clone/target"))
+        .read()?;
+    main_job(built.command(&host))
+}
+
+/// Unity itself is not to be had: the sample is built against stand-ins for the few Unity types that it names.
+fn unity(built: &Built) -> Result<()> {
+    let consumers = Consumers::create(&built.tools, "unity", Reference::Package(feed(built)?))?;
+    let tarball =
+        xtask::package::unity::pack(&[(native::platform(), built.library.clone())], &consumers.folder)?;
+    Command::new("tar").arg("-xzf").arg(tarball).arg("-C").arg(&consumers.folder).read()?;
+
+    let package = consumers.folder.join("package");
+    for asset in files::sources(&package) {
+        let name = asset.to_string_lossy();
+        let described = name.ends_with(".meta")
+            || name.contains("Samples~")
+            || Path::new(&format!("{name}.meta")).exists();
+        ensure!(described, "{name} has no .meta file");
+    }
+    let assembly = Program::new(LIBRARY, "netstandard2.0").assembly();
+    ensure!(
+        fs::read(package.join("Runtime/Mooring.Cuda.dll"))? == fs::read(assembly)?,
+        "not the netstandard2.0 assembly"
+    );
+
+    let editor = Program::new(consumers.folder.join("UnityEditor/UnityEditor.csproj"), FRAMEWORK);
+    consumers.build(&built.tools, &editor)?;
+    built.command(&editor).read().map(drop)
+}
+
+/// The demo compares each round with its reference, and fails if one differs.
+pub fn main_job(mut demo: Command) -> Result<()> {
+    demo.arg("--small").read().map(drop)
+}

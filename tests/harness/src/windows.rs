@@ -1,0 +1,36 @@
+//! The Windows library and .NET for Windows, under Wine.
+
+use anyhow::Result;
+use libtest_mimic::{Arguments, Trial};
+use xtask::files;
+use xtask::managed::{Program, MODERN, SUITE};
+use xtask::native::{self, Profile};
+use xtask::package::consumers::{Consumers, Reference};
+use xtask::tools::windows::Wine;
+
+use crate::{package, suite, trial, Built};
+
+pub fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
+    let wine: &Wine = Box::leak(Box::new(Wine::set_up()?));
+    let library = native::for_windows(Profile::Debug)?;
+
+    // Every path that the suite loads from has a space and letters outside ASCII.
+    let folder = files::fresh(files::target().join("wine/Jörð 测试"))?;
+    let suite = Program::new(SUITE, MODERN);
+    files::copy(&suite.folder(), &folder)?;
+    files::copy(&library, &folder.join(files::name(&library)))?;
+    let assembly = folder.join(files::name(&suite.assembly()));
+
+    let mut trials = vec![trial("wine::main_job_runs_from_the_package", move || {
+        let feed = files::target().join("wine/feed");
+        xtask::package::nuget(&built.tools, &[("win-x64".into(), library)], &feed)?;
+        let consumers = Consumers::create(&built.tools, "wine", Reference::Package(&feed))?;
+        let host = consumers.demo(MODERN);
+        consumers.build(&built.tools, &host)?;
+        let mut demo = wine.dotnet(&built.tools, &host.assembly());
+        demo.current_dir(&consumers.folder);
+        package::main_job(demo)
+    })];
+    trials.extend(suite::trials("wine", arguments, move || wine.dotnet(&built.tools, &assembly))?);
+    Ok(trials)
+}
