@@ -8,6 +8,7 @@ pub mod fft;
 mod nvrtc;
 pub mod search;
 mod table;
+pub mod texture;
 
 pub use blas::{blas, Blas};
 pub use cuda::{code, Driver};

@@ -28,6 +28,7 @@ mod queue;
 mod storage;
 mod stream;
 mod table;
+mod texture;
 
 pub use blas::blas;
 pub use device::{Device, Ledger, Tally};

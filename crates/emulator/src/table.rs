@@ -2,7 +2,9 @@
 
 use mooring_driver::{code, Code, Driver};
 
-use crate::{context::*, copy::*, event::*, graph::*, host::*, memory::*, properties::*, stream::*};
+use crate::{
+    context::*, copy::*, event::*, graph::*, host::*, memory::*, properties::*, stream::*, texture::*,
+};
 
 /// The driver whose devices are emulated.
 pub fn driver() -> &'static Driver {
@@ -39,7 +41,7 @@ static DRIVER: Driver = Driver {
     cuMemcpyDtoHAsync_v2,
     cuMemcpyDtoDAsync_v2,
     cuMemcpyPeerAsync,
-    cuMemcpy3DAsync_v2: absent2,
+    cuMemcpy3DAsync_v2,
     cuMemsetD8Async,
     cuStreamCreate,
     cuStreamDestroy_v2,
@@ -66,15 +68,15 @@ static DRIVER: Driver = Driver {
     cuFuncSetAttribute: absent3,
     cuOccupancyMaxActiveBlocksPerMultiprocessor: absent4,
     cuLaunchKernel: absent11,
-    cuArray3DCreate_v2: absent2,
-    cuArrayDestroy: absent1,
-    cuMipmappedArrayCreate: absent3,
-    cuMipmappedArrayGetLevel: absent3,
-    cuMipmappedArrayDestroy: absent1,
-    cuTexObjectCreate: absent4,
-    cuTexObjectDestroy: absent1,
-    cuSurfObjectCreate: absent2,
-    cuSurfObjectDestroy: absent1,
+    cuArray3DCreate_v2,
+    cuArrayDestroy,
+    cuMipmappedArrayCreate,
+    cuMipmappedArrayGetLevel,
+    cuMipmappedArrayDestroy,
+    cuTexObjectCreate,
+    cuTexObjectDestroy,
+    cuSurfObjectCreate,
+    cuSurfObjectDestroy,
     cuModuleGetFunctionCount: absent2,
     cuModuleEnumerateFunctions: absent3,
     cuFuncGetName: absent2,

@@ -3,7 +3,8 @@
 use std::ffi::{c_void, CStr};
 use std::ptr::{from_mut, null, null_mut};
 
-use mooring_driver::sys::{CUarray_format::*, CUmemorytype::*, CUresourcetype::*, *};
+use mooring_driver::sys::{CUarray_format::*, *};
+use mooring_driver::texture::{copy_3d, Resource, Side};
 use mooring_driver::Driver;
 use mooring_sampler::{Address, Boundary, Channel, Filter, Geometry};
 
@@ -39,7 +40,7 @@ impl Gpu {
     }
 
     pub fn answer(&self, case: &Case) -> Result<Vec<u8>, String> {
-        let (resource, queries, mut object) = (self.resource(case)?, &case.queries[..], 0);
+        let (resource, queries, mut object) = (self.resource(case)?.descriptor(), &case.queries[..], 0);
         let geometry = case.geometry as usize;
         let (operation, detail) = match case.operation {
             Operation::Sample => (0, 0),
@@ -102,90 +103,48 @@ impl Gpu {
         Ok(address)
     }
 
-    fn resource(&self, case: &Case) -> Result<CUDA_RESOURCE_DESC, String> {
-        let mut res = CUDA_RESOURCE_DESC_st__bindgen_ty_1 {
-            reserved: CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_5 { reserved: [0; 32] },
-        };
+    fn resource(&self, case: &Case) -> Result<Resource, String> {
         let descriptor = descriptor(case);
         let (format, channels, [width, height, _]) = (descriptor.Format, descriptor.NumChannels, case.size);
-        let kind = match case.memory {
+        let (mut mipmap, mut array, texels) = (null_mut(), null_mut(), &case.levels[0]);
+        Ok(match case.memory {
             Memory::Array => {
-                let mut array = null_mut();
                 call!(self, cuArray3DCreate_v2(&mut array, &descriptor));
                 self.fill(array, case, 0)?;
-                res.array.hArray = array;
-                CU_RESOURCE_TYPE_ARRAY
+                Resource::Array(array)
             }
             Memory::Mipmapped(levels) => {
-                let (mut mipmap, mut array) = (null_mut(), null_mut());
                 call!(self, cuMipmappedArrayCreate(&mut mipmap, &descriptor, levels as u32));
                 for level in 0..levels {
                     call!(self, cuMipmappedArrayGetLevel(&mut array, mipmap, level as u32));
                     self.fill(array, case, level)?;
                 }
-                res.mipmap.hMipmappedArray = mipmap;
-                CU_RESOURCE_TYPE_MIPMAPPED_ARRAY
+                Resource::Mipmap(mipmap)
             }
             Memory::Linear => {
-                res.linear = CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_3 {
-                    devPtr: self.upload(&case.levels[0])?,
-                    format,
-                    numChannels: channels,
-                    sizeInBytes: case.levels[0].len(),
-                };
-                CU_RESOURCE_TYPE_LINEAR
+                Resource::Linear { address: self.upload(texels)?, format, channels, bytes: texels.len() }
             }
             Memory::Pitched => {
                 let mut rows = vec![0; PITCH * height];
-                for (to, from) in
-                    rows.chunks_mut(PITCH).zip(case.levels[0].chunks(width * case.format.bytes()))
-                {
+                for (to, from) in rows.chunks_mut(PITCH).zip(texels.chunks(width * case.format.bytes())) {
                     to[..from.len()].copy_from_slice(from);
                 }
-                res.pitch2D = CUDA_RESOURCE_DESC_st__bindgen_ty_1__bindgen_ty_4 {
-                    devPtr: self.upload(&rows)?,
+                Resource::Pitched {
+                    address: self.upload(&rows)?,
                     format,
-                    numChannels: channels,
-                    width,
-                    height,
-                    pitchInBytes: PITCH,
-                };
-                CU_RESOURCE_TYPE_PITCH2D
+                    channels,
+                    size: [width, height],
+                    pitch: PITCH,
+                }
             }
-        };
-        Ok(CUDA_RESOURCE_DESC { resType: kind, res, flags: 0 })
+        })
     }
 
     fn fill(&self, array: CUarray, case: &Case, level: usize) -> Result<(), String> {
         let [width, height, slices] = case.geometry.level_size(case.size, level);
-        let row = width * case.format.bytes();
-        let copy = CUDA_MEMCPY3D {
-            srcXInBytes: 0,
-            srcY: 0,
-            srcZ: 0,
-            srcLOD: 0,
-            srcMemoryType: CU_MEMORYTYPE_HOST,
-            srcHost: case.levels[level].as_ptr().cast(),
-            srcDevice: 0,
-            srcArray: null_mut(),
-            reserved0: null_mut(),
-            srcPitch: row,
-            srcHeight: height,
-            dstXInBytes: 0,
-            dstY: 0,
-            dstZ: 0,
-            dstLOD: 0,
-            dstMemoryType: CU_MEMORYTYPE_ARRAY,
-            dstHost: null_mut(),
-            dstDevice: 0,
-            dstArray: array,
-            reserved1: null_mut(),
-            dstPitch: 0,
-            dstHeight: 0,
-            WidthInBytes: row,
-            Height: height,
-            Depth: slices,
-        };
+        let pitch = width * case.format.bytes();
+        let from = Side::Host { address: case.levels[level].as_ptr().cast_mut(), pitch };
+        let copy = copy_3d(Side::Array { array, origin: [0; 3] }, from, [pitch, height, slices]);
         call!(self, cuMemcpy3DAsync_v2(&copy, null_mut()));
         call!(self, cuStreamSynchronize(null_mut()));
         Ok(())
