@@ -16,10 +16,10 @@
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
 
-#define HUGE_VAL (__builtin_huge_val())
-#define HUGE_VALF (__builtin_huge_valf())
-#define INFINITY (__builtin_huge_valf())
-#define NAN (__builtin_nanf(""))
+#define HUGE_VAL ((double)__INFINITY__)
+#define HUGE_VALF __INFINITY__
+#define INFINITY __INFINITY__
+#define NAN __NAN__
 
 namespace std {
 using ::abs; using ::acos; using ::acosh; using ::asin; using ::asinh; using ::atan; using ::atan2;

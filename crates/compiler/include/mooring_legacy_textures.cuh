@@ -12,6 +12,8 @@
 #ifndef MOORING_LEGACY_TEXTURES_CUH
 #define MOORING_LEGACY_TEXTURES_CUH
 
+namespace mooring_legacy {
+
 template <class T, int Shape = cudaTextureType1D, cudaTextureReadMode Mode = cudaReadModeElementType>
 struct texture {
     cudaTextureObject_t object;
@@ -21,8 +23,6 @@ template <class T, int Shape = cudaSurfaceType1D>
 struct surface {
     cudaSurfaceObject_t object;
 };
-
-namespace mooring_legacy {
 
 // What a fetch (`one`) and a gather (`four`) return for a texel type and a read mode.
 template <class T, cudaTextureReadMode Mode>
@@ -58,12 +58,20 @@ MOORING_ELEMENTS(float, float)
 
 }  // namespace mooring_legacy
 
+// A file that has its own use for one of the two names can do without it.
+#ifndef MOORING_WITHOUT_TEXTURE
+using mooring_legacy::texture;
+#endif
+#ifndef MOORING_WITHOUT_SURFACE
+using mooring_legacy::surface;
+#endif
+
 #define MOORING_LIST(...) __VA_ARGS__
 
 #define MOORING_FETCH(name, shape, returned, parameters, arguments)                                       \
     template <class T, cudaTextureReadMode Mode>                                                          \
     __device__ __forceinline__ typename mooring_legacy::result<T, Mode>::returned name(                   \
-        texture<T, shape, Mode> reference, MOORING_LIST parameters) {                                     \
+        mooring_legacy::texture<T, shape, Mode> reference, MOORING_LIST parameters) {                     \
         return name<typename mooring_legacy::result<T, Mode>::returned>(reference.object,                 \
                                                                         MOORING_LIST arguments);          \
     }
@@ -85,23 +93,24 @@ MOORING_FETCHES(texCubemap, cudaTextureTypeCubemap, float4, (float x, float y, f
 MOORING_FETCHES(texCubemapLayered, cudaTextureTypeCubemapLayered, float4, (float x, float y, float z, int layer),
                 (x, y, z, layer))
 
-#define MOORING_ACCESS(name, shape, parameters, arguments)                                                     \
-    template <class T>                                                                                         \
-    __device__ __forceinline__ T name##read(surface<void, shape> reference, MOORING_LIST parameters,           \
-                                            cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap) {             \
-        return name##read<T>(reference.object, MOORING_LIST arguments, mode);                                  \
-    }                                                                                                          \
-    template <class T>                                                                                         \
-    __device__ __forceinline__ void name##read(T* value, surface<void, shape> reference,                       \
-                                               MOORING_LIST parameters,                                        \
-                                               cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap) {          \
-        *value = name##read<T>(reference.object, MOORING_LIST arguments, mode);                                \
-    }                                                                                                          \
-    template <class T>                                                                                         \
-    __device__ __forceinline__ void name##write(T value, surface<void, shape> reference,                       \
-                                                MOORING_LIST parameters,                                       \
-                                                cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap) {         \
-        name##write(value, reference.object, MOORING_LIST arguments, mode);                                    \
+#define MOORING_ACCESS(name, shape, parameters, arguments)                                               \
+    template <class T>                                                                                   \
+    __device__ __forceinline__ T name##read(                                                             \
+        mooring_legacy::surface<void, shape> reference, MOORING_LIST parameters,                         \
+        cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap) {                                           \
+        return name##read<T>(reference.object, MOORING_LIST arguments, mode);                            \
+    }                                                                                                    \
+    template <class T>                                                                                   \
+    __device__ __forceinline__ void name##read(                                                          \
+        T* value, mooring_legacy::surface<void, shape> reference, MOORING_LIST parameters,               \
+        cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap) {                                           \
+        *value = name##read<T>(reference.object, MOORING_LIST arguments, mode);                          \
+    }                                                                                                    \
+    template <class T>                                                                                   \
+    __device__ __forceinline__ void name##write(                                                         \
+        T value, mooring_legacy::surface<void, shape> reference, MOORING_LIST parameters,                \
+        cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap) {                                           \
+        name##write(value, reference.object, MOORING_LIST arguments, mode);                              \
     }
 
 MOORING_ACCESS(surf1D, cudaSurfaceType1D, (int x), (x))

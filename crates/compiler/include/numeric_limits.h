@@ -14,7 +14,7 @@ struct numeric_limits;
     template <>                                                                  \
     struct numeric_limits<T> {                                                   \
         static constexpr bool is_integer = integer;                              \
-        static constexpr bool is_signed = T(least) != T(0);                      \
+        static constexpr bool is_signed = (least) != 0;                          \
         static constexpr bool has_infinity = !integer;                           \
         static constexpr T lowest() { return least; }                            \
         static constexpr T min() { return smallest; }                            \
@@ -25,8 +25,8 @@ struct numeric_limits;
     };
 #define MOORING_INTEGER(T, least, largest) MOORING_LIMITS(T, true, least, least, largest, 0, 0, 0)
 
-MOORING_LIMITS(float, false, -FLT_MAX, FLT_MIN, FLT_MAX, FLT_EPSILON, __builtin_huge_valf(), __builtin_nanf(""))
-MOORING_LIMITS(double, false, -DBL_MAX, DBL_MIN, DBL_MAX, DBL_EPSILON, __builtin_huge_val(), __builtin_nan(""))
+MOORING_LIMITS(float, false, -FLT_MAX, FLT_MIN, FLT_MAX, FLT_EPSILON, __INFINITY__, __NAN__)
+MOORING_LIMITS(double, false, -DBL_MAX, DBL_MIN, DBL_MAX, DBL_EPSILON, __INFINITY__, __NAN__)
 MOORING_INTEGER(char, CHAR_MIN, CHAR_MAX)
 MOORING_INTEGER(signed char, SCHAR_MIN, SCHAR_MAX)
 MOORING_INTEGER(unsigned char, 0, UCHAR_MAX)

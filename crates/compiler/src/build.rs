@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use crate::diagnostics::{self, EXPRESSIONS};
+use crate::diagnostics;
 use crate::nvrtc::{Compiler, Job, Output};
 use crate::source::{builtin, Unit};
-use crate::{binary, names, CodeKind, Error, Image, Severity, Target};
+use crate::{binary, names, CodeKind, Error, Image, Target};
 
 /// The name that messages about a define's value show.
 const PRELUDE: &str = "(defines)";
@@ -131,7 +131,7 @@ impl Builder<'_> {
         self.prelude += &format!("template <class T> __global__ void {}() {{}}\n", names::PROBE);
         let mut quick: &[&str] = &["--fdevice-syntax-only"];
         while !wanted.is_empty() {
-            let expression = |(_, name): &(_, String)| format!("{}<__decltype({name})>", names::PROBE);
+            let expression = |(_, name): &(_, String)| format!("{}<decltype({name})>", names::PROBE);
             let output = self.run(quick, &wanted.iter().map(expression).collect::<Vec<_>>())?;
             if output.succeeded() {
                 return Ok(wanted
@@ -144,15 +144,9 @@ impl Builder<'_> {
                 quick = &[];
                 continue;
             }
-            // A name that is overloaded or hidden cannot be probed, and is checked by size alone.
-            let errors = diagnostics::parse(&output.log);
-            let errors = errors.iter().filter(|it| it.severity == Severity::Error && it.file == EXPRESSIONS);
-            let failed: Vec<_> = errors.map(|error| error.line as usize).collect();
-            let (before, mut line) = (wanted.len(), 1);
-            wanted.retain(|_| {
-                line += 1;
-                !failed.contains(&line)
-            });
+            // The log quotes each name that is overloaded or hidden. Those are checked by size alone.
+            let before = wanted.len();
+            wanted.retain(|it| !output.log.contains(&expression(it)));
             if wanted.len() == before {
                 break;
             }

@@ -3,8 +3,8 @@
 use crate::source::HOST_CODE;
 use crate::{Diagnostic, Error, Severity};
 
-/// The file in which NVRTC places name expressions, one a line from line 2.
-pub const EXPRESSIONS: &str = "__nv_name_map";
+/// The file in which NVRTC places name expressions.
+const EXPRESSIONS: &str = "__nv_name_map";
 
 const SPLIT: &str =
     "Mooring compiles device code only: split the host code into another file, or build this one \

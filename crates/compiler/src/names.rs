@@ -185,8 +185,8 @@ fn reference(text: &str) -> Option<Type> {
         })
     };
     match (template, split_list(arguments).as_slice()) {
-        ("surface", [_, shape]) => geometry(shape).map(Type::SurfaceReference),
-        ("texture", [texel, shape, mode]) => {
+        ("mooring_legacy::surface", [_, shape]) => geometry(shape).map(Type::SurfaceReference),
+        ("mooring_legacy::texture", [texel, shape, mode]) => {
             let (scalar, lanes) = match number(texel)? {
                 Type::Vector(scalar, lanes) => (scalar, lanes),
                 Type::Scalar(scalar) => (scalar, 1),

@@ -43,21 +43,11 @@ impl Unit {
         }
 
         let mut uses = scan::Uses::default();
-        let mut prelude = defines::directives(&request.defines)?;
-        scan::scan(&prelude, &mut uses)
+        let defines = defines::directives(&request.defines)?;
+        scan::scan(&defines, &mut uses)
             .map_err(|line| Error::Invalid(format!("Brackets nest too deeply in define number {line}.")))?;
         let files = includes::gather(request, &directories, &mut uses)?;
-        for (needed, header) in [
-            (uses.needs_references(), builtin::LEGACY_TEXTURES),
-            (uses.needs_old_warp_functions(), builtin::LEGACY_WARP),
-        ] {
-            if needed {
-                prelude = format!("#include <{header}>\n{prelude}");
-            }
-        }
-        if uses.main {
-            prelude += &format!("#define main(...) main({HOST_CODE})\n");
-        }
+        let prelude = support_for(uses) + &defines;
 
         let pre_included =
             options.iter().any(|it| it.starts_with("-include") || it.starts_with("--pre-include"));
@@ -93,6 +83,24 @@ impl Unit {
             .find_map(|file| scan::namespaces_of_kernel(&file.text, name))
             .map(|outer| outer + name)
     }
+}
+
+/// Supplies only what the source uses, so that other source compiles as it would without Mooring.
+fn support_for(uses: scan::Uses) -> String {
+    let include = |header| format!("#include <{header}>\n");
+    let mut text = match (uses.texture.is_needed(), uses.surface.is_needed()) {
+        (true, true) => include(builtin::LEGACY_TEXTURES),
+        (true, false) => format!("#define MOORING_WITHOUT_SURFACE\n{}", include(builtin::LEGACY_TEXTURES)),
+        (false, true) => format!("#define MOORING_WITHOUT_TEXTURE\n{}", include(builtin::LEGACY_TEXTURES)),
+        (false, false) => String::new(),
+    };
+    if uses.warp_functions.is_needed() {
+        text += &include(builtin::LEGACY_WARP);
+    }
+    if uses.main {
+        text += &format!("#define main(...) main({HOST_CODE})\n");
+    }
+    text
 }
 
 /// Takes include directories out of the options, because Mooring reads included files itself.

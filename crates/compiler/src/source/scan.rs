@@ -7,6 +7,9 @@ use std::ops::Range;
 use super::lexer::{self, Kind};
 use crate::limits;
 
+const WARP_FUNCTIONS: [&str; 7] =
+    ["__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__any", "__all", "__ballot"];
+
 /// A file name in `#include` or `__has_include`.
 pub struct Include {
     /// Where the name is, without its quotes or angle brackets.
@@ -14,51 +17,68 @@ pub struct Include {
     pub quoted: bool,
 }
 
+/// Something that CUDA once declared. A file may use it, or declare it for itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Removed {
+    used: bool,
+    declared: bool,
+}
+
+impl Removed {
+    pub fn is_needed(self) -> bool {
+        self.used && !self.declared
+    }
+}
+
 /// What the files of one compilation use, taken together.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Uses {
-    references: bool,
-    own_references: bool,
-    old_warp_functions: bool,
-    own_warp_functions: bool,
+    pub texture: Removed,
+    pub surface: Removed,
+    /// `__shfl` and its like.
+    pub warp_functions: Removed,
     pub main: bool,
     /// `#include MACRO`, which only the preprocessor can follow.
     pub computed_include: bool,
 }
 
 impl Uses {
-    /// Whether `texture<>` or `surface<>` is used and not defined.
-    pub fn needs_references(self) -> bool {
-        self.references && !self.own_references
-    }
-
-    /// Whether `__shfl` or its like is used and not defined.
-    pub fn needs_old_warp_functions(self) -> bool {
-        self.old_warp_functions && !self.own_warp_functions
+    fn reference(&mut self, name: &str) -> &mut Removed {
+        if name == "texture" {
+            &mut self.texture
+        } else {
+            &mut self.surface
+        }
     }
 }
 
 /// Fails with the line on which brackets nest too deeply.
 pub fn scan(text: &str, uses: &mut Uses) -> Result<Vec<Include>, usize> {
     let mut includes = Vec::new();
-    let (mut before, mut depth) = ([""; 2], 0usize);
+    let (mut window, mut depth) = ([""; 4], 0usize);
     for token in lexer::code(text) {
-        match (before, token.text) {
-            (["#", "include"] | ["__has_include", "("], _) => match token.kind {
+        window = [window[1], window[2], window[3], token.text];
+        match window {
+            [_, "#", "include", _] | [_, "__has_include", "(", _] => match token.kind {
                 Kind::Word => uses.computed_include = true,
                 _ => includes.extend(include(text, token.start)),
             },
-            ([_, "struct" | "class" | "using"], "texture" | "surface") => uses.own_references = true,
-            ([lead, "texture" | "surface"], "<") if !matches!(lead, "." | "(") => uses.references = true,
-            (
-                [lead, "__shfl" | "__shfl_up" | "__shfl_down" | "__shfl_xor" | "__any" | "__all" | "__ballot"],
-                "(",
-            ) => {
+            [.., "struct" | "class" | "using", name @ ("texture" | "surface")] => {
+                uses.reference(name).declared = true
+            }
+            // What follows the first word tells template arguments from a comparison.
+            [name @ ("texture" | "surface"), "<", _, next]
+                if token.kind == Kind::Word || ",<>:".contains(next) =>
+            {
+                uses.reference(name).used = true;
+            }
+            [_, lead, name, "("] if WARP_FUNCTIONS.contains(&name) => {
                 let declares =
                     lead.bytes().next().is_some_and(lexer::in_word) && !matches!(lead, "return" | "else");
-                *(if declares { &mut uses.own_warp_functions } else { &mut uses.old_warp_functions }) = true;
+                uses.warp_functions.declared |= declares;
+                uses.warp_functions.used = true;
             }
-            (["int", "main"], "(") => uses.main = true,
+            [_, "int", "main", "("] => uses.main = true,
             _ => {}
         }
         match token.text {
@@ -69,7 +89,6 @@ pub fn scan(text: &str, uses: &mut Uses) -> Result<Vec<Include>, usize> {
         if depth > limits::NESTING {
             return Err(1 + text[..token.start].matches('\n').count());
         }
-        before = [before[1], token.text];
     }
     Ok(includes)
 }

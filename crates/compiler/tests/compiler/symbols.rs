@@ -1,0 +1,115 @@
+use mooring_compiler::{compile, source_name, Image, Request, Space};
+
+use crate::{assert_says, compiled, request, HOPPER};
+
+pub const SOURCE: &str = r#"
+    struct Pair { int a; double b; };
+    enum Mode { Fast, Slow };
+    __constant__ float taps[3][2];
+    static __constant__ unsigned short hidden;
+    __constant__ Pair unused;
+    __device__ const int* __restrict__ cursor;
+    namespace fx { __constant__ double2 gain; namespace { __device__ size_t seen; } }
+
+    extern "C" __global__ void plain(bool on, const float* __restrict__ in, size_t n, Pair p, Mode m, float3 v,
+                                     float4 w, float (*rows)[4], void** any, char c) {
+        static int calls;
+        printf("%d %f", ++calls, sinf(*in) + hidden + fx::seen);
+        assert(on);
+        const int table[] = {1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3, 2, 3, 8, 4, 6, 2, 6, 4};
+        **rows = table[n];
+    }
+    namespace fx { namespace deep {
+        __global__ void blur(unsigned char* image, double sigma) {}
+        extern "C" __global__ void nested(short* values) {}
+    } }
+    static __global__ void quiet() {}
+    __global__ void twice(int*) {}
+    __global__ void twice(float*) {}
+    template <class T, unsigned N> __global__ void scale(T* values, T by) {}
+"#;
+
+pub fn with_instances() -> Request {
+    Request { instances: vec!["scale<float, 2>".into(), "scale<unsigned, 1 + 3>".into()], ..request(SOURCE) }
+}
+
+pub fn signature(image: &Image, kernel: &str) -> String {
+    let parameters = image.kernels[image.find_kernel(kernel).unwrap()].parameters.as_ref().unwrap();
+    parameters.iter().map(|it| format!("{} {}+{}", it.ty, it.offset, it.size)).collect::<Vec<_>>().join(", ")
+}
+
+#[test]
+fn parameters_have_their_types_and_layout_with_any_linkage() {
+    for request in [with_instances(), Request { target: HOPPER, ..with_instances() }] {
+        let image = compiled(&request);
+        assert_eq!(
+            signature(&image, "plain"),
+            "bool 0+1, float* 8+8, unsigned long long 16+8, Pair 24+16, integer or pointer 40+4, float3 44+12, \
+             float4 64+16, float* 80+8, void** 88+8, char 96+1"
+        );
+        assert_eq!(signature(&image, "blur"), "unsigned char* 0+8, double 8+8");
+        assert_eq!(signature(&image, "nested"), "short* 0+8");
+        assert_eq!(signature(&image, "quiet"), "");
+        assert_eq!(signature(&image, "scale<float,2>"), "float* 0+8, float 8+4");
+    }
+}
+
+#[test]
+fn every_variable_is_listed_with_its_type_and_none_of_the_compilers_own() {
+    let image = compiled(&with_instances());
+    let mut listed: Vec<_> =
+        image.variables.iter().map(|it| (&*it.name, it.space, it.size, it.ty.to_string())).collect();
+    listed.sort_by_key(|it| it.0);
+    let expected = [
+        ("cursor", Space::Global, 8, "int*"),
+        ("fx::gain", Space::Constant, 16, "double2"),
+        ("fx::seen", Space::Global, 8, "unsigned long long"),
+        ("hidden", Space::Constant, 2, "unsigned short"),
+        ("plain::calls", Space::Global, 4, "integer or pointer"),
+        ("taps", Space::Constant, 24, "float[]"),
+        ("unused", Space::Constant, 16, "Pair"),
+    ];
+    assert_eq!(listed, expected.map(|(name, space, size, ty)| (name, space, size, ty.to_owned())));
+    assert!(image.complete);
+}
+
+#[test]
+fn a_kernel_is_found_by_any_name_that_leaves_one_match() {
+    let image = compiled(&with_instances());
+    let symbol = |name| &*image.kernels[image.find_kernel(name).unwrap()].symbol;
+    for name in ["fx::deep::blur", "deep::blur", "blur", "::fx::deep::blur", "_ZN2fx4deep4blurEPhd"] {
+        assert_eq!(symbol(name), "_ZN2fx4deep4blurEPhd");
+    }
+    assert_eq!(symbol("twice(float *)"), "_Z5twicePf");
+    assert_eq!(symbol("scale<unsigned, 1+3>"), symbol("scale<unsigned int, (unsigned int)4>"));
+    assert_eq!(source_name("_ZN2fx4deep4blurEPhd"), "fx::deep::blur");
+    assert_eq!(source_name("f"), "f");
+}
+
+#[test]
+fn a_wrong_or_ambiguous_name_lists_the_candidates() {
+    let image = compiled(&with_instances());
+    assert_says(
+        image.find_kernel("plian"),
+        &["no kernel named 'plian'", "It has: plain, ", "fx::deep::blur"],
+    );
+    assert_says(image.find_kernel("twice"), &["ambiguous", "twice(int*)", "twice(float*)"]);
+    assert_says(image.find_kernel("scale"), &["ambiguous", "scale<float"]);
+    assert_says(image.find_kernel("scale<double, 2>"), &["only for the instances"]);
+    assert_says(image.find_variable("Taps"), &["It has: taps, "]);
+    let missing = Request { instances: vec!["scale<nothing, 1>".into()], ..request(SOURCE) };
+    assert_says(compile(&missing), &["(template instances)", "\"nothing\" is undefined"]);
+}
+
+#[test]
+fn a_name_that_cannot_be_probed_costs_only_its_own_types() {
+    let image = compiled(&request(
+        r#"extern "C" __global__ void first(int* a) {}
+           extern "C" __global__ void shared_name(int* a) {}
+           __device__ void shared_name(float) {}
+           __constant__ float last;"#,
+    ));
+    assert_eq!(signature(&image, "first"), "int* 0+8");
+    assert_eq!(signature(&image, "shared_name"), "integer or pointer 0+8");
+    assert_eq!(image.variables[0].ty.to_string(), "float");
+}
