@@ -123,10 +123,10 @@ impl Builder<'_> {
             |parameters: &Option<Vec<_>>| parameters.as_ref().is_some_and(|list| !list.is_empty());
         let kernels =
             image.kernels.iter().filter(|it| it.symbol == it.name && has_parameters(&it.parameters));
-        let kernels =
-            kernels.map(|it| (&it.symbol, self.unit.qualify_kernel(&it.name).unwrap_or(it.name.clone())));
+        let kernels = self.unit.qualify_kernels(kernels.map(|it| it.symbol.as_str()));
         let variables = image.variables.iter().filter(|it| !names::is_local(&it.symbol));
-        let mut wanted: Vec<_> = kernels.chain(variables.map(|it| (&it.symbol, it.name.clone()))).collect();
+        let variables = variables.map(|it| (it.symbol.as_str(), it.name.clone()));
+        let mut wanted: Vec<_> = kernels.into_iter().chain(variables).collect();
 
         self.prelude += &format!("template <class T> __global__ void {}() {{}}\n", names::PROBE);
         let mut quick: &[&str] = &["--fdevice-syntax-only"];

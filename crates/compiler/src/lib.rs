@@ -27,6 +27,7 @@ pub use request::{CodeKind, Request, Source, Target};
 pub use types::{Geometry, Scalar, Type};
 
 use cache::{disk::Disk, memory, Key};
+use nvrtc::Compiler;
 use source::Unit;
 
 /// What Mooring accepts. More is refused before any work is done on it.
@@ -98,17 +99,24 @@ fn recall(key: &Key) -> Option<Arc<Image>> {
 }
 
 fn produce(unit: &Unit, key: Option<Key>) -> Result<Image, Error> {
-    let compiler = nvrtc::Compiler::for_target(unit.target)?;
-    let disk = key.and_then(|key| Some((Disk::from_environment()?, compiler.key(&key))));
-    let stored = disk.as_ref().and_then(|(disk, key)| build::Product::from_bytes(&disk.get(key)?));
-    if let Some(image) = stored.and_then(|product| product.image(unit.target).ok()) {
+    let disk = key.and_then(|key| Some((Disk::from_environment()?, key)));
+    let stored = |extend: &dyn Fn(&Key) -> Option<Key>| {
+        let (disk, key) = disk.as_ref()?;
+        let image = build::Product::from_bytes(&disk.get(&extend(key)?)?)?.image(unit.target).ok()?;
         DISK_HITS.fetch_add(1, Relaxed);
+        Some(image)
+    };
+    if let Some(image) = stored(&|key| Compiler::expected_key(unit.target, key)) {
+        return Ok(image);
+    }
+    let compiler = Compiler::for_target(unit.target)?;
+    if let Some(image) = stored(&|key| compiler.key(key)) {
         return Ok(image);
     }
     COMPILES.fetch_add(1, Relaxed);
     let product = build::build(&compiler, unit)?;
-    if let Some((disk, key)) = &disk {
-        disk.put(key, &product.to_bytes());
+    if let Some((disk, key)) = disk.and_then(|(disk, key)| Some((disk, compiler.key(&key)?))) {
+        disk.put(&key, &product.to_bytes());
     }
     product.image(unit.target)
 }

@@ -1,7 +1,9 @@
 //! One run of NVRTC.
 
 use std::ffi::{c_char, c_int, CStr, CString};
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 
 use mooring_driver::search::{self, Found};
@@ -54,24 +56,20 @@ impl Output {
 
 impl Compiler {
     pub fn for_target(target: Target) -> Result<Self, Error> {
-        let library = mooring_driver::nvrtc(search::newest_major(target.driver_version, target.compute))?;
+        let library = mooring_driver::nvrtc(newest_major(target))?;
         let mut version = (0, 0);
         // SAFETY: both outputs are valid.
         unsafe { (library.table.nvrtcVersion)(&mut version.0, &mut version.1) };
         Ok(Self { library, version, includes: search::include_directories(&library.path) })
     }
 
-    /// A unit's key, extended by all else that a later process may have different.
-    pub fn key(&self, unit: &Key) -> Key {
-        // The file's size tells apart patch releases, which report the same version.
-        let size = self.library.path.metadata().map_or(0, |file| file.len());
-        let identity = format!("{} {:?} {size} {:?}", env!("CARGO_PKG_VERSION"), self.version, self.includes);
-        let mut hasher = Hasher::new("product");
-        hasher.bytes(unit).bytes(identity);
-        for (names, text) in builtin::HEADERS {
-            hasher.list(names).bytes(text);
-        }
-        hasher.finish()
+    pub fn key(&self, unit: &Key) -> Option<Key> {
+        key_with(&self.library.path, unit)
+    }
+
+    /// What [`Self::key`] is expected to give. Loading NVRTC would take most of a cache hit's time.
+    pub fn expected_key(target: Target, unit: &Key) -> Option<Key> {
+        key_with(&mooring_driver::locate_nvrtc(newest_major(target))?, unit)
     }
 
     /// The compute capabilities that it generates code for.
@@ -94,6 +92,24 @@ impl Compiler {
             Ok(running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
     }
+}
+
+fn newest_major(target: Target) -> u32 {
+    search::newest_major(target.driver_version, target.compute)
+}
+
+/// A unit's key, extended by all else that a later process may have different.
+fn key_with(library: &Path, unit: &Key) -> Option<Key> {
+    // A library's size and headers tell apart even patch releases, which report the same version.
+    let (mut file, mut start) = (File::open(library).ok()?, [0; 4096]);
+    file.read_exact(&mut start).ok()?;
+    let (size, includes) = (file.metadata().ok()?.len(), search::include_directories(library));
+    let mut hasher = Hasher::new("product");
+    hasher.bytes(unit).bytes(start).bytes(format!("{} {size} {includes:?}", env!("CARGO_PKG_VERSION")));
+    for (names, text) in builtin::HEADERS {
+        hasher.list(names).bytes(text);
+    }
+    Some(hasher.finish())
 }
 
 /// A host may have set a locale in which `1.5` is no number and `I` is not the capital of `i`.

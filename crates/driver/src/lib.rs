@@ -16,5 +16,5 @@ pub use cuda::{code, Driver};
 pub use cudarc::driver::sys;
 pub use cudarc::nvrtc::sys::nvrtcProgram as NvrtcProgram;
 pub use fft::{fft, Fft};
-pub use nvrtc::{nvrtc, Nvrtc};
+pub use nvrtc::{locate_nvrtc, nvrtc, Nvrtc};
 pub use table::Code;

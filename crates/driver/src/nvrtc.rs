@@ -1,6 +1,7 @@
 //! NVRTC's table. Every row is in CUDA 12.0.
 
 use std::ffi::{c_char, c_int};
+use std::path::PathBuf;
 
 use cudarc::nvrtc::sys::{self, nvrtcProgram};
 
@@ -60,4 +61,9 @@ pub(crate) static NVRTC: Sought<Nvrtc> = unsafe {
 /// NVRTC from CUDA `newest` or an earlier major version. It needs no driver.
 pub fn nvrtc(newest: u32) -> Result<&'static Found<Nvrtc>, Missing> {
     NVRTC.up_to(newest)
+}
+
+/// Where [`nvrtc`] is expected to find it. This takes far less time than loading it.
+pub fn locate_nvrtc(newest: u32) -> Option<PathBuf> {
+    NVRTC.locate(newest)
 }

@@ -9,7 +9,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::scan::{scan, Uses};
-use super::text::decode;
+use super::text::{decode, with_plain_spaces};
 use crate::{limits, Error, Request, Source};
 
 pub struct SourceFile {
@@ -145,7 +145,7 @@ impl FileSet<'_> {
         let text = decode(bytes).ok_or_else(|| {
             Error::Invalid(format!("{name} is not text: it has NUL bytes. Give compiled code to LoadModule."))
         })?;
-        self.files.push(SourceFile { name, text, folder });
+        self.files.push(SourceFile { name, text: with_plain_spaces(text), folder });
         Ok(())
     }
 

@@ -7,6 +7,7 @@ mod lexer;
 mod scan;
 pub mod text;
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::cache::{Hasher, Key};
@@ -76,12 +77,13 @@ impl Unit {
         (!self.open_ended).then(|| hasher.finish())
     }
 
-    /// The name by which the source can refer to an `extern "C"` kernel.
-    pub fn qualify_kernel(&self, name: &str) -> Option<String> {
-        self.files
-            .iter()
-            .find_map(|file| scan::namespaces_of_kernel(&file.text, name))
-            .map(|outer| outer + name)
+    /// Each `extern "C"` kernel's symbol, with the name by which the source can refer to it.
+    pub fn qualify_kernels<'a>(&self, symbols: impl Iterator<Item = &'a str>) -> HashMap<&'a str, String> {
+        let mut names = symbols.map(|symbol| (symbol, symbol.to_owned())).collect();
+        for file in &self.files {
+            scan::qualify_kernels(&file.text, &mut names);
+        }
+        names
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Code under a false `#if` counts too. That costs at worst a header that is read and never used.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::lexer::{self, Kind};
@@ -106,8 +107,8 @@ fn include(text: &str, start: usize) -> Option<Include> {
     (name[length] == close).then_some(Include { span: start + 1..start + 1 + length, quoted: close == b'"' })
 }
 
-/// The namespaces around the first `__global__` declaration of `name`, each followed by `::`.
-pub fn namespaces_of_kernel(text: &str, name: &str) -> Option<String> {
+/// Qualifies the values of `names` with the namespaces around their keys' `__global__` declarations.
+pub fn qualify_kernels(text: &str, names: &mut HashMap<&str, String>) {
     let mut scopes: Vec<String> = Vec::new();
     let (mut opening, mut in_kernel) = (None::<String>, false);
     for token in lexer::code(text) {
@@ -122,10 +123,11 @@ pub fn namespaces_of_kernel(text: &str, name: &str) -> Option<String> {
                 }
                 in_kernel = false;
             }
-            word if in_kernel && word == name => return Some(scopes.concat()),
-            word if token.kind == Kind::Word => opening = opening.map(|outer| outer + word + "::"),
+            word if token.kind == Kind::Word => match names.get_mut(word).filter(|_| in_kernel) {
+                Some(name) => (*name, in_kernel) = (scopes.concat() + word, false),
+                None => opening = opening.map(|outer| outer + word + "::"),
+            },
             _ => {}
         }
     }
-    None
 }

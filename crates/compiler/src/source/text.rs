@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+use super::lexer;
+
 /// `None` when the bytes are not text.
 pub fn decode(bytes: &[u8]) -> Option<String> {
     let text = characters(bytes);
@@ -20,6 +22,21 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
         }
     }
     Some(text)
+}
+
+/// Code that was pasted from a web page has spaces that the compiler does not know. Literals keep theirs.
+pub fn with_plain_spaces(text: String) -> String {
+    let is_space =
+        |character: char| !character.is_ascii() && (character.is_whitespace() || character == '\u{200b}');
+    if text.is_ascii() || !text.contains(is_space) {
+        return text;
+    }
+    let (mut plain, mut copied) = (String::new(), 0);
+    for space in lexer::tokens(&text).filter(|token| token.text.starts_with(is_space)) {
+        plain.extend([&text[copied..space.start], " "]);
+        copied = space.start + space.text.len();
+    }
+    plain + &text[copied..]
 }
 
 fn characters(bytes: &[u8]) -> Cow<'_, str> {

@@ -10,8 +10,9 @@ fn a_file_and_its_header_compile_alike_however_they_were_saved() {
     fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
         text.encode_utf16().flat_map(bytes).collect()
     }
-    let ways: [fn(&str) -> Vec<u8>; 9] = [
+    let ways: [fn(&str) -> Vec<u8>; 10] = [
         |text| text.into(),
+        |text| text.replace(' ', "\u{a0}").into(),
         |text| format!("\u{feff}{text}").into(),
         |text| (text.replace('\n', "\r\n") + "\x1a").into(),
         |text| text.replace('\n', "\r").into(),

@@ -114,7 +114,23 @@ impl<T> Sought<T> {
 
     /// The library, from CUDA `newest` or an earlier major version.
     pub fn up_to(&self, newest: u32) -> Result<&Found<T>, Missing> {
-        self.found[usize::from(newest < MAJORS[0])].get_or_try_init(|| self.seek(&Places::current(), newest))
+        self.slot(newest).get_or_try_init(|| self.seek(&Places::current(), newest))
+    }
+
+    /// The file that [`Self::up_to`] has loaded or would most likely load. This loads nothing.
+    pub fn locate(&self, newest: u32) -> Option<PathBuf> {
+        if let Some(found) = self.slot(newest).get() {
+            return Some(found.path.clone());
+        }
+        let places = Places::current();
+        let whole =
+            |(path, major): &(PathBuf, u32)| *major <= newest && companions(path, self.files(*major)).is_ok();
+        let first = |roots| self.candidates(roots).into_iter().find(whole);
+        first(&places.named).or_else(|| first(self.usual(&places))).map(|(path, _)| path)
+    }
+
+    fn slot(&self, newest: u32) -> &OnceCell<Found<T>> {
+        &self.found[usize::from(newest < MAJORS[0])]
     }
 
     fn loaded(&self) -> Option<&Found<T>> {
@@ -232,17 +248,21 @@ impl<T> Sought<T> {
 
 /// Wheels and application folders are on no search path, so the library would not find its companions itself.
 fn open_with_companions(path: &Path, files: Files) -> Result<&'static Library, String> {
-    let folder = path.parent().unwrap_or(path);
-    for start in files.companions {
-        let companions = places::starting_with(folder, start);
-        if companions.is_empty() {
-            return Err(format!("{start}* is missing from its folder"));
-        }
-        for companion in companions {
-            system::open(&companion)?;
-        }
+    for companion in companions(path, files)? {
+        system::open(&companion)?;
     }
     system::open(path)
+}
+
+fn companions(path: &Path, files: Files) -> Result<Vec<PathBuf>, String> {
+    let mut all = Vec::new();
+    for start in files.companions {
+        match places::starting_with(path.parent().unwrap_or(path), start) {
+            found if found.is_empty() => return Err(format!("{start}* is missing from its folder")),
+            found => all.extend(found),
+        }
+    }
+    Ok(all)
 }
 
 const DRIVER_FILES: Files = Files::of(
