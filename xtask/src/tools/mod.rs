@@ -60,6 +60,11 @@ impl Tools {
     pub fn equip<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let folders = std::iter::once(self.dotnet_root.clone()).chain(std::env::split_paths(&inherited));
+        // Cargo puts its build folders on this path, where programs would find a library that they were not given.
+        if let Some(path) = std::env::var_os("LD_LIBRARY_PATH") {
+            let kept = std::env::split_paths(&path).filter(|folder| !folder.starts_with(files::target()));
+            command.env("LD_LIBRARY_PATH", std::env::join_paths(kept).unwrap_or_default());
+        }
         command
             .envs(self.variables.iter().cloned())
             .env("PATH", std::env::join_paths(folders).unwrap_or(inherited.clone()))
