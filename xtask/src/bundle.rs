@@ -107,7 +107,8 @@ fn runtimes(tools: &Tools, work: &Path) -> Result<Vec<u8>> {
     let framework =
         frameworks.iter().rfind(|path| files::name(path).starts_with("10.")).context("no .NET 10 runtime")?;
     let mono = tools.mono.as_deref().context("no Mono")?;
-    let contents = format!("{framework:?} {} {MONO_FILES:?}", Command::new(mono).arg("--version").read()?);
+    let mono_version = Command::new(mono).arg("--version").read()?;
+    let contents = format!("{} {mono_version} {MONO_FILES:?}", files::name(framework));
     let (cache, key) = (work.join("runtimes.xz"), work.join("runtimes.txt"));
     if cache.exists() && files::read(&key).is_ok_and(|cached| cached == contents) {
         return Ok(fs::read(cache)?);
