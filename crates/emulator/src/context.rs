@@ -38,6 +38,8 @@ pub(crate) struct Context {
     pub objects: Objects,
     pub memory: Memory,
     pub streams: Streams,
+    /// Set by a fault or by destruction, to end the kernels that are running.
+    pub abort: AtomicBool,
     destroyed: AtomicBool,
 }
 
@@ -51,6 +53,7 @@ impl Context {
             objects: Objects::default(),
             memory: Memory::new(slot),
             streams: Streams::new(context.clone()),
+            abort: AtomicBool::new(false),
             destroyed: AtomicBool::new(false),
         })
     }
@@ -98,10 +101,11 @@ fn slot_of(handle: CUcontext) -> usize {
     (handle as usize).wrapping_sub(FIRST_HANDLE)
 }
 
-/// Drops the context's queued work, waits for what is running, and frees all that it owns.
+/// Drops the context's queued work, ends what is running, and frees all that it owns.
 fn destroy(slot: usize) {
     let Some(context) = CONTEXTS[slot].write().take() else { return };
     context.destroyed.store(true, Release);
+    context.abort.store(true, Release);
     context.device.interference.wake();
     context.streams.drain();
     context.objects.clear();

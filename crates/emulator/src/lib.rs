@@ -8,20 +8,23 @@
 
 // Rows keep the driver's names.
 #![allow(non_snake_case)]
-#![allow(dead_code)]
 
 mod blas;
 mod call;
+mod command;
 mod context;
 mod copy;
 mod device;
 mod event;
 mod fft;
+mod function;
 mod graph;
 mod host;
 mod interference;
+mod launch;
 mod library;
 mod memory;
+mod module;
 mod object;
 mod properties;
 mod queue;

@@ -26,7 +26,8 @@ const ALLOCATION: &str = "memory";
 pub(crate) struct Block {
     pub address: CUdeviceptr,
     pub storage: Storage,
-    kind: &'static str,
+    /// Its name in the ledger.
+    pub kind: &'static str,
 }
 
 /// Device bytes that lay within one allocation when a call named them.

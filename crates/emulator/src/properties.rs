@@ -19,6 +19,7 @@ pub(crate) const MAX_GRID: [c_int; 3] = [c_int::MAX, 65_535, 65_535];
 /// A block's shared memory, unless its kernel has opted into more.
 pub(crate) const DEFAULT_SHARED_BYTES: c_int = 48 << 10;
 pub(crate) const MAX_SHARED_BYTES: c_int = 64 << 10;
+pub(crate) const CONSTANT_BYTES: c_int = 64 << 10;
 pub(crate) const MULTIPROCESSOR_BLOCKS: c_int = 16;
 pub(crate) const MULTIPROCESSOR_THREADS: c_int = 1024;
 pub(crate) const WARP_THREADS: c_int = 32;
@@ -42,8 +43,8 @@ pub(crate) fn attribute(attribute: CUdevice_attribute) -> c_int {
         | CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR => MAX_SHARED_BYTES,
         CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR => MULTIPROCESSOR_THREADS,
         CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR => MULTIPROCESSOR_BLOCKS,
-        CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY
-        | CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
+        CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY => CONSTANT_BYTES,
+        CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK
         | CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR => 64 << 10,
         CU_DEVICE_ATTRIBUTE_MAX_PITCH => c_int::MAX,
         CU_DEVICE_ATTRIBUTE_CLOCK_RATE | CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE => 1_000_000,
@@ -117,6 +118,7 @@ const ERRORS: &[(Code, &str, &CStr)] = &errors! {
     CUDA_ERROR_NOT_FOUND: c"there is nothing by that name or at that address",
     CUDA_ERROR_NOT_READY: c"the work has not finished",
     CUDA_ERROR_ILLEGAL_ADDRESS: c"work on the device used an address outside every allocation",
+    CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: c"the launch has more arguments than its kernel takes",
     CUDA_ERROR_CONTEXT_IS_DESTROYED: c"the context has been destroyed",
     CUDA_ERROR_ASSERT: c"an assertion in a kernel failed",
     CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED: c"the host memory is registered already",

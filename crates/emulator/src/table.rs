@@ -1,9 +1,10 @@
 //! The emulator's driver table.
 
-use mooring_driver::{code, Code, Driver};
+use mooring_driver::Driver;
 
 use crate::{
-    context::*, copy::*, event::*, graph::*, host::*, memory::*, properties::*, stream::*, texture::*,
+    context::*, copy::*, event::*, function::*, graph::*, host::*, launch::*, memory::*, module::*,
+    properties::*, stream::*, texture::*,
 };
 
 /// The driver whose devices are emulated.
@@ -60,14 +61,14 @@ static DRIVER: Driver = Driver {
     cuGraphDestroy,
     cuGraphLaunch,
     cuGraphExecDestroy,
-    cuModuleLoadDataEx: absent5,
-    cuModuleUnload: absent1,
-    cuModuleGetFunction: absent3,
-    cuModuleGetGlobal_v2: absent4,
-    cuFuncGetAttribute: absent3,
-    cuFuncSetAttribute: absent3,
-    cuOccupancyMaxActiveBlocksPerMultiprocessor: absent4,
-    cuLaunchKernel: absent11,
+    cuModuleLoadDataEx,
+    cuModuleUnload,
+    cuModuleGetFunction,
+    cuModuleGetGlobal_v2,
+    cuFuncGetAttribute,
+    cuFuncSetAttribute,
+    cuOccupancyMaxActiveBlocksPerMultiprocessor,
+    cuLaunchKernel,
     cuArray3DCreate_v2,
     cuArrayDestroy,
     cuMipmappedArrayCreate,
@@ -77,44 +78,8 @@ static DRIVER: Driver = Driver {
     cuTexObjectDestroy,
     cuSurfObjectCreate,
     cuSurfObjectDestroy,
-    cuModuleGetFunctionCount: absent2,
-    cuModuleEnumerateFunctions: absent3,
-    cuFuncGetName: absent2,
-    cuFuncGetParamInfo: absent4,
+    cuModuleGetFunctionCount,
+    cuModuleEnumerateFunctions,
+    cuFuncGetName,
+    cuFuncGetParamInfo,
 };
-
-extern "C" fn absent1<A>(_: A) -> Code {
-    code::NOT_SUPPORTED
-}
-
-extern "C" fn absent2<A, B>(_: A, _: B) -> Code {
-    code::NOT_SUPPORTED
-}
-
-extern "C" fn absent3<A, B, C>(_: A, _: B, _: C) -> Code {
-    code::NOT_SUPPORTED
-}
-
-extern "C" fn absent4<A, B, C, D>(_: A, _: B, _: C, _: D) -> Code {
-    code::NOT_SUPPORTED
-}
-
-extern "C" fn absent5<A, B, C, D, E>(_: A, _: B, _: C, _: D, _: E) -> Code {
-    code::NOT_SUPPORTED
-}
-
-extern "C" fn absent11<A, B, C, D, E, F, G, H, I, J, K>(
-    _: A,
-    _: B,
-    _: C,
-    _: D,
-    _: E,
-    _: F,
-    _: G,
-    _: H,
-    _: I,
-    _: J,
-    _: K,
-) -> Code {
-    code::NOT_SUPPORTED
-}

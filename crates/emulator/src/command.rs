@@ -1,0 +1,74 @@
+//! A device's controls as lines of text, for tests in other languages. `docs/testing.md` lists them.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use mooring_driver::sys::CUresult::CUDA_ERROR_UNKNOWN;
+use mooring_driver::Code;
+
+use crate::{Device, Effect, Rule, Trigger, WorkKind};
+
+fn number<T: FromStr>(word: &str) -> Result<T, String> {
+    word.parse().map_err(|_| format!("expected a whole number, got '{word}'"))
+}
+
+fn rule(prefix: &str, effect: Effect, trigger: &[&str]) -> Result<Rule, String> {
+    let trigger = match trigger {
+        [] => Trigger::Always,
+        ["nth", nth] => Trigger::Nth(number(nth)?),
+        ["random", seed, one_in] => Trigger::Random { seed: number(seed)?, one_in: number(one_in)? },
+        _ => return Err(format!("expected 'nth N' or 'random SEED ONE_IN', got '{}'", trigger.join(" "))),
+    };
+    Ok(Rule { prefix: prefix.trim_end_matches('*').into(), trigger, effect })
+}
+
+fn lines<T>(items: impl IntoIterator<Item = T>, line: impl Fn(T) -> String) -> String {
+    items.into_iter().map(|item| line(item) + "\n").collect()
+}
+
+impl Device {
+    /// Carries out one command and gives its answer, or says what is wrong with it.
+    pub fn command(&self, command: &str) -> Result<String, String> {
+        let words: Vec<_> = command.split_whitespace().collect();
+        Ok(match words[..] {
+            ["ledger"] => {
+                lines(self.ledger(), |(kind, tally)| format!("{kind} {} {}", tally.count, tally.bytes))
+            }
+            ["calls"] => lines(self.calls(), |(name, count)| format!("{name} {count}")),
+            ["misuses"] => lines(self.take_misuses().1, |misuse| misuse),
+            ["waiting"] => self.waiting().to_string(),
+            ["injected"] => {
+                let (count, name) = self.injected();
+                format!("{count} {name}")
+            }
+            _ => {
+                self.act(&words)?;
+                String::new()
+            }
+        })
+    }
+
+    fn act(&self, words: &[&str]) -> Result<(), String> {
+        match *words {
+            ["fail", prefix, "with", code, ref when @ ..] => {
+                self.inject(rule(prefix, Effect::Fail(number(code)?), when)?)
+            }
+            ["fail", prefix, ref when @ ..] => {
+                self.inject(rule(prefix, Effect::Fail(CUDA_ERROR_UNKNOWN as Code), when)?)
+            }
+            ["stall", prefix, microseconds, ref when @ ..] => {
+                let time = Duration::from_micros(number::<u32>(microseconds)?.into());
+                self.inject(rule(prefix, Effect::Stall(time), when)?);
+            }
+            ["hold", "copy"] => self.hold(WorkKind::Copy),
+            ["hold", "compute"] => self.hold(WorkKind::Compute),
+            ["resume"] => self.resume(),
+            ["clear"] => self.clear(),
+            ["cap", bytes] => self.cap_memory(number(bytes)?),
+            ["reset"] => self.reset_primary_context(),
+            ["destroy"] => self.destroy_primary_context(),
+            _ => return Err(format!("'{}' is not an emulator command", words.join(" "))),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,8 @@
+//! The emulator through its driver table: the hardware's measured behaviour, and the controls.
+
+mod contexts;
+mod controls;
+mod kernels;
+mod memory;
+mod session;
+mod streams;
