@@ -1,0 +1,71 @@
+using System.Globalization;
+using System.Runtime.InteropServices;
+using System.Text;
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda.Tests;
+
+/// <summary>The controls of one emulated device. Disposing it removes every failure, stall, hold and cap.</summary>
+public sealed class Emulator(int ordinal = 0) : IDisposable
+{
+    /// <summary>How many streams and calls are stopped at a hold or a stall right now.</summary>
+    public long Waiting => Number(Command("waiting"));
+
+    /// <summary>How often a failure or stall has fired since <see cref="Clear"/>, and on which call it last did.</summary>
+    public (long Count, string Call) Injected => Command("injected").Split(' ') is var words ? (Number(words[0]), words[1]) : default;
+
+    /// <summary>What the emulated driver holds, by kind. A kind with nothing alive is absent.</summary>
+    public Dictionary<string, (long Count, long Bytes)> Ledger() => Rows("ledger").ToDictionary(row => row[0], row => (Number(row[1]), Number(row[2])));
+
+    /// <summary>How often the driver functions whose names start with <paramref name="prefix"/> have been called.</summary>
+    public long Calls(string prefix = "") => Rows("calls").Where(row => row[0].StartsWith(prefix, StringComparison.Ordinal)).Sum(row => Number(row[1]));
+
+    /// <summary>The stale handles, wrong contexts and double frees that the driver has seen since this was last called.</summary>
+    public string[] TakeMisuses() => Lines("misuses");
+
+    /// <summary>Fails the calls whose names start with <paramref name="prefix"/>: all of them, or only the nth from now.</summary>
+    public void Fail(string prefix, int? nth = null, int code = 999) => Command($"fail {prefix}* with {code} {(nth is null ? "" : $"nth {nth}")}");
+
+    /// <summary>Delays those calls. The prefixes <c>work:copy</c> and <c>work:compute</c> delay queued work.</summary>
+    public void Stall(string prefix, int milliseconds, int? nth = null) => Command($"stall {prefix}* {milliseconds * 1000L} {(nth is null ? "" : $"nth {nth}")}");
+
+    /// <summary>Stops every stream at its next copy, until <see cref="Resume"/>.</summary>
+    public void HoldCopies() => Command("hold copy");
+
+    /// <summary>Stops every stream at its next kernel, fill, BLAS or FFT call, until <see cref="Resume"/>.</summary>
+    public void HoldCompute() => Command("hold compute");
+
+    public void Resume() => Command("resume");
+
+    /// <summary>Returns once something is stopped at a hold or a stall, and so is certain to be in flight.</summary>
+    public void UntilWaiting() => TestHost.Eventually(() => Waiting > 0, "work reaches the hold");
+
+    public void CapMemory(long bytes) => Command($"cap {bytes}");
+
+    /// <summary>Does what a neighbour's <c>cudaDeviceReset</c> does.</summary>
+    public void Reset() => Command("reset");
+
+    public void Clear() => Command("clear");
+
+    public void Dispose() => Clear();
+
+    /// <summary>Sends one of the commands that docs/testing.md lists.</summary>
+    public string Command(string command)
+    {
+        NativeLoader.EnsureLoaded();
+        byte[] answer = new byte[16 << 10];
+        int failed = mooring_testing_command((uint)ordinal, Encoding.UTF8.GetBytes(command + "\0"), answer, (ulong)answer.Length);
+        string text = Encoding.UTF8.GetString(answer, 0, Array.IndexOf(answer, (byte)0));
+        Assert.True(failed == 0, text);
+        return text;
+    }
+
+    private static long Number(string text) => long.Parse(text, CultureInfo.InvariantCulture);
+
+    [DllImport("mooring", ExactSpelling = true)]
+    private static extern int mooring_testing_command(uint ordinal, byte[] command, [Out] byte[] answer, ulong capacity);
+
+    private string[] Lines(string command) => Command(command).Split(['\n'], StringSplitOptions.RemoveEmptyEntries);
+
+    private IEnumerable<string[]> Rows(string command) => Lines(command).Select(line => line.Split(' '));
+}
