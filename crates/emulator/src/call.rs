@@ -53,8 +53,7 @@ pub(crate) fn on_device<T>(
     name: &'static str,
     body: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let injected = device.interference.before_call(name);
-    if let Some(code) = injected.filter(|_| !gives_back(name)) {
+    if let Some(code) = device.interference.before_call(name) {
         return Err(code.into());
     }
     let result = catch_unwind(AssertUnwindSafe(body))
@@ -62,13 +61,7 @@ pub(crate) fn on_device<T>(
     if let Err(Error { misuse: Some(what), .. }) = &result {
         device.note_misuse(format!("{name}: {what}"));
     }
-    injected.map_or(result, |code| Err(code.into()))
-}
-
-/// Like `close`, a call that gives something back has done so even when it reports an injected failure:
-/// its caller could not safely repeat it.
-fn gives_back(name: &str) -> bool {
-    ["Destroy", "Free", "Unload", "Unregister", "Release", "Pop"].iter().any(|verb| name.contains(verb))
+    result
 }
 
 /// Runs the row `name` in this thread's current context. For rows whose result is not a driver code.

@@ -4,11 +4,11 @@
 use std::sync::Arc;
 
 use mooring_driver::sys::{CUresult::*, *};
-use mooring_driver::{code, Code};
+use mooring_driver::Code;
 use parking_lot::Mutex;
 
 use crate::call::{in_context, returning, Error, Result};
-use crate::context::{self, Context};
+use crate::context::Context;
 use crate::object::Object;
 use crate::queue::Step;
 
@@ -88,12 +88,7 @@ pub(crate) unsafe extern "C" fn cuStreamEndCapture(stream: CUstream, output: *mu
         Ok(context.objects.insert::<Graph>(end_capture(context, stream)?) as CUgraph)
     };
     // SAFETY: the row's output.
-    let result = unsafe { returning("cuStreamEndCapture", output, end) };
-    if result != code::SUCCESS {
-        // The capture ends even when the failure was injected.
-        let _ = context::current().1.and_then(|context| end_capture(&context, stream));
-    }
-    result
+    unsafe { returning("cuStreamEndCapture", output, end) }
 }
 
 pub(crate) unsafe extern "C" fn cuGraphInstantiateWithFlags(

@@ -34,7 +34,7 @@ pub enum Trigger {
 /// What a rule does.
 #[derive(Clone, Copy, Debug)]
 pub enum Effect {
-    /// Returns this driver code.
+    /// Does nothing, and returns this driver code.
     Fail(Code),
     /// Waits this long first, or until the rules are cleared.
     Stall(Duration),

@@ -18,15 +18,6 @@ fn the_chosen_call_fails_and_does_nothing() {
 }
 
 #[test]
-fn a_failed_free_has_freed() {
-    let session = Session::open();
-    let address = upload(&[0]);
-    session.command("fail *");
-    assert_eq!(cu!(cuMemFree_v2(address)), CUDA_ERROR_UNKNOWN);
-    assert_eq!(session.command("ledger"), "context 1 0\n");
-}
-
-#[test]
 fn random_failures_follow_their_seed() {
     let session = Session::open();
     let run = |seed| {

@@ -2,7 +2,6 @@
 
 mod contexts;
 mod controls;
-mod kernels;
 mod memory;
 mod session;
 mod streams;

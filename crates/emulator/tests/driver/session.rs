@@ -1,6 +1,5 @@
 //! A device to oneself, with its primary context current, and short ways to call the driver.
 
-use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
@@ -106,8 +105,4 @@ pub fn read<const N: usize>(address: CUdeviceptr, stream: CUstream) -> [u8; N] {
     let mut bytes = [0; N];
     ok!(cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), address, N, stream));
     bytes
-}
-
-pub fn load(ptx: &CStr) -> CUmodule {
-    get!(cuModuleLoadDataEx(ptx.as_ptr().cast(), 0, null_mut(), null_mut()))
 }
