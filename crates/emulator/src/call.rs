@@ -72,7 +72,7 @@ pub(crate) fn try_in_context<T>(
     let (device, context) = context::current();
     on_device(device, name, || {
         let context = context?;
-        device.check()?;
+        context.check()?;
         body(&context)
     })
 }

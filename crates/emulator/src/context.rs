@@ -40,6 +40,8 @@ pub(crate) struct Context {
     pub streams: Streams,
     /// Set by a fault or by destruction, to end the kernels that are running.
     pub abort: AtomicBool,
+    /// Shared by the work that is running.
+    pub running: RwLock<()>,
     destroyed: AtomicBool,
 }
 
@@ -54,6 +56,7 @@ impl Context {
             memory: Memory::new(slot),
             streams: Streams::new(context.clone()),
             abort: AtomicBool::new(false),
+            running: RwLock::new(()),
             destroyed: AtomicBool::new(false),
         })
     }
@@ -81,13 +84,21 @@ impl Context {
         self.destroyed.load(Acquire) || self.device.fault().is_some()
     }
 
-    /// Fails if the device has faulted or the context was destroyed. For the end of a wait.
+    /// Fails if the device has faulted or the context was destroyed, but only once its running work has
+    /// stopped: a caller that hears of either may free the host memory of its copies.
     pub fn check(&self) -> Result {
-        self.device.check()?;
-        if self.destroyed.load(Acquire) {
-            return Err(CUDA_ERROR_CONTEXT_IS_DESTROYED.into());
+        if !self.is_abandoned() {
+            return Ok(());
         }
-        Ok(())
+        drop(self.running.write());
+        self.device.check().and(Err(CUDA_ERROR_CONTEXT_IS_DESTROYED.into()))
+    }
+
+    /// Ends the running kernels and the host registrations, after a fault or for a destruction.
+    pub fn stop(&self) {
+        self.abort.store(true, Release);
+        crate::host::forget(self);
+        self.device.interference.wake();
     }
 
     /// Waits for all work enqueued so far, as the driver does before it frees anything or loads a module.
@@ -103,14 +114,13 @@ fn slot_of(handle: CUcontext) -> usize {
 
 /// Drops the context's queued work, ends what is running, and frees all that it owns.
 fn destroy(slot: usize) {
-    let Some(context) = CONTEXTS[slot].write().take() else { return };
+    let Some(context) = Context::in_slot(slot) else { return };
     context.destroyed.store(true, Release);
-    context.abort.store(true, Release);
-    context.device.interference.wake();
+    context.stop();
     context.streams.drain();
+    *CONTEXTS[slot].write() = None;
     context.objects.clear();
     context.memory.clear();
-    crate::host::forget(&context);
 }
 
 pub(crate) fn all() -> impl Iterator<Item = Arc<Context>> {

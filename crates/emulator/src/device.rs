@@ -116,8 +116,7 @@ impl Device {
     pub(crate) fn latch(&self, fault: Fault) {
         let detail = CString::new(fault.detail.replace('\0', " ")).unwrap_or_default();
         let _ = self.fault.set((fault.code, detail));
-        context::all_on(self).for_each(|context| context.abort.store(true, Relaxed));
-        self.interference.wake();
+        context::all_on(self).for_each(|context| context.stop());
     }
 
     pub(crate) fn note_misuse(&self, what: String) {

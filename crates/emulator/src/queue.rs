@@ -132,6 +132,7 @@ impl Queue {
             Step::Note(note) => note(),
             Step::Run(kind, work) => {
                 context.device.interference.before_work(kind, || context.is_abandoned());
+                let _running = context.running.read();
                 if context.is_abandoned() {
                     return;
                 }
