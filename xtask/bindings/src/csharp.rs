@@ -10,6 +10,7 @@ pub fn imports() -> Result<String> {
         .csharp_dll_name("mooring")
         .csharp_use_function_pointer(false)
         .csharp_use_nint_types(false)
+        .csharp_type_rename(|name| if name == "CChar" { "byte".into() } else { name })
         .csharp_generate_const_filter(|name| name.starts_with("MOORING_"));
 
     let folder = files::root().join("src/ffi");

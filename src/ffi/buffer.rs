@@ -1,0 +1,173 @@
+//! Device buffers. Offsets and sizes are in bytes.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use interoptopus::{ffi_constant, ffi_function, ffi_type};
+
+use super::element::MooringElement;
+use super::guard::guard;
+use super::marshal::{array, array_mut, Out, SizedOut};
+use super::operation::{waiting, MooringWait};
+use super::status::MooringStatus;
+use super::table::{self, MooringId, Object};
+use crate::runtime::buffer::{self, Buffer};
+use crate::runtime::error::require;
+use crate::runtime::instance::Instance;
+use crate::runtime::transfer::{download, upload};
+use crate::runtime::usage::Tracked;
+
+impl Object for Buffer {
+    const NOUN: &'static str = "a buffer";
+}
+
+/// Skips the zeroing of a new buffer.
+#[ffi_constant]
+pub const MOORING_BUFFER_UNINITIALIZED: u32 = 1;
+
+#[ffi_type]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MooringBufferInfo {
+    pub size: u32,
+    pub element: MooringElement,
+    /// In elements.
+    pub length: u64,
+    /// For storing in a struct or a constant. A launch that reaches it that way must name the buffer too.
+    pub address: u64,
+}
+
+/// Allocates `length` elements, in the stream's order. They may be used on any stream at once.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_buffer_allocate(
+    instance: MooringId,
+    element: MooringElement,
+    length: u64,
+    flags: u32,
+    stream: MooringId,
+    buffer: *mut u64,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let (out, element) = (Out::new(buffer, "buffer")?, element.read()?);
+        require!(flags & !MOORING_BUFFER_UNINITIALIZED == 0, "flags has unknown bits: {flags}.");
+        let (instance, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
+        let scope = instance.slot.enter()?;
+        let timeline = stream.live(&scope, "An allocation")?;
+        let buffer = waiting(wait, owner, |wait| {
+            Buffer::allocate(&scope, timeline, &instance.account, element, length, wait)
+        })?;
+        if flags & MOORING_BUFFER_UNINITIALIZED == 0 {
+            buffer.zero(timeline)?;
+        }
+        out.set(table::insert_resource(owner, Arc::new(buffer))?)
+    })
+}
+
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_buffer_info(
+    buffer: MooringId,
+    info: *mut MooringBufferInfo,
+) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { SizedOut::new(info, "info") }?;
+        let (buffer, _) = table::get::<Buffer>(buffer, "buffer")?;
+        // The address of a lost buffer may be another's by now.
+        buffer.usage().context.enter()?;
+        let length = (buffer.bytes / buffer.element.size) as u64;
+        out.set(MooringBufferInfo {
+            size: 0,
+            element: MooringElement::of(buffer.element),
+            length,
+            address: buffer.address,
+        })
+    })
+}
+
+/// Copies from the host. It returns once `host` has been read, which may be before the data arrives.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_buffer_write(
+    buffer: MooringId,
+    offset: u64,
+    host: *const c_void,
+    bytes: u64,
+    stream: MooringId,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let (buffer, stream, owner) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
+        let (range, host) = (buffer.range(offset, bytes)?, array(host.cast(), bytes, "host")?);
+        let scope = stream.slot.enter()?;
+        let timeline = stream.live(&scope, "An upload from the caller's memory")?;
+        waiting(wait, owner, |wait| upload(&scope, timeline, &range, host, wait))
+    })
+}
+
+/// Copies to the host, after every earlier use of the buffer on any stream.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_buffer_read(
+    buffer: MooringId,
+    offset: u64,
+    host: *mut c_void,
+    bytes: u64,
+    stream: MooringId,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let (buffer, stream, owner) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
+        let (range, host) = (buffer.range(offset, bytes)?, array_mut(host.cast(), bytes, "host")?);
+        let scope = stream.slot.enter()?;
+        waiting(wait, owner, |wait| download(&scope, &stream, range, host, wait))
+    })
+}
+
+/// Copies between buffers, on one of the destination's streams. The source may be another instance's, on any GPU.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn mooring_buffer_copy(
+    destination: MooringId,
+    destination_offset: u64,
+    source: MooringId,
+    source_offset: u64,
+    bytes: u64,
+    stream: MooringId,
+) -> MooringStatus {
+    guard(|| {
+        let (destination, stream, _) = table::with_stream::<Buffer>(destination, "destination", stream)?;
+        let (source, _) = table::get::<Buffer>(source, "source")?;
+        buffer::copy(
+            &stream,
+            destination.range(destination_offset, bytes)?,
+            source.range(source_offset, bytes)?,
+        )
+    })
+}
+
+/// Sets bytes to zero.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn mooring_buffer_clear(
+    buffer: MooringId,
+    offset: u64,
+    bytes: u64,
+    stream: MooringId,
+) -> MooringStatus {
+    guard(|| {
+        let (buffer, stream, _) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
+        buffer::clear(&stream, buffer.range(offset, bytes)?)
+    })
+}
+
+super::exports! {
+    functions: mooring_buffer_allocate, mooring_buffer_info, mooring_buffer_write, mooring_buffer_read,
+        mooring_buffer_copy, mooring_buffer_clear;
+    constants: MOORING_BUFFER_UNINITIALIZED;
+}

@@ -1,0 +1,103 @@
+//! Devices. A device is named by a GPU's ordinal, or by one of the two constants.
+
+use interoptopus::{ffi_constant, ffi_function, ffi_type};
+
+use super::guard::guard;
+use super::marshal::{give, CChar, Out, SizedOut};
+use super::operation::{waiting, MooringWait};
+use super::status::MooringStatus;
+use super::table::Owner;
+use crate::runtime::backend::{default_device, Backend};
+use crate::runtime::device::Device;
+use crate::runtime::error::Result;
+use crate::runtime::trim;
+
+/// GPU 0, or what the environment variable `MOORING_DEVICE` names.
+#[ffi_constant]
+pub const MOORING_DEVICE_DEFAULT: u32 = 65535;
+/// The emulator. It has further devices, at the numbers that follow.
+#[ffi_constant]
+pub const MOORING_DEVICE_EMULATOR: u32 = 65536;
+
+pub(super) fn find(device: u32) -> Result<&'static Device> {
+    match device {
+        MOORING_DEVICE_DEFAULT => default_device(),
+        MOORING_DEVICE_EMULATOR.. => Backend::emulator()?.device((device - MOORING_DEVICE_EMULATOR) as usize),
+        _ => Backend::gpus()?.device(device as usize),
+    }
+}
+
+pub(super) fn number_of(device: &Device) -> u32 {
+    device.ordinal as u32 + if device.backend.is_emulator { MOORING_DEVICE_EMULATOR } else { 0 }
+}
+
+#[ffi_type]
+#[repr(C)]
+pub struct MooringDeviceInfo {
+    pub size: u32,
+    /// Never `MOORING_DEVICE_DEFAULT`: the device that it stands for.
+    pub device: u32,
+    pub name: *const CChar,
+    pub total_bytes: u64,
+    /// Compute capability, as 10 * major + minor.
+    pub compute: u32,
+    /// The driver's CUDA version, as 1000 * major + 10 * minor.
+    pub driver_version: u32,
+    pub multiprocessors: u32,
+    /// The most shared memory that a block can have.
+    pub shared_bytes: u32,
+}
+
+/// The number of GPUs, which is 0 without a driver.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_device_count(count: *mut u32) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        unsafe { Out::new(count, "count") }?.set(Backend::gpus().map_or(0, Backend::device_count) as u32)
+    })
+}
+
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_device_info(device: u32, info: *mut MooringDeviceInfo) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { SizedOut::new(info, "info") }?;
+        let device = find(device)?;
+        out.set(MooringDeviceInfo {
+            size: 0,
+            device: number_of(device),
+            name: give([&device.name])[0],
+            total_bytes: device.total_bytes as u64,
+            compute: device.target.compute,
+            driver_version: device.backend.version,
+            multiprocessors: device.multiprocessors,
+            shared_bytes: device.limits.most_shared_bytes,
+        })
+    })
+}
+
+/// The device's free memory, as the driver counts it.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_device_free_bytes(device: u32, bytes: *mut u64) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        unsafe { Out::new(bytes, "bytes") }?
+            .set(trim::memory_info(&find(device)?.slot(false).enter()?)?.0 as u64)
+    })
+}
+
+/// Waits for pending releases, and gives back all that the device's pools hold idle.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_device_trim(device: u32, wait: *mut MooringWait) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe { waiting(wait, Owner::none(), |wait| trim::trim(find(device)?, wait)) })
+}
+
+super::exports! {
+    functions: mooring_device_count, mooring_device_info, mooring_device_free_bytes, mooring_device_trim;
+    constants: MOORING_DEVICE_DEFAULT, MOORING_DEVICE_EMULATOR;
+}

@@ -1,0 +1,77 @@
+//! Element types at the boundary.
+
+use interoptopus::ffi_type;
+use mooring_compiler::Scalar::{self, *};
+
+use crate::runtime::element::Element;
+use crate::runtime::error::{require, Error, Result};
+
+/// The kind of number in an element.
+#[ffi_type]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MooringScalar {
+    /// A struct, of which only the size is checked. With a size of 1, untyped bytes.
+    Opaque = 0,
+    Bool = 1,
+    I8 = 2,
+    U8 = 3,
+    I16 = 4,
+    U16 = 5,
+    I32 = 6,
+    U32 = 7,
+    I64 = 8,
+    U64 = 9,
+    F16 = 10,
+    BF16 = 11,
+    F32 = 12,
+    F64 = 13,
+}
+
+/// In the order of `MooringScalar`, from 1.
+const SCALARS: [Scalar; 13] = [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64];
+
+/// The type of a value, or of a buffer's or texture's elements. A complex number has two lanes.
+#[ffi_type]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MooringElement {
+    /// A `MooringScalar`.
+    pub scalar: u16,
+    /// From 1 to 4.
+    pub lanes: u16,
+    /// In bytes.
+    pub size: u32,
+}
+
+impl MooringElement {
+    #[inline]
+    pub(crate) fn read(self) -> Result<Element> {
+        let Self { scalar, lanes, size } = self;
+        if scalar == MooringScalar::Opaque as u16 {
+            require!(size > 0, "An element's size must be at least 1.");
+            return Ok(Element { scalar: None, lanes: 1, size: size as usize });
+        }
+        let scalar = *SCALARS
+            .get(usize::from(scalar) - 1)
+            .ok_or_else(|| Error::argument(format!("{scalar} is not a MooringScalar.")))?;
+        require!((1..=4).contains(&lanes), "An element must have 1 to 4 lanes, but has {lanes}.");
+        let element = Element::vector(scalar, lanes as u8);
+        require!(
+            element.size == size as usize,
+            "An element of {element} has {} bytes, not {size}.",
+            element.size
+        );
+        Ok(element)
+    }
+
+    pub(crate) fn of(element: Element) -> Self {
+        let scalar =
+            SCALARS.iter().position(|&scalar| Some(scalar) == element.scalar).map_or(0, |index| index + 1);
+        Self { scalar: scalar as u16, lanes: element.lanes.into(), size: element.size as u32 }
+    }
+}
+
+super::exports! {
+    types: MooringScalar;
+}

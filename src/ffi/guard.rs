@@ -1,0 +1,44 @@
+//! What every export runs inside: the gate, the panic barrier, and the record of the last error.
+
+use std::cell::RefCell;
+use std::panic::{catch_unwind, AssertUnwindSafe};
+
+use super::status::MooringStatus;
+use crate::runtime::error::{Error, Kind, Result};
+use crate::runtime::gate;
+
+thread_local! {
+    static LAST_ERROR: RefCell<Option<Error>> = const { RefCell::new(None) };
+}
+
+#[inline]
+pub fn guard(body: impl FnOnce() -> Result<()>) -> MooringStatus {
+    ungated(|| {
+        let _pass = gate::enter()?;
+        body()
+    })
+}
+
+/// For the few exports that touch nothing shared, and so work during exit and after a fork.
+#[inline]
+pub fn ungated(body: impl FnOnce() -> Result<()>) -> MooringStatus {
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => MooringStatus::Ok,
+        Ok(Err(error)) => report(error),
+        Err(panic) => report(Error::from_panic(panic)),
+    }
+}
+
+#[cold]
+fn report(error: Error) -> MooringStatus {
+    let kind = error.kind();
+    if kind != Kind::Pending {
+        // A thread that is ending may have lost its locals already. It still gets the status.
+        _ = LAST_ERROR.try_with(|last| last.replace(Some(error)));
+    }
+    kind.into()
+}
+
+pub fn last_error() -> Option<Error> {
+    LAST_ERROR.try_with(|last| last.borrow().clone()).ok().flatten()
+}

@@ -1,0 +1,72 @@
+//! The C ABI: thin exports over the runtime, one file for each family.
+//!
+//! # Conventions
+//! - Every export but `mooring_abi_version` returns a `MooringStatus`, and writes its outputs only on
+//!   success. `mooring_last_error` describes this thread's last failure.
+//! - Objects are 64-bit ids. Zero is never one; as a stream it means the instance's own.
+//! - Text is UTF-8 and ends in a NUL. Text that a call gives out lasts until the thread's next such call.
+//! - A struct that begins with `size` may grow. The caller sets `size`, and zeroes what it does not use.
+//! - A call that may wait takes a `MooringWait`, or null to wait until it is done.
+//!
+//! # Safety
+//! A pointer may be null, which is an error. Otherwise it must be valid for its stated size during the call.
+
+#![allow(clippy::missing_safety_doc, reason = "stated once, above")]
+#![allow(clippy::too_many_arguments, reason = "C has no other way")]
+
+pub mod buffer;
+pub mod device;
+pub mod element;
+pub mod graph;
+mod guard;
+pub mod instance;
+pub mod kept;
+pub mod kernel;
+pub mod library;
+mod marshal;
+pub mod module;
+pub mod operation;
+pub mod pinned;
+pub mod status;
+pub mod stream;
+mod table;
+pub mod variable;
+
+use interoptopus::{constant, extra_type, function, Inventory, InventoryBuilder};
+
+pub use table::MooringId;
+
+/// Registers a file's exports for the C and Python bindings.
+macro_rules! exports {
+    ($(functions: $($function:ident),+;)? $(constants: $($constant:ident),+;)? $(types: $($ty:ident),+;)?) => {
+        pub(in crate::ffi) fn register(inventory: interoptopus::InventoryBuilder) -> interoptopus::InventoryBuilder {
+            inventory
+                $($(.register(crate::ffi::function!($function)))+)?
+                $($(.register(crate::ffi::constant!($constant)))+)?
+                $($(.register(crate::ffi::extra_type!($ty)))+)?
+        }
+    };
+}
+
+use exports;
+
+/// Everything in the public C ABI.
+pub fn inventory() -> Inventory {
+    let families = [
+        library::register,
+        status::register,
+        element::register,
+        operation::register,
+        device::register,
+        instance::register,
+        stream::register,
+        buffer::register,
+        pinned::register,
+        module::register,
+        variable::register,
+        kernel::register,
+        graph::register,
+        kept::register,
+    ];
+    families.into_iter().fold(InventoryBuilder::new(), |inventory, register| register(inventory)).inventory()
+}

@@ -1,0 +1,237 @@
+//! Making modules, and what they hold.
+
+use std::ffi::c_void;
+
+use interoptopus::{ffi_function, ffi_type};
+use mooring_compiler::{Request, Source, Target};
+
+use super::guard::guard;
+use super::marshal::{array, nth, sized, text, CChar, Out, SizedOut};
+use super::operation::{waiting, MooringWait};
+use super::status::{MooringDiagnostic, MooringStatus};
+use super::table::{self, MooringId, Object};
+use crate::runtime::error::Result;
+use crate::runtime::instance::Instance;
+use crate::runtime::module::Module;
+
+impl Object for Module {
+    const NOUN: &'static str = "a module";
+}
+
+/// A name and its text: a header, or a define.
+#[ffi_type]
+#[repr(C)]
+pub struct MooringPair {
+    pub name: *const CChar,
+    pub value: *const CChar,
+}
+
+#[ffi_type]
+#[repr(C)]
+pub struct MooringCompileOptions {
+    pub size: u32,
+    pub header_count: u32,
+    pub define_count: u32,
+    pub include_directory_count: u32,
+    pub option_count: u32,
+    pub instance_count: u32,
+    /// Headers in memory, by the name that `#include` uses.
+    pub headers: *const MooringPair,
+    pub defines: *const MooringPair,
+    pub include_directories: *const *const CChar,
+    /// NVRTC options, one each.
+    pub options: *const *const CChar,
+    /// Template instances to generate, such as `scale<float>`.
+    pub instances: *const *const CChar,
+}
+
+/// # Safety
+/// The ABI's rule for pointers, for `options` and all that it points to.
+unsafe fn request(source: Source, options: *const MooringCompileOptions, target: Target) -> Result<Request> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let options = sized(options, "options")?;
+        let texts = |list: *const *const CChar, count: u32, name| -> Result<Vec<String>> {
+            array(list, count.into(), name)?.iter().map(|&item| text(item, name).map(str::to_owned)).collect()
+        };
+        let pairs = |list: *const MooringPair, count: u32, name| -> Result<Vec<(String, String)>> {
+            array(list, count.into(), name)?
+                .iter()
+                .map(|pair| Ok((text(pair.name, name)?.into(), text(pair.value, name)?.into())))
+                .collect()
+        };
+        let headers = pairs(options.headers, options.header_count, "options.headers")?;
+        let directories = texts(
+            options.include_directories,
+            options.include_directory_count,
+            "options.include_directories",
+        )?;
+        Ok(Request {
+            source,
+            headers: headers.into_iter().map(|(name, text)| (name, text.into_bytes())).collect(),
+            defines: pairs(options.defines, options.define_count, "options.defines")?,
+            include_directories: directories.into_iter().map(Into::into).collect(),
+            options: texts(options.options, options.option_count, "options.options")?,
+            instances: texts(options.instances, options.instance_count, "options.instances")?,
+            target,
+        })
+    }
+}
+
+/// # Safety
+/// The ABI's rule for pointers.
+unsafe fn compile(
+    instance: MooringId,
+    source: Source,
+    options: *const MooringCompileOptions,
+    module: *mut u64,
+    wait: *mut MooringWait,
+) -> Result<()> {
+    let (instance, owner) = table::get::<Instance>(instance, "instance")?;
+    // SAFETY: the caller's promise.
+    unsafe {
+        let (out, request) =
+            (Out::new(module, "module")?, request(source, options, instance.slot.device.target)?);
+        out.set(table::insert(
+            owner,
+            waiting(wait, owner, |wait| Module::compile(&instance.stream, request, wait))?,
+        )?)
+    }
+}
+
+/// Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_module_compile(
+    instance: MooringId,
+    name: *const CChar,
+    source: *const c_void,
+    bytes: u64,
+    options: *const MooringCompileOptions,
+    module: *mut u64,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let source = Source::Text {
+            name: text(name, "name")?.into(),
+            bytes: array::<u8>(source.cast(), bytes, "source")?.into(),
+        };
+        compile(instance, source, options, module, wait)
+    })
+}
+
+/// Compiles a CUDA C++ file and loads it. `options` may be null.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_module_compile_file(
+    instance: MooringId,
+    path: *const CChar,
+    options: *const MooringCompileOptions,
+    module: *mut u64,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe { compile(instance, Source::File(text(path, "path")?.into()), options, module, wait) })
+}
+
+/// Loads PTX, a cubin or a fatbin.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_module_load(
+    instance: MooringId,
+    image: *const c_void,
+    bytes: u64,
+    module: *mut u64,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let (out, image) = (Out::new(module, "module")?, array(image.cast(), bytes, "image")?);
+        let (instance, owner) = table::get::<Instance>(instance, "instance")?;
+        out.set(table::insert(
+            owner,
+            waiting(wait, owner, |wait| Module::load(&instance.stream, image, wait))?,
+        )?)
+    })
+}
+
+/// Loads the module again. The copy starts with the values and bindings that the host has set.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_module_clone(
+    module: MooringId,
+    copy: *mut u64,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let out = Out::new(copy, "copy")?;
+        let (module, stream, owner) = table::with_stream::<Module>(module, "module", MooringId(0))?;
+        out.set(table::insert(owner, waiting(wait, owner, |wait| module.duplicate(&stream, wait))?)?)
+    })
+}
+
+#[ffi_type]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MooringModuleInfo {
+    pub size: u32,
+    pub kernel_count: u32,
+    /// The compiler's warnings.
+    pub diagnostic_count: u32,
+}
+
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_module_info(
+    module: MooringId,
+    info: *mut MooringModuleInfo,
+) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { SizedOut::new(info, "info") }?;
+        let image = &table::get::<Module>(module, "module")?.0.image;
+        out.set(MooringModuleInfo {
+            size: 0,
+            kernel_count: image.kernels.len() as u32,
+            diagnostic_count: image.diagnostics.len() as u32,
+        })
+    })
+}
+
+/// The unique name of one of the module's kernels, for `mooring_kernel_get`.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_module_kernel_symbol(
+    module: MooringId,
+    index: u32,
+    symbol: *mut *const CChar,
+) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { Out::new(symbol, "symbol") }?;
+        let image = &table::get::<Module>(module, "module")?.0.image;
+        out.set(super::marshal::give([&nth(&image.kernels, index, "kernel")?.symbol])[0])
+    })
+}
+
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_module_diagnostic(
+    module: MooringId,
+    index: u32,
+    diagnostic: *mut MooringDiagnostic,
+) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { Out::new(diagnostic, "diagnostic") }?;
+        let image = &table::get::<Module>(module, "module")?.0.image;
+        out.set(MooringDiagnostic::of(nth(&image.diagnostics, index, "diagnostic")?))
+    })
+}
+
+super::exports! {
+    functions: mooring_module_compile, mooring_module_compile_file, mooring_module_load, mooring_module_clone,
+        mooring_module_info, mooring_module_kernel_symbol, mooring_module_diagnostic;
+}

@@ -1,0 +1,277 @@
+//! Ids: the only way that callers name objects, and the record of which instance owns what.
+//!
+//! A lookup clones an `Arc` and unlocks. Objects are never dropped, and the driver is never called, under
+//! the table's lock.
+
+use std::any::Any;
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use interoptopus::ffi_type;
+use once_cell::sync::Lazy;
+use parking_lot::{RwLock, RwLockReadGuard};
+use slotmap::{DefaultKey, Key, KeyData, SlotMap};
+
+use crate::runtime::error::{require, Error, Kind, Result};
+use crate::runtime::instance::Instance;
+use crate::runtime::resource::{Resource, ResourceKind};
+use crate::runtime::stream::Stream;
+
+/// Names an object. A stale, doubled or foreign id is an error, never another object.
+#[ffi_type]
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MooringId(pub u64);
+
+/// A type that an id can name.
+pub trait Object: Any + Send + Sync {
+    /// With its article, for messages.
+    const NOUN: &'static str;
+    /// Whether diagnostics count it as a resource: true for what a user can dispose.
+    const COUNTED: bool = true;
+}
+
+/// The instance that owns an id.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Owner(DefaultKey);
+
+impl Owner {
+    /// For what outlives every instance.
+    pub fn none() -> Self {
+        Self(DefaultKey::null())
+    }
+}
+
+enum Held {
+    Resource(Arc<dyn Resource>),
+    Other(Arc<dyn Any + Send + Sync>),
+}
+
+struct Entry {
+    held: Held,
+    noun: &'static str,
+    counted: bool,
+    /// An instance owns itself.
+    owner: Owner,
+    /// An instance and what it owns form a ring.
+    previous: DefaultKey,
+    next: DefaultKey,
+}
+
+pub struct Table {
+    entries: SlotMap<DefaultKey, Entry>,
+    /// Makes another copy of the library's ids unknown here. It spares the bit that no id has clear.
+    salt: u64,
+}
+
+static TABLE: Lazy<RwLock<Table>> = Lazy::new(|| {
+    let salt = RandomState::new().hash_one(&raw const TABLE) & !(1 << 32);
+    RwLock::new(Table { entries: SlotMap::new(), salt })
+});
+
+/// The table, for several lookups under one lock.
+#[inline]
+pub fn read() -> RwLockReadGuard<'static, Table> {
+    TABLE.read()
+}
+
+#[cold]
+fn unknown(id: MooringId, name: &str) -> Error {
+    match id.0 {
+        0 => Error::argument(format!("{name} is 0, which is not an id.")),
+        _ => Error::new(
+            Kind::Disposed,
+            format!("{name} has been disposed, or its instance is closed, or it was never an id."),
+        ),
+    }
+}
+
+impl Table {
+    #[inline]
+    fn key(&self, id: MooringId) -> DefaultKey {
+        // slotmap would set the bit itself, and so give each object a second id.
+        if id.0 & 1 << 32 == 0 {
+            return DefaultKey::null();
+        }
+        KeyData::from_ffi(id.0 ^ self.salt).into()
+    }
+
+    #[inline]
+    fn entry(&self, id: MooringId, name: &str) -> Result<&Entry> {
+        self.entries.get(self.key(id)).ok_or_else(|| unknown(id, name))
+    }
+
+    #[inline]
+    fn owned_entry(&self, owner: Owner, id: MooringId, name: &str) -> Result<&Entry> {
+        let entry = self.entry(id, name)?;
+        require!(entry.owner == owner, "{name} belongs to another instance, perhaps on another device. One operation cannot mix instances.");
+        Ok(entry)
+    }
+
+    /// The object that `id` names, and its owner. `name` is the argument's, for messages.
+    #[inline]
+    pub fn get<T: Object>(&self, id: MooringId, name: &str) -> Result<(Arc<T>, Owner)> {
+        let entry = self.entry(id, name)?;
+        Ok((entry.object(name)?, entry.owner))
+    }
+
+    /// An object that must belong to `owner`.
+    #[inline]
+    pub fn owned<T: Object>(&self, owner: Owner, id: MooringId, name: &str) -> Result<Arc<T>> {
+        self.owned_entry(owner, id, name)?.object(name)
+    }
+
+    /// A buffer or texture, and its owner.
+    pub fn resource(&self, id: MooringId, name: &str) -> Result<(Arc<dyn Resource>, Owner)> {
+        let entry = self.entry(id, name)?;
+        Ok((entry.resource(name)?, entry.owner))
+    }
+
+    /// A buffer or texture that must belong to `owner`.
+    #[inline]
+    pub fn owned_resource(&self, owner: Owner, id: MooringId, name: &str) -> Result<Arc<dyn Resource>> {
+        self.owned_entry(owner, id, name)?.resource(name)
+    }
+
+    pub fn instance(&self, owner: Owner) -> Result<Arc<Instance>> {
+        self.entries.get(owner.0).ok_or_else(closed)?.object("instance")
+    }
+
+    /// One of `owner`'s streams, or for 0 its own.
+    #[inline]
+    pub fn stream(&self, owner: Owner, id: MooringId) -> Result<Arc<Stream>> {
+        if id.0 != 0 {
+            return self.owned(owner, id, "stream");
+        }
+        let own = match self.entries.get(owner.0).map(|entry| &entry.held) {
+            Some(Held::Other(object)) => object.downcast_ref::<Instance>(),
+            _ => None,
+        };
+        own.map(|instance| instance.stream.clone()).ok_or_else(closed)
+    }
+
+    fn unlink(&mut self, key: DefaultKey) -> Option<Entry> {
+        let entry = self.entries.remove(key)?;
+        if entry.next != key {
+            self.entries[entry.previous].next = entry.next;
+            self.entries[entry.next].previous = entry.previous;
+        }
+        Some(entry)
+    }
+}
+
+fn closed() -> Error {
+    Error::new(Kind::Disposed, "The instance is closed.")
+}
+
+impl Entry {
+    #[inline]
+    fn object<T: Object>(&self, name: &str) -> Result<Arc<T>> {
+        let object: Arc<dyn Any + Send + Sync> = match &self.held {
+            Held::Resource(resource) => resource.clone(),
+            Held::Other(object) => object.clone(),
+        };
+        object.downcast().map_err(|_| self.mismatch(name, T::NOUN))
+    }
+
+    #[inline]
+    fn resource(&self, name: &str) -> Result<Arc<dyn Resource>> {
+        match &self.held {
+            Held::Resource(resource) => Ok(resource.clone()),
+            Held::Other(_) => Err(self.mismatch(name, "a buffer or a texture")),
+        }
+    }
+
+    #[cold]
+    fn mismatch(&self, name: &str, expected: &str) -> Error {
+        Error::argument(format!("{name} must be {expected}, but is {}.", self.noun))
+    }
+}
+
+/// [`Table::get`], and the stream for an operation on the object.
+#[inline]
+pub fn with_stream<T: Object>(
+    id: MooringId,
+    name: &str,
+    stream: MooringId,
+) -> Result<(Arc<T>, Arc<Stream>, Owner)> {
+    let table = read();
+    let (object, owner) = table.get(id, name)?;
+    Ok((object, table.stream(owner, stream)?, owner))
+}
+
+pub fn get<T: Object>(id: MooringId, name: &str) -> Result<(Arc<T>, Owner)> {
+    read().get(id, name)
+}
+
+/// Gives `object` an id. This fails if the owner was closed meanwhile.
+pub fn insert<T: Object>(owner: Owner, object: T) -> Result<u64> {
+    add(Some(owner), Held::Other(Arc::new(object)), T::NOUN, T::COUNTED)
+}
+
+/// Gives a buffer or texture an id. One resource may have several.
+pub fn insert_resource(owner: Owner, resource: Arc<dyn Resource>) -> Result<u64> {
+    let noun = if resource.kind() == ResourceKind::Buffer { "a buffer" } else { "a texture" };
+    add(Some(owner), Held::Resource(resource), noun, true)
+}
+
+pub fn insert_instance(instance: Instance) -> Result<u64> {
+    add(None, Held::Other(Arc::new(instance)), Instance::NOUN, false)
+}
+
+fn add(owner: Option<Owner>, held: Held, noun: &'static str, counted: bool) -> Result<u64> {
+    let mut table = TABLE.write();
+    let ring = match owner.filter(|&owner| owner != Owner::none()) {
+        Some(Owner(head)) => Some((head, table.entries.get(head).ok_or_else(closed)?.next)),
+        None => None,
+    };
+    let key = table.entries.insert_with_key(|key| {
+        let (previous, next) = ring.unwrap_or((key, key));
+        Entry { held, noun, counted, owner: owner.unwrap_or(Owner(key)), previous, next }
+    });
+    if let Some((previous, next)) = ring {
+        table.entries[previous].next = key;
+        table.entries[next].previous = key;
+    }
+    Ok(key.data().as_ffi() ^ table.salt)
+}
+
+/// Retires an id, and for an instance all that it owns.
+pub fn remove(id: MooringId) -> Result<()> {
+    let mut owned = Vec::new();
+    let mut table = TABLE.write();
+    let key = table.key(id);
+    if table.entry(id, "id")?.owner == Owner(key) {
+        while let Some(child) = Some(table.entries[key].next).filter(|&next| next != key) {
+            owned.extend(table.unlink(child));
+        }
+    }
+    let entry = table.unlink(key);
+    drop(table);
+    drop((owned, entry));
+    Ok(())
+}
+
+/// What the live ids amount to.
+#[derive(Default)]
+pub struct Census {
+    pub instances: usize,
+    pub resources: usize,
+    pub device_bytes: usize,
+}
+
+pub fn census() -> Census {
+    let (mut census, mut resources) = (Census::default(), Vec::new());
+    for (key, entry) in &read().entries {
+        census.instances += usize::from(entry.owner == Owner(key));
+        census.resources += usize::from(entry.counted);
+        if let Held::Resource(resource) = &entry.held {
+            resources.push(resource.clone());
+        }
+    }
+    let mut seen = HashSet::new();
+    let distinct = resources.iter().filter(|resource| seen.insert(Arc::as_ptr(resource).cast::<()>()));
+    census.device_bytes = distinct.map(|resource| resource.device_bytes()).sum();
+    census
+}

@@ -1,0 +1,232 @@
+//! Kernels and their launches.
+
+use std::ffi::c_void;
+use std::ptr::{self, null_mut};
+use std::sync::atomic::Ordering;
+use std::sync::Arc;
+
+use mooring_compiler::{KernelInfo, Parameter, Type};
+use mooring_driver::sys::{self, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES};
+use smallvec::{smallvec, SmallVec};
+
+use super::code::Function;
+use super::convert::{convert_value, resolve};
+use super::recent::Name;
+use super::shape::{Checked, Shape};
+use super::Module;
+use crate::runtime::context::{cuda, Scope};
+use crate::runtime::element::Element;
+use crate::runtime::error::{require, Error, Kind, Result};
+use crate::runtime::resource::{Resource, View};
+use crate::runtime::stream::Stream;
+use crate::runtime::timeline::Timeline;
+use crate::runtime::usage::{Access, Tracked};
+use crate::runtime::wait::Wait;
+use crate::runtime::Raw;
+
+pub struct Kernel {
+    module: Arc<Module>,
+    index: usize,
+    name: Name,
+}
+
+pub enum Argument<'a> {
+    Value(Element, &'a [u8]),
+    /// With [`View::Hidden`] it takes no parameter's place.
+    Resource(Arc<dyn Resource>, View),
+    Null,
+}
+
+type Packed = SmallVec<[u8; 128]>;
+type Uses = SmallVec<[Arc<dyn Tracked>; 8]>;
+
+impl Kernel {
+    pub fn find(module: Arc<Module>, name: &str) -> Result<Self> {
+        let index = module.image.find_kernel(name)?;
+        let info = &module.image.kernels[index];
+        if info.parameters.is_none() {
+            let message = format!(
+                "The parameters of {name} cannot be checked: the image does not show them, and the driver is \
+                 older than CUDA 12.4. Load PTX or a cubin, or update the driver."
+            );
+            return Err(Error::new(Kind::Cuda, message));
+        }
+        Ok(Self { name: Name::of(&info.name), module, index })
+    }
+
+    pub fn info(&self) -> &KernelInfo {
+        &self.module.image.kernels[self.index]
+    }
+
+    #[inline]
+    pub fn parameters(&self) -> &[Parameter] {
+        self.info().parameters.as_deref().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn launch(
+        &self,
+        stream: &Stream,
+        shape: Shape,
+        arguments: &mut [Argument],
+        wait: &mut Wait,
+    ) -> Result<()> {
+        let scope = self.module.slot.enter()?;
+        let timeline = stream.timeline(&scope)?;
+        let state = self.module.state(&scope, wait)?;
+        let function = &state.code.functions[self.index];
+        let (mut packed, mut uses) = (Packed::new(), Uses::new());
+        self.pack(&scope, arguments, &mut packed, &mut uses)?;
+        let shape = shape.check(function, &scope.device.limits).map_err(|error| self.blame(error))?;
+        state.settings.check(&scope)?;
+        if shape.grid.contains(&0) {
+            return Ok(());
+        }
+        allow_shared_bytes(&scope, function, shape.shared_bytes)?;
+
+        let raw = function.raw;
+        if let Some(recorder) = &stream.recorder {
+            let step = Box::new(move |timeline: &'static Timeline| enqueue(timeline, raw, shape, &packed));
+            return recorder
+                .record(&scope, Access::Shared, &uses, step, |held| held.add_module(&self.module));
+        }
+        let uses = state.uses().chain(uses.iter().map(|used| &**used)).map(|used| (used, Access::Shared));
+        timeline.run(uses, |_| enqueue(timeline, raw, shape, &packed))?;
+        timeline.recent.push(self.name);
+        Ok(())
+    }
+
+    /// Checks the arguments and lays them out as the kernel's parameters are.
+    #[inline]
+    fn pack(
+        &self,
+        scope: &Scope,
+        arguments: &mut [Argument],
+        packed: &mut Packed,
+        uses: &mut Uses,
+    ) -> Result<()> {
+        let parameters = self.parameters();
+        let count = arguments
+            .iter()
+            .filter(|argument| !matches!(argument, Argument::Resource(_, View::Hidden)))
+            .count();
+        if count != parameters.len() {
+            return Err(self.wrong_count(parameters, count));
+        }
+        *packed = smallvec![0; parameters.iter().map(|parameter| parameter.offset + parameter.size).max().unwrap_or(0)];
+        let mut position = 0;
+        for argument in arguments {
+            let argument = std::mem::replace(argument, Argument::Null);
+            if let Argument::Resource(resource, View::Hidden) = argument {
+                let resolved = resource
+                    .resolve(scope, View::Hidden, &Type::Unknown)
+                    .map_err(|error| self.blame(error))?;
+                uses.push(resolved.storage);
+                continue;
+            }
+            let Parameter { offset, size, ty } = &parameters[position];
+            position += 1;
+            pack_one(scope, argument, ty, &mut packed[*offset..offset + size], uses).map_err(|error| {
+                error.about(format_args!("Argument {position} of {} ({ty})", self.info().name))
+            })?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn wrong_count(&self, parameters: &[Parameter], count: usize) -> Error {
+        let types: Vec<_> = parameters.iter().map(|parameter| parameter.ty.to_string()).collect();
+        Error::argument(format!(
+            "{}({}) takes {} arguments, but got {count}.",
+            self.info().name,
+            types.join(", "),
+            types.len()
+        ))
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        error.about(format_args!("Kernel {}", self.info().name))
+    }
+
+    /// The most threads in a block, and the bytes of static shared memory.
+    pub fn limits(&self, wait: &mut Wait) -> Result<(u32, u32)> {
+        let scope = self.module.slot.enter()?;
+        let function = &self.module.state(&scope, wait)?.code.functions[self.index];
+        Ok((function.most_threads, function.static_shared_bytes))
+    }
+
+    /// How many blocks of this size one multiprocessor runs at once.
+    pub fn occupancy(&self, block_threads: u32, shared_bytes: u32, wait: &mut Wait) -> Result<u32> {
+        let scope = self.module.slot.enter()?;
+        let state = self.module.state(&scope, wait)?;
+        let function = &state.code.functions[self.index];
+        let shape = Shape { grid: [1; 3], block: Some([block_threads, 1, 1]), shared_bytes };
+        shape.check(function, &scope.device.limits).map_err(|error| self.blame(error))?;
+        allow_shared_bytes(&scope, function, shared_bytes)?;
+        let (mut blocks, threads, shared) = (0, block_threads as i32, shared_bytes as usize);
+        // SAFETY: the function is live, and the output is valid.
+        unsafe {
+            cuda!(
+                scope,
+                cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, function.raw.0, threads, shared)
+            )
+        }?;
+        Ok(blocks as u32)
+    }
+}
+
+#[inline]
+fn pack_one(scope: &Scope, argument: Argument, ty: &Type, to: &mut [u8], uses: &mut Uses) -> Result<()> {
+    match argument {
+        Argument::Value(element, bytes) => convert_value(element, bytes, ty, to)?,
+        Argument::Resource(resource, view) => {
+            let resolved = resolve(scope, resource, view, ty, to.len())?;
+            to.copy_from_slice(&resolved.word.to_le_bytes());
+            uses.push(resolved.storage);
+        }
+        Argument::Null => {
+            let is_pointer = to.len() == 8 && matches!(ty, Type::Pointer(_) | Type::Word | Type::Unknown);
+            require!(is_pointer, "expected a value of {} bytes, got a null pointer.", to.len());
+        }
+    }
+    Ok(())
+}
+
+/// A kernel must ask for more than the device's default amount of shared memory.
+#[inline]
+fn allow_shared_bytes(scope: &Scope, function: &Function, dynamic_bytes: u32) -> Result<()> {
+    let limits = &scope.device.limits;
+    if dynamic_bytes + function.static_shared_bytes > limits.shared_bytes
+        && !function.has_large_shared.load(Ordering::Acquire)
+    {
+        let most = limits.most_shared_bytes.saturating_sub(function.static_shared_bytes) as i32;
+        // SAFETY: the function is live.
+        unsafe {
+            cuda!(
+                scope,
+                cuFuncSetAttribute(function.raw.0, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most)
+            )
+        }?;
+        function.has_large_shared.store(true, Ordering::Release);
+    }
+    Ok(())
+}
+
+#[inline]
+fn enqueue(timeline: &Timeline, function: Raw<sys::CUfunction>, shape: Checked, packed: &[u8]) -> Result<()> {
+    const BUFFER_POINTER: *mut c_void = ptr::without_provenance_mut(1);
+    const BUFFER_SIZE: *mut c_void = ptr::without_provenance_mut(2);
+    let mut size = packed.len();
+    let mut extra =
+        [BUFFER_POINTER, packed.as_ptr().cast_mut().cast(), BUFFER_SIZE, (&raw mut size).cast(), null_mut()];
+    let extra = if packed.is_empty() { null_mut() } else { extra.as_mut_ptr() };
+    let Checked { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = shape;
+    let (function, stream) = (function.get(), timeline.raw());
+    // SAFETY: the function and the stream are live, and the bytes have the kernel's parameter layout.
+    unsafe {
+        cuda!(
+            timeline.context,
+            cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared_bytes, stream, null_mut(), extra)
+        )
+    }
+}

@@ -1,0 +1,144 @@
+//! Modules: loaded code with values and bindings of its own, and the launches that use them.
+//!
+//! A write to a variable is a copy that is ordered with every use of the module on any stream. That is
+//! what makes a launch see the values it was enqueued with.
+
+mod cache;
+mod code;
+mod convert;
+mod launch;
+mod recent;
+mod shape;
+mod variables;
+
+use std::ptr;
+use std::sync::Arc;
+
+use mooring_compiler::{Image, Request};
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+pub use cache::CodeCache;
+pub use convert::check_pointer;
+pub use launch::{Argument, Kernel};
+pub use recent::RecentLaunches;
+pub use shape::Shape;
+
+use super::context::{ContextSlot, Scope};
+use super::error::Result;
+use super::stream::Stream;
+use super::stream_pool::TimelineLease;
+use super::usage::Tracked;
+use super::wait::Wait;
+use super::{gate, worker};
+use code::Code;
+use variables::Settings;
+
+pub struct Module {
+    pub slot: &'static ContextSlot,
+    pub image: Arc<Image>,
+    /// Launches share it while they enqueue, so that none sees half of a change.
+    state: RwLock<State>,
+}
+
+pub struct State {
+    code: Arc<Code>,
+    settings: Settings,
+}
+
+impl State {
+    /// What any launch of the module uses: its code and variables, and what is bound to them.
+    #[inline]
+    pub fn uses(&self) -> impl Iterator<Item = &dyn Tracked> + Clone {
+        std::iter::once(&*self.code as &dyn Tracked).chain(self.settings.bound())
+    }
+}
+
+impl Module {
+    pub fn compile(stream: &Stream, request: Request, wait: &mut Wait) -> Result<Self> {
+        let remembered =
+            if wait.continuation.is_none() { mooring_compiler::remembered(&request) } else { None };
+        let code = match remembered {
+            Some(image) => acquire(stream, image, wait)?,
+            None => {
+                let slot = stream.slot;
+                worker::run(wait, move || {
+                    let compiled = mooring_compiler::compile(&request);
+                    // NVRTC sets parts of itself up as a source first needs them.
+                    if mooring_compiler::statistics().compiles <= 16 {
+                        gate::arm();
+                    }
+                    let (image, scope) = (compiled?, slot.enter()?);
+                    let lease = TimelineLease::take(&scope)?;
+                    scope.modules.take(lease.0, &image)?.map_or_else(|| Code::load(&scope, image), Ok)
+                })?
+            }
+        };
+        Ok(Self::new(code))
+    }
+
+    /// Loads PTX, a cubin or a fatbin.
+    pub fn load(stream: &Stream, bytes: &[u8], wait: &mut Wait) -> Result<Self> {
+        let image = mooring_compiler::inspect(bytes, stream.slot.device.target)?;
+        acquire(stream, image, wait).map(Self::new)
+    }
+
+    fn new(code: Arc<Code>) -> Self {
+        let (slot, image) = (code.usage().context.slot, code.image.clone());
+        Self { slot, image, state: RwLock::new(State { code, settings: Settings::default() }) }
+    }
+
+    /// A second load, which starts with this one's settings.
+    pub fn duplicate(&self, stream: &Stream, wait: &mut Wait) -> Result<Self> {
+        let mut copy = Self::new(acquire(stream, self.image.clone(), wait)?);
+        let state = copy.state.get_mut();
+        let settings = self.state.read().settings.clone();
+        state.settings = settings.apply(&self.slot.enter()?, &state.code)?;
+        Ok(copy)
+    }
+
+    /// The state in `scope`'s context. After a loss, the code is loaded again and given its settings.
+    #[inline]
+    pub fn state(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockReadGuard<'_, State>> {
+        let state = self.state.read();
+        if ptr::eq(state.code.usage().context, scope.context) {
+            return Ok(state);
+        }
+        drop(state);
+        self.state_mut(scope, wait).map(RwLockWriteGuard::downgrade)
+    }
+
+    fn state_mut(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockWriteGuard<'_, State>> {
+        let is_current = |state: &State| ptr::eq(state.code.usage().context, scope.context);
+        if let Some(state) = Some(self.state.write()).filter(|state| is_current(state)) {
+            return Ok(state);
+        }
+        let (context, image) = (scope.context, self.image.clone());
+        let code = worker::run(wait, move || Code::load(&context.enter()?, image))?;
+        code.usage().check(scope)?;
+        let mut state = self.state.write();
+        if !is_current(&state) {
+            *state = State { settings: state.settings.apply(scope, &code)?, code };
+        }
+        Ok(state)
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        let code = &self.state.get_mut().code;
+        code.usage().context.modules.put(code.clone());
+    }
+}
+
+/// Code with fresh variables: from the context's cache, or else loaded by a worker, because a load waits
+/// for every running kernel.
+fn acquire(stream: &Stream, image: Arc<Image>, wait: &mut Wait) -> Result<Arc<Code>> {
+    let slot = stream.slot;
+    if wait.continuation.is_none() {
+        let scope = slot.enter()?;
+        if let Some(code) = scope.modules.take(stream.timeline(&scope)?, &image)? {
+            return Ok(code);
+        }
+    }
+    worker::run(wait, move || Code::load(&slot.enter()?, image))
+}

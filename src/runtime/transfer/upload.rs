@@ -1,0 +1,69 @@
+//! Host to device. An upload returns once its source is staged.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::{check_size, chunk_bytes, crew, Direction, Endpoint, Place, Staging};
+use crate::runtime::context::Scope;
+use crate::runtime::error::Result;
+use crate::runtime::gate;
+use crate::runtime::timeline::Timeline;
+use crate::runtime::wait::{Continuation, Deadline, Wait};
+
+/// How many bytes are staged.
+struct Staged(usize);
+
+impl Continuation for Staged {}
+
+pub fn upload(
+    scope: &Scope,
+    timeline: &'static Timeline,
+    to: &dyn Endpoint,
+    from: &[u8],
+    wait: &mut Wait,
+) -> Result<()> {
+    check_size(to, from.len())?;
+    to.storage().usage().check(scope)?;
+    let (context, total, chunk) = (scope.context, from.len(), chunk_bytes(to));
+    let staged = AtomicUsize::new(wait.resume::<Staged>().map_or(0, |staged| staged.0));
+    let remaining = || total.saturating_sub(staged.load(Ordering::Relaxed));
+
+    let stage = |deadline: Deadline| {
+        // A piece is claimed only with a slot in hand, so whatever is claimed gets staged.
+        while remaining() > 0 {
+            let lease = deadline.poll(|| match remaining() {
+                0 => Ok(Some(None)),
+                _ => Ok(Staging::lease(timeline, chunk.min(total), true)?.map(Some)),
+            })?;
+            let Some(mut lease) = lease.flatten() else { break };
+            let start = staged.fetch_add(chunk, Ordering::Relaxed).min(total);
+            let range = start..total.min(start + chunk);
+            if range.is_empty() {
+                break;
+            }
+            // SAFETY: the slot is ours alone, holds a whole piece, and is kept until the copy has ended.
+            lease.fill_with(timeline, |slot| unsafe {
+                crew::copy(from[start..].as_ptr(), slot, range.len(), total);
+                timeline.run_exclusive(&**to.storage(), |_| {
+                    to.copy(timeline, Direction::In, range, Place::Host(slot))
+                })
+            })?;
+            if deadline.has_passed() {
+                break;
+            }
+        }
+        Ok(())
+    };
+
+    let mut size = crew::size_for(remaining());
+    while remaining() > 0 {
+        let (before, deadline) = (remaining(), wait.deadline());
+        crew::run(context, size, deadline, stage)?;
+        if remaining() > 0 && deadline.has_passed() {
+            return Err(wait.suspend(Staged(total - remaining())));
+        }
+        gate::check()?;
+        // Behind a long kernel, one thread is enough to do the waiting.
+        size = if remaining() < before { crew::size_for(remaining()) } else { 1 };
+    }
+    Ok(())
+}

@@ -1,0 +1,119 @@
+//! Which streams have used a resource: what orders copies, and what a release waits for.
+
+use std::ptr;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::context::Context;
+use super::error::{Error, Result};
+use super::timeline::{Mark, Marks, Timeline};
+
+/// Device-side storage that work can use. Holding it keeps it from being released.
+pub trait Tracked: Send + Sync {
+    fn usage(&self) -> &Usage;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// A kernel or library call. It follows exclusive uses, but not other streams' shared ones.
+    Shared,
+    /// A copy or a fill. It follows every earlier use on any stream, and every later one follows it.
+    Exclusive,
+}
+
+pub struct Usage {
+    pub context: &'static Context,
+    /// The last mark noted, if no other timeline has an exclusive use under way. Repeated launches on one
+    /// stream match it, and so take no lock and write nothing.
+    hint: AtomicU64,
+    uses: Mutex<SmallVec<[Use; 2]>>,
+}
+
+struct Use {
+    timeline: &'static Timeline,
+    last: u64,
+    last_exclusive: u64,
+}
+
+impl Use {
+    fn mark_before(&self, access: Access) -> Mark {
+        let epoch = if access == Access::Exclusive { self.last } else { self.last_exclusive };
+        Mark { timeline: self.timeline, epoch }
+    }
+}
+
+/// A timeline would take years of fences to outgrow these bits.
+const EPOCH_BITS: u32 = 44;
+
+fn hint_for(mark: Mark) -> u64 {
+    u64::from(mark.timeline.index) << EPOCH_BITS | mark.epoch
+}
+
+impl Usage {
+    pub fn new(context: &'static Context) -> Self {
+        Self { context, hint: AtomicU64::new(0), uses: Mutex::default() }
+    }
+
+    /// Refuses a resource that is not in `context`. Its address may be another allocation's there.
+    #[inline]
+    pub fn check(&self, context: &Context) -> Result<()> {
+        if ptr::eq(self.context, context) {
+            Ok(())
+        } else if self.context.is_lost() {
+            Err(self.context.lost_error())
+        } else {
+            Err(Error::argument(format!("The resource is in another context, on {}.", self.context.device)))
+        }
+    }
+
+    /// Makes `timeline` wait for the uses that `access` must follow.
+    #[inline]
+    pub(super) fn order(&self, timeline: &'static Timeline, access: Access) -> Result<()> {
+        self.check(timeline.context)?;
+        let hinted = self.hint.load(Ordering::Acquire) >> EPOCH_BITS == u64::from(timeline.index);
+        if hinted && access == Access::Shared {
+            return Ok(());
+        }
+        self.marks_before(access).into_iter().try_for_each(|mark| timeline.wait_for(mark))
+    }
+
+    #[inline]
+    pub fn note(&self, mark: Mark, access: Access) {
+        if access == Access::Exclusive || self.hint.load(Ordering::Acquire) != hint_for(mark) {
+            self.note_locked(mark, access);
+        }
+    }
+
+    fn note_locked(&self, mark: Mark, access: Access) {
+        let mut uses = self.uses.lock();
+        let is_own = |other: &Use| ptr::eq(other.timeline, mark.timeline);
+        uses.retain(|other| !other.mark_before(Access::Exclusive).is_done());
+        let at = uses.iter().position(is_own).unwrap_or_else(|| {
+            uses.push(Use { timeline: mark.timeline, last: 0, last_exclusive: 0 });
+            uses.len() - 1
+        });
+        let own = &mut uses[at];
+        own.last = own.last.max(mark.epoch);
+        if access == Access::Exclusive {
+            own.last_exclusive = own.last_exclusive.max(mark.epoch);
+        }
+        let clear = uses.iter().all(|other| is_own(other) || other.mark_before(Access::Shared).is_done());
+        self.hint.store(if clear { hint_for(mark) } else { 0 }, Ordering::Release);
+    }
+
+    fn marks_before(&self, access: Access) -> Marks {
+        self.uses
+            .lock()
+            .iter()
+            .map(|other| other.mark_before(access))
+            .filter(|mark| !mark.is_done())
+            .collect()
+    }
+
+    /// Every use that is not known to have ended.
+    pub fn marks(&self) -> Marks {
+        self.marks_before(Access::Exclusive)
+    }
+}
