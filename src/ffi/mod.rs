@@ -30,6 +30,7 @@ pub mod pinned;
 pub mod status;
 pub mod stream;
 mod table;
+mod testing;
 pub mod variable;
 
 use interoptopus::{constant, extra_type, function, Inventory, InventoryBuilder};

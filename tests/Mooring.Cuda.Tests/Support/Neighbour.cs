@@ -120,8 +120,8 @@ public static unsafe class Neighbour
     private static int Invoke(string function, long[] arguments)
     {
         NativeLoader.EnsureLoaded();
-        IntPtr entry = mooring_testing_entry(TestHost.OnEmulator ? 1u : 0u, Encoding.UTF8.GetBytes(function + "\0"));
-        Assert.True(entry != IntPtr.Zero, $"{function} is not in a table, or its library is missing");
+        int failed = mooring_testing_entry(TestHost.OnEmulator ? 1u : 0u, Encoding.UTF8.GetBytes(function + "\0"), out IntPtr entry);
+        Assert.True(failed == 0, $"{function} is not in a table, or its library is missing");
         long[] a = new long[19];
         arguments.CopyTo(a, 0);
         return ((delegate* unmanaged[Cdecl]<long, long, long, long, long, long, long, long, long, long, long, long, long, long, long, long, long, long, long, int>)entry)(
@@ -129,7 +129,7 @@ public static unsafe class Neighbour
     }
 
     [DllImport("mooring", ExactSpelling = true)]
-    private static extern IntPtr mooring_testing_entry(uint emulated, byte[] name);
+    private static extern int mooring_testing_entry(uint emulated, byte[] name, out IntPtr entry);
 
     private sealed class Scope(Action end) : IDisposable
     {
