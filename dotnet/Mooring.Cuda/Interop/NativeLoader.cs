@@ -9,9 +9,9 @@ internal static class NativeLoader
     private static readonly object Gate = new();
     private static volatile bool loaded;
 
-    private static string FileName => SystemLoader.IsWindows ? "mooring.dll" : "libmooring.so";
+    internal static string FileName => SystemLoader.IsWindows ? "mooring.dll" : "libmooring.so";
 
-    private static string Platform =>
+    internal static string Platform =>
         (SystemLoader.IsWindows ? "win-" : "linux-") + RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant();
 
     /// <summary>Call before any import that takes no handle. A failure is not remembered, so a later call tries again.</summary>
@@ -58,7 +58,7 @@ internal static class NativeLoader
         try
         {
             // With nothing bound, the host's own search runs: Unity's plug-in folder, a single-file bundle, a load context's resolver.
-            version = mooring_abi_version();
+            version = NativeMethods.mooring_abi_version();
         }
         catch (Exception error) when (error is DllNotFoundException or BadImageFormatException or EntryPointNotFoundException)
         {
@@ -68,14 +68,21 @@ internal static class NativeLoader
                   $"runtimes folder to the application's folder, or build it from source. Tried:\n  {string.Join("\n  ", tried)}");
         }
 
-        if (version < RequiredAbi)
+        if (version < NativeMethods.MOORING_ABI_VERSION)
         {
             string path = library == IntPtr.Zero ? FileName : SystemLoader.PathOf(library);
             throw new CudaLibraryMissingException(
-                $"Mooring.Cuda {typeof(NativeLoader).Assembly.GetName().Version!.ToString(3)} needs version {RequiredAbi} or later of the " +
-                $"native interface, but this process has loaded {path}, which has version {version}. " +
+                $"Mooring.Cuda {typeof(NativeLoader).Assembly.GetName().Version!.ToString(3)} needs version {NativeMethods.MOORING_ABI_VERSION} or later of the " +
+                $"native interface, but this process has loaded {path}, from Mooring {LoadedRelease()}, which has version {version}. " +
                 "A loaded library stays until the process ends: update that file if it is still there, and restart.");
         }
+    }
+
+    private static unsafe string? LoadedRelease()
+    {
+        byte* release = null;
+        _ = NativeMethods.mooring_version(&release);
+        return Marshal.PtrToStringAnsi((IntPtr)release);
     }
 
     private static IntPtr FindOrLoad(List<string> tried)
@@ -131,9 +138,4 @@ internal static class NativeLoader
             yield return Path.Combine(domain.BaseDirectory, folder);
         }
     }
-
-    private const uint RequiredAbi = 1;
-
-    [DllImport("mooring", ExactSpelling = true)]
-    private static extern uint mooring_abi_version();
 }

@@ -1,0 +1,430 @@
+// Generated from src/ffi by `cargo xtask generate`. Do not edit.
+//
+// # Conventions
+// - Every export but `mooring_abi_version` returns a `MooringStatus`, and writes its outputs only on
+//   success. `mooring_last_error` describes this thread's last failure.
+// - Objects are 64-bit ids. Zero is never one; as a stream it means the instance's own.
+// - Text is UTF-8 and ends in a NUL. Text that a call gives out lasts until the thread's next such call.
+// - A struct that begins with `size` may grow. The caller sets `size`, and zeroes what it does not use.
+// - A call that may wait takes a `MooringWait`, or null to wait until it is done.
+//
+// # Safety
+// A pointer may be null, which is an error. Otherwise it must be valid for its stated size during the call.
+
+#ifndef MOORING_H
+#define MOORING_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include <stdint.h>
+#include <stdbool.h>
+
+/// Grows when exports are added. A library serves every caller that needs no more than its version.
+#define MOORING_ABI_VERSION ((uint32_t)1)
+/// Set by the caller of a download that it will finish later, perhaps after enqueuing more work.
+#define MOORING_WAIT_DETACH ((uint32_t)1)
+/// Set by a download or synchronisation once later work cannot change its result.
+#define MOORING_WAIT_DETACHED ((uint32_t)2)
+/// GPU 0, or what the environment variable `MOORING_DEVICE` names.
+#define MOORING_DEVICE_DEFAULT ((uint32_t)65535)
+/// The emulator. It has further devices, at the numbers that follow.
+#define MOORING_DEVICE_EMULATOR ((uint32_t)65536)
+/// Skips the zeroing of a new buffer.
+#define MOORING_BUFFER_UNINITIALIZED ((uint32_t)1)
+
+typedef enum MooringArgumentKind {
+    /// A number or struct of type `element`. Up to 16 bytes lie in `value` and `offset`; for more, `value`
+    /// is their address.
+    MOORING_ARGUMENT_KIND_VALUE = 1,
+    /// `value` is a buffer's id, and `offset` a byte in it.
+    MOORING_ARGUMENT_KIND_BUFFER = 2,
+    /// `value` is a texture's id, passed as a `cudaTextureObject_t`.
+    MOORING_ARGUMENT_KIND_TEXTURE = 3,
+    /// `value` is a texture's id, passed as a `cudaSurfaceObject_t`.
+    MOORING_ARGUMENT_KIND_SURFACE = 4,
+    /// `value` is a buffer or texture that the kernel reaches some other way. It takes no parameter's place.
+    MOORING_ARGUMENT_KIND_USES = 5,
+    /// A null pointer.
+    MOORING_ARGUMENT_KIND_NULL = 6,
+} MooringArgumentKind;
+
+/// The kind of number in an element.
+typedef enum MooringScalar {
+    /// A struct, of which only the size is checked. With a size of 1, untyped bytes.
+    MOORING_SCALAR_OPAQUE = 0,
+    MOORING_SCALAR_BOOL = 1,
+    MOORING_SCALAR_I8 = 2,
+    MOORING_SCALAR_U8 = 3,
+    MOORING_SCALAR_I16 = 4,
+    MOORING_SCALAR_U16 = 5,
+    MOORING_SCALAR_I32 = 6,
+    MOORING_SCALAR_U32 = 7,
+    MOORING_SCALAR_I64 = 8,
+    MOORING_SCALAR_U64 = 9,
+    MOORING_SCALAR_F16 = 10,
+    MOORING_SCALAR_BF16 = 11,
+    MOORING_SCALAR_F32 = 12,
+    MOORING_SCALAR_F64 = 13,
+} MooringScalar;
+
+/// The result of a call.
+typedef enum MooringStatus {
+    MOORING_STATUS_OK = 0,
+    /// The wait's slice has ended. Repeat the call with the same `MooringWait`.
+    MOORING_STATUS_PENDING = 1,
+    MOORING_STATUS_INVALID_ARGUMENT = 2,
+    /// An id has been released, or its instance closed.
+    MOORING_STATUS_DISPOSED = 3,
+    /// The driver or a library failed, or a module cannot be loaded.
+    MOORING_STATUS_CUDA = 4,
+    MOORING_STATUS_COMPILE = 5,
+    MOORING_STATUS_LIBRARY_MISSING = 6,
+    MOORING_STATUS_OUT_OF_MEMORY = 7,
+    /// Other code destroyed the context that held this memory or work.
+    MOORING_STATUS_DEVICE_LOST = 8,
+    /// A kernel faulted. The device is unusable until the process ends.
+    MOORING_STATUS_DEVICE_FAULTED = 9,
+    /// The process is exiting, and every call is refused.
+    MOORING_STATUS_EXITING = 10,
+    /// This is a forked child, where CUDA does not work.
+    MOORING_STATUS_FORKED = 11,
+    /// A bug in Mooring.
+    MOORING_STATUS_INTERNAL = 12,
+} MooringStatus;
+
+/// The type of a value, or of a buffer's or texture's elements. A complex number has two lanes.
+typedef struct MooringElement {
+    /// A `MooringScalar`.
+    uint16_t scalar;
+    /// From 1 to 4.
+    uint16_t lanes;
+    /// In bytes.
+    uint32_t size;
+} MooringElement;
+
+typedef struct MooringInstanceInfo {
+    uint32_t size;
+    uint32_t device;
+    /// How often the instance's context has been lost since the process began.
+    uint32_t losses;
+} MooringInstanceInfo;
+
+typedef struct MooringInstanceOptions {
+    uint32_t size;
+    /// Non-zero for Mooring's own context, which other libraries neither share nor can reset.
+    uint32_t private_context;
+    /// The most device memory for the instance's buffers and textures, or 0 for no limit.
+    uint64_t memory_limit;
+} MooringInstanceOptions;
+
+/// With an all-zero block, the grid is a number of threads, and Mooring picks blocks that cover them.
+typedef struct MooringLaunchShape {
+    uint64_t grid_x;
+    uint64_t grid_y;
+    uint64_t grid_z;
+    uint32_t block_x;
+    uint32_t block_y;
+    uint32_t block_z;
+    /// Dynamic shared memory for each block.
+    uint32_t shared_bytes;
+} MooringLaunchShape;
+
+typedef struct MooringModuleInfo {
+    uint32_t size;
+    uint32_t kernel_count;
+    /// The compiler's warnings.
+    uint32_t diagnostic_count;
+} MooringModuleInfo;
+
+/// What the process holds.
+typedef struct MooringSnapshot {
+    uint32_t size;
+    uint64_t live_instances;
+    /// Ids of buffers, textures, modules, streams, events, graphs and leases.
+    uint64_t live_resources;
+    /// The device memory behind those ids.
+    uint64_t device_bytes;
+    /// Idle device memory that is kept for reuse.
+    uint64_t pooled_bytes;
+    /// Released resources that wait to be freed, and their device memory.
+    uint64_t pending_releases;
+    uint64_t pending_bytes;
+    /// Pinned host memory for transfers.
+    uint64_t staging_bytes;
+    uint64_t kept_resources;
+    uint64_t kept_bytes;
+    /// Compilations that no cache could answer.
+    uint64_t compilations;
+} MooringSnapshot;
+
+/// Bounds a call's wait. After `Pending`, repeat the call with the same struct, or release `operation` to
+/// give up. Between the two, nothing touches the caller's memory.
+typedef struct MooringWait {
+    /// How long this call may wait.
+    uint32_t microseconds;
+    uint32_t flags;
+    /// Zero at first, and again once the call has ended. In between it may hold an id.
+    uint64_t operation;
+} MooringWait;
+
+typedef struct MooringArgument {
+    uint64_t value;
+    uint64_t offset;
+    MooringElement element;
+    /// A `MooringArgumentKind`.
+    uint32_t kind;
+} MooringArgument;
+
+typedef struct MooringBufferInfo {
+    uint32_t size;
+    MooringElement element;
+    /// In elements.
+    uint64_t length;
+    /// For storing in a struct or a constant. A launch that reaches it that way must name the buffer too.
+    uint64_t address;
+} MooringBufferInfo;
+
+typedef struct MooringDeviceInfo {
+    uint32_t size;
+    /// Never `MOORING_DEVICE_DEFAULT`: the device that it stands for.
+    uint32_t device;
+    const char* name;
+    uint64_t total_bytes;
+    /// Compute capability, as 10 * major + minor.
+    uint32_t compute;
+    /// The driver's CUDA version, as 1000 * major + 10 * minor.
+    uint32_t driver_version;
+    uint32_t multiprocessors;
+    /// The most shared memory that a block can have.
+    uint32_t shared_bytes;
+} MooringDeviceInfo;
+
+/// One message from the compiler.
+typedef struct MooringDiagnostic {
+    /// 0 for a remark, 1 for a warning, 2 for an error.
+    uint32_t severity;
+    /// From 1, or 0 for a message with no place.
+    uint32_t line;
+    const char* file;
+    const char* message;
+} MooringDiagnostic;
+
+typedef struct MooringKeptInfo {
+    uint32_t size;
+    uint32_t is_texture;
+    /// Null past the end of the list.
+    const char* name;
+    const char* version;
+    MooringElement element;
+    uint64_t bytes;
+} MooringKeptInfo;
+
+typedef struct MooringKernelInfo {
+    uint32_t size;
+    uint32_t parameter_count;
+    /// As in the source, with namespaces and template arguments.
+    const char* name;
+    /// The most threads in a block.
+    uint32_t most_threads;
+    uint32_t static_shared_bytes;
+} MooringKernelInfo;
+
+/// A name and its text: a header, or a define.
+typedef struct MooringPair {
+    const char* name;
+    const char* value;
+} MooringPair;
+
+typedef struct MooringCompileOptions {
+    uint32_t size;
+    uint32_t header_count;
+    uint32_t define_count;
+    uint32_t include_directory_count;
+    uint32_t option_count;
+    uint32_t instance_count;
+    /// Headers in memory, by the name that `#include` uses.
+    const MooringPair* headers;
+    const MooringPair* defines;
+    const char* const* include_directories;
+    /// NVRTC options, one each.
+    const char* const* options;
+    /// Template instances to generate, such as `scale<float>`.
+    const char* const* instances;
+} MooringCompileOptions;
+
+/// The loaded library's `MOORING_ABI_VERSION`.
+uint32_t mooring_abi_version();
+
+/// The release number, such as "1.2.0".
+MooringStatus mooring_version(const char** version);
+
+/// Retires any id, and for an instance all that it owns. It does not wait: each resource is freed later,
+/// once the work that uses it has ended.
+MooringStatus mooring_release(uint64_t id);
+
+/// The address of a count of the contexts that this process has lost. It is valid for good, and may be read
+/// at any time. When it changes, `mooring_instance_info` tells which instances were hit.
+MooringStatus mooring_loss_counter(const uint32_t** counter);
+
+MooringStatus mooring_snapshot(MooringSnapshot* snapshot);
+
+/// A report for people: devices, versions, and where each library was sought and found.
+MooringStatus mooring_describe(const char** report);
+
+/// The message of this thread's last failure, or empty text.
+MooringStatus mooring_last_error(const char** message);
+
+/// How many compiler messages this thread's last failure has.
+MooringStatus mooring_last_diagnostic_count(uint32_t* count);
+
+/// One compiler message of this thread's last failure.
+MooringStatus mooring_last_diagnostic(uint32_t index, MooringDiagnostic* diagnostic);
+
+/// Goes on with a pending synchronisation or download, even if its stream or source has been released. For a
+/// download, `host` is the whole destination; otherwise it is empty.
+MooringStatus mooring_operation_finish(void* host, uint64_t bytes, MooringWait* wait);
+
+/// Waits until one of `operations` would get further or fail, for at most `microseconds`, and sets `ready`
+/// to 0 or 1 for each. It also returns once another thread makes `*wake`, which may be null, non-zero.
+MooringStatus mooring_operations_wait(const uint64_t* operations, uint8_t* ready, uint32_t count, uint32_t microseconds, const uint32_t* wake);
+
+/// The number of GPUs, which is 0 without a driver.
+MooringStatus mooring_device_count(uint32_t* count);
+
+MooringStatus mooring_device_info(uint32_t device, MooringDeviceInfo* info);
+
+/// The device's free memory, as the driver counts it.
+MooringStatus mooring_device_free_bytes(uint32_t device, uint64_t* bytes);
+
+/// Waits for pending releases, and gives back all that the device's pools hold idle.
+MooringStatus mooring_device_trim(uint32_t device, MooringWait* wait);
+
+/// Opens an instance. `options` may be null.
+MooringStatus mooring_instance_open(uint32_t device, const MooringInstanceOptions* options, uint64_t* instance);
+
+MooringStatus mooring_instance_info(uint64_t instance, MooringInstanceInfo* info);
+
+/// Waits for the work that is on any of the instance's streams now.
+MooringStatus mooring_instance_synchronize(uint64_t instance, MooringWait* wait);
+
+MooringStatus mooring_stream_create(uint64_t instance, uint64_t* stream);
+
+/// Waits for the work that is on the stream now.
+MooringStatus mooring_stream_synchronize(uint64_t instance, uint64_t stream, MooringWait* wait);
+
+/// Makes later work on the stream wait for the event. The host does not wait.
+MooringStatus mooring_stream_wait_event(uint64_t stream, uint64_t event);
+
+/// Makes an event at the stream's present end.
+MooringStatus mooring_event_record(uint64_t instance, uint64_t stream, uint64_t* event);
+
+MooringStatus mooring_event_synchronize(uint64_t event, MooringWait* wait);
+
+/// Waits for both events, and gives the device's time between them.
+MooringStatus mooring_event_elapsed(uint64_t start, uint64_t end, float* milliseconds, MooringWait* wait);
+
+/// Allocates `length` elements, in the stream's order. They may be used on any stream at once.
+MooringStatus mooring_buffer_allocate(uint64_t instance, MooringElement element, uint64_t length, uint32_t flags, uint64_t stream, uint64_t* buffer, MooringWait* wait);
+
+MooringStatus mooring_buffer_info(uint64_t buffer, MooringBufferInfo* info);
+
+/// Copies from the host. It returns once `host` has been read, which may be before the data arrives.
+MooringStatus mooring_buffer_write(uint64_t buffer, uint64_t offset, const void* host, uint64_t bytes, uint64_t stream, MooringWait* wait);
+
+/// Copies to the host, after every earlier use of the buffer on any stream.
+MooringStatus mooring_buffer_read(uint64_t buffer, uint64_t offset, void* host, uint64_t bytes, uint64_t stream, MooringWait* wait);
+
+/// Copies between buffers, on one of the destination's streams. The source may be another instance's, on any GPU.
+MooringStatus mooring_buffer_copy(uint64_t destination, uint64_t destination_offset, uint64_t source, uint64_t source_offset, uint64_t bytes, uint64_t stream);
+
+/// Sets bytes to zero.
+MooringStatus mooring_buffer_clear(uint64_t buffer, uint64_t offset, uint64_t bytes, uint64_t stream);
+
+/// Allocates `length` zeroed elements of pinned host memory.
+MooringStatus mooring_pinned_allocate(uint64_t instance, MooringElement element, uint64_t length, uint64_t* pinned, MooringWait* wait);
+
+/// Waits for the buffer's transfers, and gives its memory to the host until `access` is released. Meanwhile
+/// new transfers wait, and the memory stays valid even if the buffer is released or its instance closed.
+MooringStatus mooring_pinned_open(uint64_t pinned, void** memory, uint64_t* access, MooringWait* wait);
+
+/// Enqueues a copy from a pinned buffer to a device buffer, or back if `to_host` is non-zero.
+MooringStatus mooring_pinned_transfer(uint64_t pinned, uint64_t pinned_offset, uint64_t buffer, uint64_t buffer_offset, uint64_t bytes, uint32_t to_host, uint64_t stream, MooringWait* wait);
+
+/// Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null.
+MooringStatus mooring_module_compile(uint64_t instance, const char* name, const void* source, uint64_t bytes, const MooringCompileOptions* options, uint64_t* module, MooringWait* wait);
+
+/// Compiles a CUDA C++ file and loads it. `options` may be null.
+MooringStatus mooring_module_compile_file(uint64_t instance, const char* path, const MooringCompileOptions* options, uint64_t* module, MooringWait* wait);
+
+/// Loads PTX, a cubin or a fatbin.
+MooringStatus mooring_module_load(uint64_t instance, const void* image, uint64_t bytes, uint64_t* module, MooringWait* wait);
+
+/// Loads the module again. The copy starts with the values and bindings that the host has set.
+MooringStatus mooring_module_clone(uint64_t module, uint64_t* copy, MooringWait* wait);
+
+MooringStatus mooring_module_info(uint64_t module, MooringModuleInfo* info);
+
+/// The unique name of one of the module's kernels, for `mooring_kernel_get`.
+MooringStatus mooring_module_kernel_symbol(uint64_t module, uint32_t index, const char** symbol);
+
+MooringStatus mooring_module_diagnostic(uint64_t module, uint32_t index, MooringDiagnostic* diagnostic);
+
+/// Sets a variable or part of one. Launches that are already enqueued, on any stream, keep the old value.
+MooringStatus mooring_variable_write(uint64_t module, const char* name, MooringElement element, uint64_t first, const void* host, uint64_t count, uint64_t stream, MooringWait* wait);
+
+/// Reads a variable or part of one, after every earlier launch of the module.
+MooringStatus mooring_variable_read(uint64_t module, const char* name, MooringElement element, uint64_t first, void* host, uint64_t count, uint64_t stream, MooringWait* wait);
+
+/// A variable's size.
+MooringStatus mooring_variable_bytes(uint64_t module, const char* name, uint64_t* bytes, MooringWait* wait);
+
+/// Binds a texture to a `texture<>` or `surface<>` reference or to an object variable, or a buffer to a
+/// pointer variable. The module keeps the resource alive. `view` is a `MooringArgumentKind`: `Surface` for a
+/// `cudaSurfaceObject_t`, or 0 to go by the variable's type.
+MooringStatus mooring_variable_bind(uint64_t module, const char* name, uint64_t resource, uint32_t view, uint64_t stream, MooringWait* wait);
+
+/// Finds a kernel by its source name or its symbol.
+MooringStatus mooring_kernel_get(uint64_t module, const char* name, uint64_t* kernel);
+
+/// Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
+/// again after a lost context.
+MooringStatus mooring_kernel_launch(uint64_t kernel, const MooringLaunchShape* shape, const MooringArgument* arguments, uint32_t count, uint64_t stream, MooringWait* wait);
+
+MooringStatus mooring_kernel_info(uint64_t kernel, MooringKernelInfo* info, MooringWait* wait);
+
+/// A parameter's size, and its type as text.
+MooringStatus mooring_kernel_parameter(uint64_t kernel, uint32_t index, uint32_t* bytes, const char** type_name);
+
+/// How many blocks of this size one multiprocessor runs at once.
+MooringStatus mooring_kernel_occupancy(uint64_t kernel, uint32_t block_threads, uint32_t shared_bytes, uint32_t* blocks, MooringWait* wait);
+
+/// Makes a stream that records its work instead of running it.
+MooringStatus mooring_graph_begin(uint64_t instance, uint64_t* stream);
+
+/// Ends a recording. The graph keeps what it uses alive. The stream is still the caller's to release.
+MooringStatus mooring_graph_end(uint64_t stream, uint64_t* graph, MooringWait* wait);
+
+/// Enqueues a replay, which sees the modules' current constants and bindings.
+MooringStatus mooring_graph_launch(uint64_t graph, uint64_t stream, MooringWait* wait);
+
+/// Gives a new id for the buffer, or if `is_texture` is non-zero the texture, that is kept under this name and
+/// version. Gives 0 if there is none, or it was lost.
+MooringStatus mooring_kept_find(uint64_t instance, const char* name, const char* version, uint32_t is_texture, MooringElement element, uint64_t* resource);
+
+/// Keeps one of the instance's resources, in place of any other version. If a racing caller has kept this
+/// version first, that one stays. Either way it gives a new id for the one that is kept.
+MooringStatus mooring_kept_store(uint64_t instance, const char* name, const char* version, uint64_t resource, uint64_t* kept);
+
+/// Stops keeping `name`, and sets `found` to whether it was kept. Its ids stay valid.
+MooringStatus mooring_kept_forget(uint32_t device, const char* name, uint32_t* found);
+
+/// Describes one of the device's kept resources, which are in order of name.
+MooringStatus mooring_kept_info(uint32_t device, uint32_t index, MooringKeptInfo* info);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* MOORING_H */

@@ -1,0 +1,1512 @@
+# Generated from src/ffi by `cargo xtask generate`. Do not edit.
+from __future__ import annotations
+import ctypes
+import typing
+
+T = typing.TypeVar("T")
+c_lib = None
+
+def init_lib(path):
+    """Initializes the native library. Must be called at least once before anything else."""
+    global c_lib
+    c_lib = ctypes.cdll.LoadLibrary(path)
+
+    c_lib.mooring_abi_version.argtypes = []
+    c_lib.mooring_version.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
+    c_lib.mooring_release.argtypes = [ctypes.c_uint64]
+    c_lib.mooring_loss_counter.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_uint32))]
+    c_lib.mooring_snapshot.argtypes = [ctypes.POINTER(MooringSnapshot)]
+    c_lib.mooring_describe.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
+    c_lib.mooring_last_error.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
+    c_lib.mooring_last_diagnostic_count.argtypes = [ctypes.POINTER(ctypes.c_uint32)]
+    c_lib.mooring_last_diagnostic.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringDiagnostic)]
+    c_lib.mooring_operation_finish.argtypes = [ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_operations_wait.argtypes = [ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(ctypes.c_uint8), ctypes.c_uint32, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint32)]
+    c_lib.mooring_device_count.argtypes = [ctypes.POINTER(ctypes.c_uint32)]
+    c_lib.mooring_device_info.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringDeviceInfo)]
+    c_lib.mooring_device_free_bytes.argtypes = [ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_device_trim.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_instance_open.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringInstanceOptions), ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_instance_info.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringInstanceInfo)]
+    c_lib.mooring_instance_synchronize.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_stream_create.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_stream_synchronize.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_stream_wait_event.argtypes = [ctypes.c_uint64, ctypes.c_uint64]
+    c_lib.mooring_event_record.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_event_synchronize.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_event_elapsed.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_float), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_buffer_allocate.argtypes = [ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_buffer_info.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringBufferInfo)]
+    c_lib.mooring_buffer_write.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_buffer_read.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_buffer_copy.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
+    c_lib.mooring_buffer_clear.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
+    c_lib.mooring_pinned_allocate.argtypes = [ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_pinned_open.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_void_p), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_pinned_transfer.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_module_compile.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(MooringCompileOptions), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_module_compile_file.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(MooringCompileOptions), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_module_load.argtypes = [ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_module_clone.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_module_info.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringModuleInfo)]
+    c_lib.mooring_module_kernel_symbol.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
+    c_lib.mooring_module_diagnostic.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(MooringDiagnostic)]
+    c_lib.mooring_variable_write.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), MooringElement, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_variable_read.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), MooringElement, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_variable_bytes.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_variable_bind.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_kernel_get.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_kernel_launch.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringLaunchShape), ctypes.POINTER(MooringArgument), ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_kernel_info.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringKernelInfo), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_kernel_parameter.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
+    c_lib.mooring_kernel_occupancy.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_graph_begin.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_graph_end.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_graph_launch.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_kept_find.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_char), ctypes.c_uint32, MooringElement, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_kept_store.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_char), ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_kept_forget.argtypes = [ctypes.c_uint32, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_uint32)]
+    c_lib.mooring_kept_info.argtypes = [ctypes.c_uint32, ctypes.c_uint32, ctypes.POINTER(MooringKeptInfo)]
+
+    c_lib.mooring_abi_version.restype = ctypes.c_uint32
+    c_lib.mooring_version.restype = ctypes.c_int
+    c_lib.mooring_release.restype = ctypes.c_int
+    c_lib.mooring_loss_counter.restype = ctypes.c_int
+    c_lib.mooring_snapshot.restype = ctypes.c_int
+    c_lib.mooring_describe.restype = ctypes.c_int
+    c_lib.mooring_last_error.restype = ctypes.c_int
+    c_lib.mooring_last_diagnostic_count.restype = ctypes.c_int
+    c_lib.mooring_last_diagnostic.restype = ctypes.c_int
+    c_lib.mooring_operation_finish.restype = ctypes.c_int
+    c_lib.mooring_operations_wait.restype = ctypes.c_int
+    c_lib.mooring_device_count.restype = ctypes.c_int
+    c_lib.mooring_device_info.restype = ctypes.c_int
+    c_lib.mooring_device_free_bytes.restype = ctypes.c_int
+    c_lib.mooring_device_trim.restype = ctypes.c_int
+    c_lib.mooring_instance_open.restype = ctypes.c_int
+    c_lib.mooring_instance_info.restype = ctypes.c_int
+    c_lib.mooring_instance_synchronize.restype = ctypes.c_int
+    c_lib.mooring_stream_create.restype = ctypes.c_int
+    c_lib.mooring_stream_synchronize.restype = ctypes.c_int
+    c_lib.mooring_stream_wait_event.restype = ctypes.c_int
+    c_lib.mooring_event_record.restype = ctypes.c_int
+    c_lib.mooring_event_synchronize.restype = ctypes.c_int
+    c_lib.mooring_event_elapsed.restype = ctypes.c_int
+    c_lib.mooring_buffer_allocate.restype = ctypes.c_int
+    c_lib.mooring_buffer_info.restype = ctypes.c_int
+    c_lib.mooring_buffer_write.restype = ctypes.c_int
+    c_lib.mooring_buffer_read.restype = ctypes.c_int
+    c_lib.mooring_buffer_copy.restype = ctypes.c_int
+    c_lib.mooring_buffer_clear.restype = ctypes.c_int
+    c_lib.mooring_pinned_allocate.restype = ctypes.c_int
+    c_lib.mooring_pinned_open.restype = ctypes.c_int
+    c_lib.mooring_pinned_transfer.restype = ctypes.c_int
+    c_lib.mooring_module_compile.restype = ctypes.c_int
+    c_lib.mooring_module_compile_file.restype = ctypes.c_int
+    c_lib.mooring_module_load.restype = ctypes.c_int
+    c_lib.mooring_module_clone.restype = ctypes.c_int
+    c_lib.mooring_module_info.restype = ctypes.c_int
+    c_lib.mooring_module_kernel_symbol.restype = ctypes.c_int
+    c_lib.mooring_module_diagnostic.restype = ctypes.c_int
+    c_lib.mooring_variable_write.restype = ctypes.c_int
+    c_lib.mooring_variable_read.restype = ctypes.c_int
+    c_lib.mooring_variable_bytes.restype = ctypes.c_int
+    c_lib.mooring_variable_bind.restype = ctypes.c_int
+    c_lib.mooring_kernel_get.restype = ctypes.c_int
+    c_lib.mooring_kernel_launch.restype = ctypes.c_int
+    c_lib.mooring_kernel_info.restype = ctypes.c_int
+    c_lib.mooring_kernel_parameter.restype = ctypes.c_int
+    c_lib.mooring_kernel_occupancy.restype = ctypes.c_int
+    c_lib.mooring_graph_begin.restype = ctypes.c_int
+    c_lib.mooring_graph_end.restype = ctypes.c_int
+    c_lib.mooring_graph_launch.restype = ctypes.c_int
+    c_lib.mooring_kept_find.restype = ctypes.c_int
+    c_lib.mooring_kept_store.restype = ctypes.c_int
+    c_lib.mooring_kept_forget.restype = ctypes.c_int
+    c_lib.mooring_kept_info.restype = ctypes.c_int
+
+
+def mooring_abi_version() -> int:
+    """ The loaded library's `MOORING_ABI_VERSION`."""
+    return c_lib.mooring_abi_version()
+
+def mooring_version(version: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> ctypes.c_int:
+    """ The release number, such as "1.2.0"."""
+    return c_lib.mooring_version(version)
+
+def mooring_release(id: int) -> ctypes.c_int:
+    """ Retires any id, and for an instance all that it owns. It does not wait: each resource is freed later,
+ once the work that uses it has ended."""
+    return c_lib.mooring_release(id)
+
+def mooring_loss_counter(counter: ctypes.POINTER(ctypes.POINTER(ctypes.c_uint32))) -> ctypes.c_int:
+    """ The address of a count of the contexts that this process has lost. It is valid for good, and may be read
+ at any time. When it changes, `mooring_instance_info` tells which instances were hit."""
+    return c_lib.mooring_loss_counter(counter)
+
+def mooring_snapshot(snapshot: ctypes.POINTER(MooringSnapshot)) -> ctypes.c_int:
+    return c_lib.mooring_snapshot(snapshot)
+
+def mooring_describe(report: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> ctypes.c_int:
+    """ A report for people: devices, versions, and where each library was sought and found."""
+    return c_lib.mooring_describe(report)
+
+def mooring_last_error(message: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> ctypes.c_int:
+    """ The message of this thread's last failure, or empty text."""
+    return c_lib.mooring_last_error(message)
+
+def mooring_last_diagnostic_count(count: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
+    """ How many compiler messages this thread's last failure has."""
+    return c_lib.mooring_last_diagnostic_count(count)
+
+def mooring_last_diagnostic(index: int, diagnostic: ctypes.POINTER(MooringDiagnostic)) -> ctypes.c_int:
+    """ One compiler message of this thread's last failure."""
+    return c_lib.mooring_last_diagnostic(index, diagnostic)
+
+def mooring_operation_finish(host: ctypes.c_void_p, bytes: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Goes on with a pending synchronisation or download, even if its stream or source has been released. For a
+ download, `host` is the whole destination; otherwise it is empty."""
+    return c_lib.mooring_operation_finish(host, bytes, wait)
+
+def mooring_operations_wait(operations: ctypes.POINTER(ctypes.c_uint64), ready: ctypes.POINTER(ctypes.c_uint8), count: int, microseconds: int, wake: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
+    """ Waits until one of `operations` would get further or fail, for at most `microseconds`, and sets `ready`
+ to 0 or 1 for each. It also returns once another thread makes `*wake`, which may be null, non-zero."""
+    return c_lib.mooring_operations_wait(operations, ready, count, microseconds, wake)
+
+def mooring_device_count(count: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
+    """ The number of GPUs, which is 0 without a driver."""
+    return c_lib.mooring_device_count(count)
+
+def mooring_device_info(device: int, info: ctypes.POINTER(MooringDeviceInfo)) -> ctypes.c_int:
+    return c_lib.mooring_device_info(device, info)
+
+def mooring_device_free_bytes(device: int, bytes: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ The device's free memory, as the driver counts it."""
+    return c_lib.mooring_device_free_bytes(device, bytes)
+
+def mooring_device_trim(device: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Waits for pending releases, and gives back all that the device's pools hold idle."""
+    return c_lib.mooring_device_trim(device, wait)
+
+def mooring_instance_open(device: int, options: ctypes.POINTER(MooringInstanceOptions), instance: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Opens an instance. `options` may be null."""
+    return c_lib.mooring_instance_open(device, options, instance)
+
+def mooring_instance_info(instance: int, info: ctypes.POINTER(MooringInstanceInfo)) -> ctypes.c_int:
+    return c_lib.mooring_instance_info(instance, info)
+
+def mooring_instance_synchronize(instance: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Waits for the work that is on any of the instance's streams now."""
+    return c_lib.mooring_instance_synchronize(instance, wait)
+
+def mooring_stream_create(instance: int, stream: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    return c_lib.mooring_stream_create(instance, stream)
+
+def mooring_stream_synchronize(instance: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Waits for the work that is on the stream now."""
+    return c_lib.mooring_stream_synchronize(instance, stream, wait)
+
+def mooring_stream_wait_event(stream: int, event: int) -> ctypes.c_int:
+    """ Makes later work on the stream wait for the event. The host does not wait."""
+    return c_lib.mooring_stream_wait_event(stream, event)
+
+def mooring_event_record(instance: int, stream: int, event: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Makes an event at the stream's present end."""
+    return c_lib.mooring_event_record(instance, stream, event)
+
+def mooring_event_synchronize(event: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    return c_lib.mooring_event_synchronize(event, wait)
+
+def mooring_event_elapsed(start: int, end: int, milliseconds: ctypes.POINTER(ctypes.c_float), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Waits for both events, and gives the device's time between them."""
+    return c_lib.mooring_event_elapsed(start, end, milliseconds, wait)
+
+def mooring_buffer_allocate(instance: int, element: MooringElement, length: int, flags: int, stream: int, buffer: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Allocates `length` elements, in the stream's order. They may be used on any stream at once."""
+    return c_lib.mooring_buffer_allocate(instance, element, length, flags, stream, buffer, wait)
+
+def mooring_buffer_info(buffer: int, info: ctypes.POINTER(MooringBufferInfo)) -> ctypes.c_int:
+    return c_lib.mooring_buffer_info(buffer, info)
+
+def mooring_buffer_write(buffer: int, offset: int, host: ctypes.c_void_p, bytes: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Copies from the host. It returns once `host` has been read, which may be before the data arrives."""
+    return c_lib.mooring_buffer_write(buffer, offset, host, bytes, stream, wait)
+
+def mooring_buffer_read(buffer: int, offset: int, host: ctypes.c_void_p, bytes: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Copies to the host, after every earlier use of the buffer on any stream."""
+    return c_lib.mooring_buffer_read(buffer, offset, host, bytes, stream, wait)
+
+def mooring_buffer_copy(destination: int, destination_offset: int, source: int, source_offset: int, bytes: int, stream: int) -> ctypes.c_int:
+    """ Copies between buffers, on one of the destination's streams. The source may be another instance's, on any GPU."""
+    return c_lib.mooring_buffer_copy(destination, destination_offset, source, source_offset, bytes, stream)
+
+def mooring_buffer_clear(buffer: int, offset: int, bytes: int, stream: int) -> ctypes.c_int:
+    """ Sets bytes to zero."""
+    return c_lib.mooring_buffer_clear(buffer, offset, bytes, stream)
+
+def mooring_pinned_allocate(instance: int, element: MooringElement, length: int, pinned: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Allocates `length` zeroed elements of pinned host memory."""
+    return c_lib.mooring_pinned_allocate(instance, element, length, pinned, wait)
+
+def mooring_pinned_open(pinned: int, memory: ctypes.POINTER(ctypes.c_void_p), access: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Waits for the buffer's transfers, and gives its memory to the host until `access` is released. Meanwhile
+ new transfers wait, and the memory stays valid even if the buffer is released or its instance closed."""
+    return c_lib.mooring_pinned_open(pinned, memory, access, wait)
+
+def mooring_pinned_transfer(pinned: int, pinned_offset: int, buffer: int, buffer_offset: int, bytes: int, to_host: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Enqueues a copy from a pinned buffer to a device buffer, or back if `to_host` is non-zero."""
+    return c_lib.mooring_pinned_transfer(pinned, pinned_offset, buffer, buffer_offset, bytes, to_host, stream, wait)
+
+def mooring_module_compile(instance: int, name: ctypes.POINTER(ctypes.c_char), source: ctypes.c_void_p, bytes: int, options: ctypes.POINTER(MooringCompileOptions), module: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null."""
+    return c_lib.mooring_module_compile(instance, name, source, bytes, options, module, wait)
+
+def mooring_module_compile_file(instance: int, path: ctypes.POINTER(ctypes.c_char), options: ctypes.POINTER(MooringCompileOptions), module: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Compiles a CUDA C++ file and loads it. `options` may be null."""
+    return c_lib.mooring_module_compile_file(instance, path, options, module, wait)
+
+def mooring_module_load(instance: int, image: ctypes.c_void_p, bytes: int, module: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Loads PTX, a cubin or a fatbin."""
+    return c_lib.mooring_module_load(instance, image, bytes, module, wait)
+
+def mooring_module_clone(module: int, copy: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Loads the module again. The copy starts with the values and bindings that the host has set."""
+    return c_lib.mooring_module_clone(module, copy, wait)
+
+def mooring_module_info(module: int, info: ctypes.POINTER(MooringModuleInfo)) -> ctypes.c_int:
+    return c_lib.mooring_module_info(module, info)
+
+def mooring_module_kernel_symbol(module: int, index: int, symbol: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> ctypes.c_int:
+    """ The unique name of one of the module's kernels, for `mooring_kernel_get`."""
+    return c_lib.mooring_module_kernel_symbol(module, index, symbol)
+
+def mooring_module_diagnostic(module: int, index: int, diagnostic: ctypes.POINTER(MooringDiagnostic)) -> ctypes.c_int:
+    return c_lib.mooring_module_diagnostic(module, index, diagnostic)
+
+def mooring_variable_write(module: int, name: ctypes.POINTER(ctypes.c_char), element: MooringElement, first: int, host: ctypes.c_void_p, count: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Sets a variable or part of one. Launches that are already enqueued, on any stream, keep the old value."""
+    return c_lib.mooring_variable_write(module, name, element, first, host, count, stream, wait)
+
+def mooring_variable_read(module: int, name: ctypes.POINTER(ctypes.c_char), element: MooringElement, first: int, host: ctypes.c_void_p, count: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Reads a variable or part of one, after every earlier launch of the module."""
+    return c_lib.mooring_variable_read(module, name, element, first, host, count, stream, wait)
+
+def mooring_variable_bytes(module: int, name: ctypes.POINTER(ctypes.c_char), bytes: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ A variable's size."""
+    return c_lib.mooring_variable_bytes(module, name, bytes, wait)
+
+def mooring_variable_bind(module: int, name: ctypes.POINTER(ctypes.c_char), resource: int, view: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Binds a texture to a `texture<>` or `surface<>` reference or to an object variable, or a buffer to a
+ pointer variable. The module keeps the resource alive. `view` is a `MooringArgumentKind`: `Surface` for a
+ `cudaSurfaceObject_t`, or 0 to go by the variable's type."""
+    return c_lib.mooring_variable_bind(module, name, resource, view, stream, wait)
+
+def mooring_kernel_get(module: int, name: ctypes.POINTER(ctypes.c_char), kernel: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Finds a kernel by its source name or its symbol."""
+    return c_lib.mooring_kernel_get(module, name, kernel)
+
+def mooring_kernel_launch(kernel: int, shape: ctypes.POINTER(MooringLaunchShape), arguments: ctypes.POINTER(MooringArgument), count: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
+ again after a lost context."""
+    return c_lib.mooring_kernel_launch(kernel, shape, arguments, count, stream, wait)
+
+def mooring_kernel_info(kernel: int, info: ctypes.POINTER(MooringKernelInfo), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    return c_lib.mooring_kernel_info(kernel, info, wait)
+
+def mooring_kernel_parameter(kernel: int, index: int, bytes: ctypes.POINTER(ctypes.c_uint32), type_name: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> ctypes.c_int:
+    """ A parameter's size, and its type as text."""
+    return c_lib.mooring_kernel_parameter(kernel, index, bytes, type_name)
+
+def mooring_kernel_occupancy(kernel: int, block_threads: int, shared_bytes: int, blocks: ctypes.POINTER(ctypes.c_uint32), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ How many blocks of this size one multiprocessor runs at once."""
+    return c_lib.mooring_kernel_occupancy(kernel, block_threads, shared_bytes, blocks, wait)
+
+def mooring_graph_begin(instance: int, stream: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Makes a stream that records its work instead of running it."""
+    return c_lib.mooring_graph_begin(instance, stream)
+
+def mooring_graph_end(stream: int, graph: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Ends a recording. The graph keeps what it uses alive. The stream is still the caller's to release."""
+    return c_lib.mooring_graph_end(stream, graph, wait)
+
+def mooring_graph_launch(graph: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Enqueues a replay, which sees the modules' current constants and bindings."""
+    return c_lib.mooring_graph_launch(graph, stream, wait)
+
+def mooring_kept_find(instance: int, name: ctypes.POINTER(ctypes.c_char), version: ctypes.POINTER(ctypes.c_char), is_texture: int, element: MooringElement, resource: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Gives a new id for the buffer, or if `is_texture` is non-zero the texture, that is kept under this name and
+ version. Gives 0 if there is none, or it was lost."""
+    return c_lib.mooring_kept_find(instance, name, version, is_texture, element, resource)
+
+def mooring_kept_store(instance: int, name: ctypes.POINTER(ctypes.c_char), version: ctypes.POINTER(ctypes.c_char), resource: int, kept: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Keeps one of the instance's resources, in place of any other version. If a racing caller has kept this
+ version first, that one stays. Either way it gives a new id for the one that is kept."""
+    return c_lib.mooring_kept_store(instance, name, version, resource, kept)
+
+def mooring_kept_forget(device: int, name: ctypes.POINTER(ctypes.c_char), found: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
+    """ Stops keeping `name`, and sets `found` to whether it was kept. Its ids stay valid."""
+    return c_lib.mooring_kept_forget(device, name, found)
+
+def mooring_kept_info(device: int, index: int, info: ctypes.POINTER(MooringKeptInfo)) -> ctypes.c_int:
+    """ Describes one of the device's kept resources, which are in order of name."""
+    return c_lib.mooring_kept_info(device, index, info)
+
+
+MOORING_ABI_VERSION = 1
+MOORING_WAIT_DETACH = 1
+MOORING_WAIT_DETACHED = 2
+MOORING_DEVICE_DEFAULT = 65535
+MOORING_DEVICE_EMULATOR = 65536
+MOORING_BUFFER_UNINITIALIZED = 1
+
+
+TRUE = ctypes.c_uint8(1)
+FALSE = ctypes.c_uint8(0)
+
+
+def _errcheck(returned, success):
+    """Checks for FFIErrors and converts them to an exception."""
+    if returned == success: return
+    else: raise Exception(f"Function returned error: {returned}")
+
+
+class CallbackVars(object):
+    """Helper to be used `lambda x: setattr(cv, "x", x)` when getting values from callbacks."""
+    def __str__(self):
+        rval = ""
+        for var in  filter(lambda x: "__" not in x, dir(self)):
+            rval += f"{var}: {getattr(self, var)}"
+        return rval
+
+
+class _Iter(object):
+    """Helper for slice iterators."""
+    def __init__(self, target):
+        self.i = 0
+        self.target = target
+
+    def __iter__(self):
+        self.i = 0
+        return self
+
+    def __next__(self):
+        if self.i >= self.target.len:
+            raise StopIteration()
+        rval = self.target[self.i]
+        self.i += 1
+        return rval
+
+
+class MooringArgumentKind:
+    #  A number or struct of type `element`. Up to 16 bytes lie in `value` and `offset`; for more, `value`
+    #  is their address.
+    Value = 1
+    #  `value` is a buffer's id, and `offset` a byte in it.
+    Buffer = 2
+    #  `value` is a texture's id, passed as a `cudaTextureObject_t`.
+    Texture = 3
+    #  `value` is a texture's id, passed as a `cudaSurfaceObject_t`.
+    Surface = 4
+    #  `value` is a buffer or texture that the kernel reaches some other way. It takes no parameter's place.
+    Uses = 5
+    #  A null pointer.
+    Null = 6
+
+
+class MooringScalar:
+    """ The kind of number in an element."""
+    #  A struct, of which only the size is checked. With a size of 1, untyped bytes.
+    Opaque = 0
+    Bool = 1
+    I8 = 2
+    U8 = 3
+    I16 = 4
+    U16 = 5
+    I32 = 6
+    U32 = 7
+    I64 = 8
+    U64 = 9
+    F16 = 10
+    BF16 = 11
+    F32 = 12
+    F64 = 13
+
+
+class MooringStatus:
+    """ The result of a call."""
+    Ok = 0
+    #  The wait's slice has ended. Repeat the call with the same `MooringWait`.
+    Pending = 1
+    InvalidArgument = 2
+    #  An id has been released, or its instance closed.
+    Disposed = 3
+    #  The driver or a library failed, or a module cannot be loaded.
+    Cuda = 4
+    Compile = 5
+    LibraryMissing = 6
+    OutOfMemory = 7
+    #  Other code destroyed the context that held this memory or work.
+    DeviceLost = 8
+    #  A kernel faulted. The device is unusable until the process ends.
+    DeviceFaulted = 9
+    #  The process is exiting, and every call is refused.
+    Exiting = 10
+    #  This is a forked child, where CUDA does not work.
+    Forked = 11
+    #  A bug in Mooring.
+    Internal = 12
+
+
+class MooringElement(ctypes.Structure):
+    """ The type of a value, or of a buffer's or texture's elements. A complex number has two lanes."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("scalar", ctypes.c_uint16),
+        ("lanes", ctypes.c_uint16),
+        ("size", ctypes.c_uint32),
+    ]
+
+    def __init__(self, scalar: int = None, lanes: int = None, size: int = None):
+        if scalar is not None:
+            self.scalar = scalar
+        if lanes is not None:
+            self.lanes = lanes
+        if size is not None:
+            self.size = size
+
+    @property
+    def scalar(self) -> int:
+        """ A `MooringScalar`."""
+        return ctypes.Structure.__get__(self, "scalar")
+
+    @scalar.setter
+    def scalar(self, value: int):
+        """ A `MooringScalar`."""
+        return ctypes.Structure.__set__(self, "scalar", value)
+
+    @property
+    def lanes(self) -> int:
+        """ From 1 to 4."""
+        return ctypes.Structure.__get__(self, "lanes")
+
+    @lanes.setter
+    def lanes(self, value: int):
+        """ From 1 to 4."""
+        return ctypes.Structure.__set__(self, "lanes", value)
+
+    @property
+    def size(self) -> int:
+        """ In bytes."""
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        """ In bytes."""
+        return ctypes.Structure.__set__(self, "size", value)
+
+
+class MooringInstanceInfo(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("device", ctypes.c_uint32),
+        ("losses", ctypes.c_uint32),
+    ]
+
+    def __init__(self, size: int = None, device: int = None, losses: int = None):
+        if size is not None:
+            self.size = size
+        if device is not None:
+            self.device = device
+        if losses is not None:
+            self.losses = losses
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def device(self) -> int:
+        return ctypes.Structure.__get__(self, "device")
+
+    @device.setter
+    def device(self, value: int):
+        return ctypes.Structure.__set__(self, "device", value)
+
+    @property
+    def losses(self) -> int:
+        """ How often the instance's context has been lost since the process began."""
+        return ctypes.Structure.__get__(self, "losses")
+
+    @losses.setter
+    def losses(self, value: int):
+        """ How often the instance's context has been lost since the process began."""
+        return ctypes.Structure.__set__(self, "losses", value)
+
+
+class MooringInstanceOptions(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("private_context", ctypes.c_uint32),
+        ("memory_limit", ctypes.c_uint64),
+    ]
+
+    def __init__(self, size: int = None, private_context: int = None, memory_limit: int = None):
+        if size is not None:
+            self.size = size
+        if private_context is not None:
+            self.private_context = private_context
+        if memory_limit is not None:
+            self.memory_limit = memory_limit
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def private_context(self) -> int:
+        """ Non-zero for Mooring's own context, which other libraries neither share nor can reset."""
+        return ctypes.Structure.__get__(self, "private_context")
+
+    @private_context.setter
+    def private_context(self, value: int):
+        """ Non-zero for Mooring's own context, which other libraries neither share nor can reset."""
+        return ctypes.Structure.__set__(self, "private_context", value)
+
+    @property
+    def memory_limit(self) -> int:
+        """ The most device memory for the instance's buffers and textures, or 0 for no limit."""
+        return ctypes.Structure.__get__(self, "memory_limit")
+
+    @memory_limit.setter
+    def memory_limit(self, value: int):
+        """ The most device memory for the instance's buffers and textures, or 0 for no limit."""
+        return ctypes.Structure.__set__(self, "memory_limit", value)
+
+
+class MooringLaunchShape(ctypes.Structure):
+    """ With an all-zero block, the grid is a number of threads, and Mooring picks blocks that cover them."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("grid_x", ctypes.c_uint64),
+        ("grid_y", ctypes.c_uint64),
+        ("grid_z", ctypes.c_uint64),
+        ("block_x", ctypes.c_uint32),
+        ("block_y", ctypes.c_uint32),
+        ("block_z", ctypes.c_uint32),
+        ("shared_bytes", ctypes.c_uint32),
+    ]
+
+    def __init__(self, grid_x: int = None, grid_y: int = None, grid_z: int = None, block_x: int = None, block_y: int = None, block_z: int = None, shared_bytes: int = None):
+        if grid_x is not None:
+            self.grid_x = grid_x
+        if grid_y is not None:
+            self.grid_y = grid_y
+        if grid_z is not None:
+            self.grid_z = grid_z
+        if block_x is not None:
+            self.block_x = block_x
+        if block_y is not None:
+            self.block_y = block_y
+        if block_z is not None:
+            self.block_z = block_z
+        if shared_bytes is not None:
+            self.shared_bytes = shared_bytes
+
+    @property
+    def grid_x(self) -> int:
+        return ctypes.Structure.__get__(self, "grid_x")
+
+    @grid_x.setter
+    def grid_x(self, value: int):
+        return ctypes.Structure.__set__(self, "grid_x", value)
+
+    @property
+    def grid_y(self) -> int:
+        return ctypes.Structure.__get__(self, "grid_y")
+
+    @grid_y.setter
+    def grid_y(self, value: int):
+        return ctypes.Structure.__set__(self, "grid_y", value)
+
+    @property
+    def grid_z(self) -> int:
+        return ctypes.Structure.__get__(self, "grid_z")
+
+    @grid_z.setter
+    def grid_z(self, value: int):
+        return ctypes.Structure.__set__(self, "grid_z", value)
+
+    @property
+    def block_x(self) -> int:
+        return ctypes.Structure.__get__(self, "block_x")
+
+    @block_x.setter
+    def block_x(self, value: int):
+        return ctypes.Structure.__set__(self, "block_x", value)
+
+    @property
+    def block_y(self) -> int:
+        return ctypes.Structure.__get__(self, "block_y")
+
+    @block_y.setter
+    def block_y(self, value: int):
+        return ctypes.Structure.__set__(self, "block_y", value)
+
+    @property
+    def block_z(self) -> int:
+        return ctypes.Structure.__get__(self, "block_z")
+
+    @block_z.setter
+    def block_z(self, value: int):
+        return ctypes.Structure.__set__(self, "block_z", value)
+
+    @property
+    def shared_bytes(self) -> int:
+        """ Dynamic shared memory for each block."""
+        return ctypes.Structure.__get__(self, "shared_bytes")
+
+    @shared_bytes.setter
+    def shared_bytes(self, value: int):
+        """ Dynamic shared memory for each block."""
+        return ctypes.Structure.__set__(self, "shared_bytes", value)
+
+
+class MooringModuleInfo(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("kernel_count", ctypes.c_uint32),
+        ("diagnostic_count", ctypes.c_uint32),
+    ]
+
+    def __init__(self, size: int = None, kernel_count: int = None, diagnostic_count: int = None):
+        if size is not None:
+            self.size = size
+        if kernel_count is not None:
+            self.kernel_count = kernel_count
+        if diagnostic_count is not None:
+            self.diagnostic_count = diagnostic_count
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def kernel_count(self) -> int:
+        return ctypes.Structure.__get__(self, "kernel_count")
+
+    @kernel_count.setter
+    def kernel_count(self, value: int):
+        return ctypes.Structure.__set__(self, "kernel_count", value)
+
+    @property
+    def diagnostic_count(self) -> int:
+        """ The compiler's warnings."""
+        return ctypes.Structure.__get__(self, "diagnostic_count")
+
+    @diagnostic_count.setter
+    def diagnostic_count(self, value: int):
+        """ The compiler's warnings."""
+        return ctypes.Structure.__set__(self, "diagnostic_count", value)
+
+
+class MooringSnapshot(ctypes.Structure):
+    """ What the process holds."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("live_instances", ctypes.c_uint64),
+        ("live_resources", ctypes.c_uint64),
+        ("device_bytes", ctypes.c_uint64),
+        ("pooled_bytes", ctypes.c_uint64),
+        ("pending_releases", ctypes.c_uint64),
+        ("pending_bytes", ctypes.c_uint64),
+        ("staging_bytes", ctypes.c_uint64),
+        ("kept_resources", ctypes.c_uint64),
+        ("kept_bytes", ctypes.c_uint64),
+        ("compilations", ctypes.c_uint64),
+    ]
+
+    def __init__(self, size: int = None, live_instances: int = None, live_resources: int = None, device_bytes: int = None, pooled_bytes: int = None, pending_releases: int = None, pending_bytes: int = None, staging_bytes: int = None, kept_resources: int = None, kept_bytes: int = None, compilations: int = None):
+        if size is not None:
+            self.size = size
+        if live_instances is not None:
+            self.live_instances = live_instances
+        if live_resources is not None:
+            self.live_resources = live_resources
+        if device_bytes is not None:
+            self.device_bytes = device_bytes
+        if pooled_bytes is not None:
+            self.pooled_bytes = pooled_bytes
+        if pending_releases is not None:
+            self.pending_releases = pending_releases
+        if pending_bytes is not None:
+            self.pending_bytes = pending_bytes
+        if staging_bytes is not None:
+            self.staging_bytes = staging_bytes
+        if kept_resources is not None:
+            self.kept_resources = kept_resources
+        if kept_bytes is not None:
+            self.kept_bytes = kept_bytes
+        if compilations is not None:
+            self.compilations = compilations
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def live_instances(self) -> int:
+        return ctypes.Structure.__get__(self, "live_instances")
+
+    @live_instances.setter
+    def live_instances(self, value: int):
+        return ctypes.Structure.__set__(self, "live_instances", value)
+
+    @property
+    def live_resources(self) -> int:
+        """ Ids of buffers, textures, modules, streams, events, graphs and leases."""
+        return ctypes.Structure.__get__(self, "live_resources")
+
+    @live_resources.setter
+    def live_resources(self, value: int):
+        """ Ids of buffers, textures, modules, streams, events, graphs and leases."""
+        return ctypes.Structure.__set__(self, "live_resources", value)
+
+    @property
+    def device_bytes(self) -> int:
+        """ The device memory behind those ids."""
+        return ctypes.Structure.__get__(self, "device_bytes")
+
+    @device_bytes.setter
+    def device_bytes(self, value: int):
+        """ The device memory behind those ids."""
+        return ctypes.Structure.__set__(self, "device_bytes", value)
+
+    @property
+    def pooled_bytes(self) -> int:
+        """ Idle device memory that is kept for reuse."""
+        return ctypes.Structure.__get__(self, "pooled_bytes")
+
+    @pooled_bytes.setter
+    def pooled_bytes(self, value: int):
+        """ Idle device memory that is kept for reuse."""
+        return ctypes.Structure.__set__(self, "pooled_bytes", value)
+
+    @property
+    def pending_releases(self) -> int:
+        """ Released resources that wait to be freed, and their device memory."""
+        return ctypes.Structure.__get__(self, "pending_releases")
+
+    @pending_releases.setter
+    def pending_releases(self, value: int):
+        """ Released resources that wait to be freed, and their device memory."""
+        return ctypes.Structure.__set__(self, "pending_releases", value)
+
+    @property
+    def pending_bytes(self) -> int:
+        return ctypes.Structure.__get__(self, "pending_bytes")
+
+    @pending_bytes.setter
+    def pending_bytes(self, value: int):
+        return ctypes.Structure.__set__(self, "pending_bytes", value)
+
+    @property
+    def staging_bytes(self) -> int:
+        """ Pinned host memory for transfers."""
+        return ctypes.Structure.__get__(self, "staging_bytes")
+
+    @staging_bytes.setter
+    def staging_bytes(self, value: int):
+        """ Pinned host memory for transfers."""
+        return ctypes.Structure.__set__(self, "staging_bytes", value)
+
+    @property
+    def kept_resources(self) -> int:
+        return ctypes.Structure.__get__(self, "kept_resources")
+
+    @kept_resources.setter
+    def kept_resources(self, value: int):
+        return ctypes.Structure.__set__(self, "kept_resources", value)
+
+    @property
+    def kept_bytes(self) -> int:
+        return ctypes.Structure.__get__(self, "kept_bytes")
+
+    @kept_bytes.setter
+    def kept_bytes(self, value: int):
+        return ctypes.Structure.__set__(self, "kept_bytes", value)
+
+    @property
+    def compilations(self) -> int:
+        """ Compilations that no cache could answer."""
+        return ctypes.Structure.__get__(self, "compilations")
+
+    @compilations.setter
+    def compilations(self, value: int):
+        """ Compilations that no cache could answer."""
+        return ctypes.Structure.__set__(self, "compilations", value)
+
+
+class MooringWait(ctypes.Structure):
+    """ Bounds a call's wait. After `Pending`, repeat the call with the same struct, or release `operation` to
+ give up. Between the two, nothing touches the caller's memory."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("microseconds", ctypes.c_uint32),
+        ("flags", ctypes.c_uint32),
+        ("operation", ctypes.c_uint64),
+    ]
+
+    def __init__(self, microseconds: int = None, flags: int = None, operation: int = None):
+        if microseconds is not None:
+            self.microseconds = microseconds
+        if flags is not None:
+            self.flags = flags
+        if operation is not None:
+            self.operation = operation
+
+    @property
+    def microseconds(self) -> int:
+        """ How long this call may wait."""
+        return ctypes.Structure.__get__(self, "microseconds")
+
+    @microseconds.setter
+    def microseconds(self, value: int):
+        """ How long this call may wait."""
+        return ctypes.Structure.__set__(self, "microseconds", value)
+
+    @property
+    def flags(self) -> int:
+        return ctypes.Structure.__get__(self, "flags")
+
+    @flags.setter
+    def flags(self, value: int):
+        return ctypes.Structure.__set__(self, "flags", value)
+
+    @property
+    def operation(self) -> int:
+        """ Zero at first, and again once the call has ended. In between it may hold an id."""
+        return ctypes.Structure.__get__(self, "operation")
+
+    @operation.setter
+    def operation(self, value: int):
+        """ Zero at first, and again once the call has ended. In between it may hold an id."""
+        return ctypes.Structure.__set__(self, "operation", value)
+
+
+class MooringArgument(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("value", ctypes.c_uint64),
+        ("offset", ctypes.c_uint64),
+        ("element", MooringElement),
+        ("kind", ctypes.c_uint32),
+    ]
+
+    def __init__(self, value: int = None, offset: int = None, element: MooringElement = None, kind: int = None):
+        if value is not None:
+            self.value = value
+        if offset is not None:
+            self.offset = offset
+        if element is not None:
+            self.element = element
+        if kind is not None:
+            self.kind = kind
+
+    @property
+    def value(self) -> int:
+        return ctypes.Structure.__get__(self, "value")
+
+    @value.setter
+    def value(self, value: int):
+        return ctypes.Structure.__set__(self, "value", value)
+
+    @property
+    def offset(self) -> int:
+        return ctypes.Structure.__get__(self, "offset")
+
+    @offset.setter
+    def offset(self, value: int):
+        return ctypes.Structure.__set__(self, "offset", value)
+
+    @property
+    def element(self) -> MooringElement:
+        return ctypes.Structure.__get__(self, "element")
+
+    @element.setter
+    def element(self, value: MooringElement):
+        return ctypes.Structure.__set__(self, "element", value)
+
+    @property
+    def kind(self) -> int:
+        """ A `MooringArgumentKind`."""
+        return ctypes.Structure.__get__(self, "kind")
+
+    @kind.setter
+    def kind(self, value: int):
+        """ A `MooringArgumentKind`."""
+        return ctypes.Structure.__set__(self, "kind", value)
+
+
+class MooringBufferInfo(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("element", MooringElement),
+        ("length", ctypes.c_uint64),
+        ("address", ctypes.c_uint64),
+    ]
+
+    def __init__(self, size: int = None, element: MooringElement = None, length: int = None, address: int = None):
+        if size is not None:
+            self.size = size
+        if element is not None:
+            self.element = element
+        if length is not None:
+            self.length = length
+        if address is not None:
+            self.address = address
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def element(self) -> MooringElement:
+        return ctypes.Structure.__get__(self, "element")
+
+    @element.setter
+    def element(self, value: MooringElement):
+        return ctypes.Structure.__set__(self, "element", value)
+
+    @property
+    def length(self) -> int:
+        """ In elements."""
+        return ctypes.Structure.__get__(self, "length")
+
+    @length.setter
+    def length(self, value: int):
+        """ In elements."""
+        return ctypes.Structure.__set__(self, "length", value)
+
+    @property
+    def address(self) -> int:
+        """ For storing in a struct or a constant. A launch that reaches it that way must name the buffer too."""
+        return ctypes.Structure.__get__(self, "address")
+
+    @address.setter
+    def address(self, value: int):
+        """ For storing in a struct or a constant. A launch that reaches it that way must name the buffer too."""
+        return ctypes.Structure.__set__(self, "address", value)
+
+
+class MooringDeviceInfo(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("device", ctypes.c_uint32),
+        ("name", ctypes.POINTER(ctypes.c_char)),
+        ("total_bytes", ctypes.c_uint64),
+        ("compute", ctypes.c_uint32),
+        ("driver_version", ctypes.c_uint32),
+        ("multiprocessors", ctypes.c_uint32),
+        ("shared_bytes", ctypes.c_uint32),
+    ]
+
+    def __init__(self, size: int = None, device: int = None, name: ctypes.POINTER(ctypes.c_char) = None, total_bytes: int = None, compute: int = None, driver_version: int = None, multiprocessors: int = None, shared_bytes: int = None):
+        if size is not None:
+            self.size = size
+        if device is not None:
+            self.device = device
+        if name is not None:
+            self.name = name
+        if total_bytes is not None:
+            self.total_bytes = total_bytes
+        if compute is not None:
+            self.compute = compute
+        if driver_version is not None:
+            self.driver_version = driver_version
+        if multiprocessors is not None:
+            self.multiprocessors = multiprocessors
+        if shared_bytes is not None:
+            self.shared_bytes = shared_bytes
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def device(self) -> int:
+        """ Never `MOORING_DEVICE_DEFAULT`: the device that it stands for."""
+        return ctypes.Structure.__get__(self, "device")
+
+    @device.setter
+    def device(self, value: int):
+        """ Never `MOORING_DEVICE_DEFAULT`: the device that it stands for."""
+        return ctypes.Structure.__set__(self, "device", value)
+
+    @property
+    def name(self) -> ctypes.POINTER(ctypes.c_char):
+        return ctypes.Structure.__get__(self, "name")
+
+    @name.setter
+    def name(self, value: ctypes.POINTER(ctypes.c_char)):
+        return ctypes.Structure.__set__(self, "name", value)
+
+    @property
+    def total_bytes(self) -> int:
+        return ctypes.Structure.__get__(self, "total_bytes")
+
+    @total_bytes.setter
+    def total_bytes(self, value: int):
+        return ctypes.Structure.__set__(self, "total_bytes", value)
+
+    @property
+    def compute(self) -> int:
+        """ Compute capability, as 10 * major + minor."""
+        return ctypes.Structure.__get__(self, "compute")
+
+    @compute.setter
+    def compute(self, value: int):
+        """ Compute capability, as 10 * major + minor."""
+        return ctypes.Structure.__set__(self, "compute", value)
+
+    @property
+    def driver_version(self) -> int:
+        """ The driver's CUDA version, as 1000 * major + 10 * minor."""
+        return ctypes.Structure.__get__(self, "driver_version")
+
+    @driver_version.setter
+    def driver_version(self, value: int):
+        """ The driver's CUDA version, as 1000 * major + 10 * minor."""
+        return ctypes.Structure.__set__(self, "driver_version", value)
+
+    @property
+    def multiprocessors(self) -> int:
+        return ctypes.Structure.__get__(self, "multiprocessors")
+
+    @multiprocessors.setter
+    def multiprocessors(self, value: int):
+        return ctypes.Structure.__set__(self, "multiprocessors", value)
+
+    @property
+    def shared_bytes(self) -> int:
+        """ The most shared memory that a block can have."""
+        return ctypes.Structure.__get__(self, "shared_bytes")
+
+    @shared_bytes.setter
+    def shared_bytes(self, value: int):
+        """ The most shared memory that a block can have."""
+        return ctypes.Structure.__set__(self, "shared_bytes", value)
+
+
+class MooringDiagnostic(ctypes.Structure):
+    """ One message from the compiler."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("severity", ctypes.c_uint32),
+        ("line", ctypes.c_uint32),
+        ("file", ctypes.POINTER(ctypes.c_char)),
+        ("message", ctypes.POINTER(ctypes.c_char)),
+    ]
+
+    def __init__(self, severity: int = None, line: int = None, file: ctypes.POINTER(ctypes.c_char) = None, message: ctypes.POINTER(ctypes.c_char) = None):
+        if severity is not None:
+            self.severity = severity
+        if line is not None:
+            self.line = line
+        if file is not None:
+            self.file = file
+        if message is not None:
+            self.message = message
+
+    @property
+    def severity(self) -> int:
+        """ 0 for a remark, 1 for a warning, 2 for an error."""
+        return ctypes.Structure.__get__(self, "severity")
+
+    @severity.setter
+    def severity(self, value: int):
+        """ 0 for a remark, 1 for a warning, 2 for an error."""
+        return ctypes.Structure.__set__(self, "severity", value)
+
+    @property
+    def line(self) -> int:
+        """ From 1, or 0 for a message with no place."""
+        return ctypes.Structure.__get__(self, "line")
+
+    @line.setter
+    def line(self, value: int):
+        """ From 1, or 0 for a message with no place."""
+        return ctypes.Structure.__set__(self, "line", value)
+
+    @property
+    def file(self) -> ctypes.POINTER(ctypes.c_char):
+        return ctypes.Structure.__get__(self, "file")
+
+    @file.setter
+    def file(self, value: ctypes.POINTER(ctypes.c_char)):
+        return ctypes.Structure.__set__(self, "file", value)
+
+    @property
+    def message(self) -> ctypes.POINTER(ctypes.c_char):
+        return ctypes.Structure.__get__(self, "message")
+
+    @message.setter
+    def message(self, value: ctypes.POINTER(ctypes.c_char)):
+        return ctypes.Structure.__set__(self, "message", value)
+
+
+class MooringKeptInfo(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("is_texture", ctypes.c_uint32),
+        ("name", ctypes.POINTER(ctypes.c_char)),
+        ("version", ctypes.POINTER(ctypes.c_char)),
+        ("element", MooringElement),
+        ("bytes", ctypes.c_uint64),
+    ]
+
+    def __init__(self, size: int = None, is_texture: int = None, name: ctypes.POINTER(ctypes.c_char) = None, version: ctypes.POINTER(ctypes.c_char) = None, element: MooringElement = None, bytes: int = None):
+        if size is not None:
+            self.size = size
+        if is_texture is not None:
+            self.is_texture = is_texture
+        if name is not None:
+            self.name = name
+        if version is not None:
+            self.version = version
+        if element is not None:
+            self.element = element
+        if bytes is not None:
+            self.bytes = bytes
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def is_texture(self) -> int:
+        return ctypes.Structure.__get__(self, "is_texture")
+
+    @is_texture.setter
+    def is_texture(self, value: int):
+        return ctypes.Structure.__set__(self, "is_texture", value)
+
+    @property
+    def name(self) -> ctypes.POINTER(ctypes.c_char):
+        """ Null past the end of the list."""
+        return ctypes.Structure.__get__(self, "name")
+
+    @name.setter
+    def name(self, value: ctypes.POINTER(ctypes.c_char)):
+        """ Null past the end of the list."""
+        return ctypes.Structure.__set__(self, "name", value)
+
+    @property
+    def version(self) -> ctypes.POINTER(ctypes.c_char):
+        return ctypes.Structure.__get__(self, "version")
+
+    @version.setter
+    def version(self, value: ctypes.POINTER(ctypes.c_char)):
+        return ctypes.Structure.__set__(self, "version", value)
+
+    @property
+    def element(self) -> MooringElement:
+        return ctypes.Structure.__get__(self, "element")
+
+    @element.setter
+    def element(self, value: MooringElement):
+        return ctypes.Structure.__set__(self, "element", value)
+
+    @property
+    def bytes(self) -> int:
+        return ctypes.Structure.__get__(self, "bytes")
+
+    @bytes.setter
+    def bytes(self, value: int):
+        return ctypes.Structure.__set__(self, "bytes", value)
+
+
+class MooringKernelInfo(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("parameter_count", ctypes.c_uint32),
+        ("name", ctypes.POINTER(ctypes.c_char)),
+        ("most_threads", ctypes.c_uint32),
+        ("static_shared_bytes", ctypes.c_uint32),
+    ]
+
+    def __init__(self, size: int = None, parameter_count: int = None, name: ctypes.POINTER(ctypes.c_char) = None, most_threads: int = None, static_shared_bytes: int = None):
+        if size is not None:
+            self.size = size
+        if parameter_count is not None:
+            self.parameter_count = parameter_count
+        if name is not None:
+            self.name = name
+        if most_threads is not None:
+            self.most_threads = most_threads
+        if static_shared_bytes is not None:
+            self.static_shared_bytes = static_shared_bytes
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def parameter_count(self) -> int:
+        return ctypes.Structure.__get__(self, "parameter_count")
+
+    @parameter_count.setter
+    def parameter_count(self, value: int):
+        return ctypes.Structure.__set__(self, "parameter_count", value)
+
+    @property
+    def name(self) -> ctypes.POINTER(ctypes.c_char):
+        """ As in the source, with namespaces and template arguments."""
+        return ctypes.Structure.__get__(self, "name")
+
+    @name.setter
+    def name(self, value: ctypes.POINTER(ctypes.c_char)):
+        """ As in the source, with namespaces and template arguments."""
+        return ctypes.Structure.__set__(self, "name", value)
+
+    @property
+    def most_threads(self) -> int:
+        """ The most threads in a block."""
+        return ctypes.Structure.__get__(self, "most_threads")
+
+    @most_threads.setter
+    def most_threads(self, value: int):
+        """ The most threads in a block."""
+        return ctypes.Structure.__set__(self, "most_threads", value)
+
+    @property
+    def static_shared_bytes(self) -> int:
+        return ctypes.Structure.__get__(self, "static_shared_bytes")
+
+    @static_shared_bytes.setter
+    def static_shared_bytes(self, value: int):
+        return ctypes.Structure.__set__(self, "static_shared_bytes", value)
+
+
+class MooringPair(ctypes.Structure):
+    """ A name and its text: a header, or a define."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("name", ctypes.POINTER(ctypes.c_char)),
+        ("value", ctypes.POINTER(ctypes.c_char)),
+    ]
+
+    def __init__(self, name: ctypes.POINTER(ctypes.c_char) = None, value: ctypes.POINTER(ctypes.c_char) = None):
+        if name is not None:
+            self.name = name
+        if value is not None:
+            self.value = value
+
+    @property
+    def name(self) -> ctypes.POINTER(ctypes.c_char):
+        return ctypes.Structure.__get__(self, "name")
+
+    @name.setter
+    def name(self, value: ctypes.POINTER(ctypes.c_char)):
+        return ctypes.Structure.__set__(self, "name", value)
+
+    @property
+    def value(self) -> ctypes.POINTER(ctypes.c_char):
+        return ctypes.Structure.__get__(self, "value")
+
+    @value.setter
+    def value(self, value: ctypes.POINTER(ctypes.c_char)):
+        return ctypes.Structure.__set__(self, "value", value)
+
+
+class MooringCompileOptions(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("header_count", ctypes.c_uint32),
+        ("define_count", ctypes.c_uint32),
+        ("include_directory_count", ctypes.c_uint32),
+        ("option_count", ctypes.c_uint32),
+        ("instance_count", ctypes.c_uint32),
+        ("headers", ctypes.POINTER(MooringPair)),
+        ("defines", ctypes.POINTER(MooringPair)),
+        ("include_directories", ctypes.POINTER(ctypes.POINTER(ctypes.c_char))),
+        ("options", ctypes.POINTER(ctypes.POINTER(ctypes.c_char))),
+        ("instances", ctypes.POINTER(ctypes.POINTER(ctypes.c_char))),
+    ]
+
+    def __init__(self, size: int = None, header_count: int = None, define_count: int = None, include_directory_count: int = None, option_count: int = None, instance_count: int = None, headers: ctypes.POINTER(MooringPair) = None, defines: ctypes.POINTER(MooringPair) = None, include_directories: ctypes.POINTER(ctypes.POINTER(ctypes.c_char)) = None, options: ctypes.POINTER(ctypes.POINTER(ctypes.c_char)) = None, instances: ctypes.POINTER(ctypes.POINTER(ctypes.c_char)) = None):
+        if size is not None:
+            self.size = size
+        if header_count is not None:
+            self.header_count = header_count
+        if define_count is not None:
+            self.define_count = define_count
+        if include_directory_count is not None:
+            self.include_directory_count = include_directory_count
+        if option_count is not None:
+            self.option_count = option_count
+        if instance_count is not None:
+            self.instance_count = instance_count
+        if headers is not None:
+            self.headers = headers
+        if defines is not None:
+            self.defines = defines
+        if include_directories is not None:
+            self.include_directories = include_directories
+        if options is not None:
+            self.options = options
+        if instances is not None:
+            self.instances = instances
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def header_count(self) -> int:
+        return ctypes.Structure.__get__(self, "header_count")
+
+    @header_count.setter
+    def header_count(self, value: int):
+        return ctypes.Structure.__set__(self, "header_count", value)
+
+    @property
+    def define_count(self) -> int:
+        return ctypes.Structure.__get__(self, "define_count")
+
+    @define_count.setter
+    def define_count(self, value: int):
+        return ctypes.Structure.__set__(self, "define_count", value)
+
+    @property
+    def include_directory_count(self) -> int:
+        return ctypes.Structure.__get__(self, "include_directory_count")
+
+    @include_directory_count.setter
+    def include_directory_count(self, value: int):
+        return ctypes.Structure.__set__(self, "include_directory_count", value)
+
+    @property
+    def option_count(self) -> int:
+        return ctypes.Structure.__get__(self, "option_count")
+
+    @option_count.setter
+    def option_count(self, value: int):
+        return ctypes.Structure.__set__(self, "option_count", value)
+
+    @property
+    def instance_count(self) -> int:
+        return ctypes.Structure.__get__(self, "instance_count")
+
+    @instance_count.setter
+    def instance_count(self, value: int):
+        return ctypes.Structure.__set__(self, "instance_count", value)
+
+    @property
+    def headers(self) -> ctypes.POINTER(MooringPair):
+        """ Headers in memory, by the name that `#include` uses."""
+        return ctypes.Structure.__get__(self, "headers")
+
+    @headers.setter
+    def headers(self, value: ctypes.POINTER(MooringPair)):
+        """ Headers in memory, by the name that `#include` uses."""
+        return ctypes.Structure.__set__(self, "headers", value)
+
+    @property
+    def defines(self) -> ctypes.POINTER(MooringPair):
+        return ctypes.Structure.__get__(self, "defines")
+
+    @defines.setter
+    def defines(self, value: ctypes.POINTER(MooringPair)):
+        return ctypes.Structure.__set__(self, "defines", value)
+
+    @property
+    def include_directories(self) -> ctypes.POINTER(ctypes.POINTER(ctypes.c_char)):
+        return ctypes.Structure.__get__(self, "include_directories")
+
+    @include_directories.setter
+    def include_directories(self, value: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))):
+        return ctypes.Structure.__set__(self, "include_directories", value)
+
+    @property
+    def options(self) -> ctypes.POINTER(ctypes.POINTER(ctypes.c_char)):
+        """ NVRTC options, one each."""
+        return ctypes.Structure.__get__(self, "options")
+
+    @options.setter
+    def options(self, value: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))):
+        """ NVRTC options, one each."""
+        return ctypes.Structure.__set__(self, "options", value)
+
+    @property
+    def instances(self) -> ctypes.POINTER(ctypes.POINTER(ctypes.c_char)):
+        """ Template instances to generate, such as `scale<float>`."""
+        return ctypes.Structure.__get__(self, "instances")
+
+    @instances.setter
+    def instances(self, value: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))):
+        """ Template instances to generate, such as `scale<float>`."""
+        return ctypes.Structure.__set__(self, "instances", value)
+
+
+class callbacks:
+    """Helpers to define callbacks."""
