@@ -33,6 +33,23 @@ extern "C" {
 #define MOORING_DEVICE_EMULATOR ((uint32_t)65536)
 /// Skips the zeroing of a new buffer.
 #define MOORING_BUFFER_UNINITIALIZED ((uint32_t)1)
+/// Blends between texels.
+#define MOORING_TEXTURE_LINEAR ((uint32_t)1)
+/// Blends between mipmap levels.
+#define MOORING_TEXTURE_LINEAR_MIPMAPS ((uint32_t)2)
+/// Coordinates run from 0 to 1.
+#define MOORING_TEXTURE_NORMALIZED_COORDINATES ((uint32_t)4)
+/// 8- and 16-bit integers are read as floats from 0 or -1 to 1.
+#define MOORING_TEXTURE_NORMALIZED_VALUES ((uint32_t)8)
+#define MOORING_TEXTURE_SRGB ((uint32_t)16)
+/// `max_level` applies.
+#define MOORING_TEXTURE_MAX_LEVEL ((uint32_t)32)
+/// Kernels may use it as a surface too.
+#define MOORING_TEXTURE_SURFACE ((uint32_t)64)
+/// It keeps a host copy, and comes back after a lost context.
+#define MOORING_TEXTURE_RESTORABLE ((uint32_t)128)
+/// Skips the zeroing of a new texture.
+#define MOORING_TEXTURE_UNINITIALIZED ((uint32_t)256)
 
 typedef enum MooringArgumentKind {
     /// A number or struct of type `element`. Up to 16 bytes lie in `value` and `offset`; for more, `value`
@@ -42,7 +59,7 @@ typedef enum MooringArgumentKind {
     MOORING_ARGUMENT_KIND_BUFFER = 2,
     /// `value` is a texture's id, passed as a `cudaTextureObject_t`.
     MOORING_ARGUMENT_KIND_TEXTURE = 3,
-    /// `value` is a texture's id, passed as a `cudaSurfaceObject_t`.
+    /// `value` is a texture's id, and `offset` a mipmap level, passed as a `cudaSurfaceObject_t`.
     MOORING_ARGUMENT_KIND_SURFACE = 4,
     /// `value` is a buffer or texture that the kernel reaches some other way. It takes no parameter's place.
     MOORING_ARGUMENT_KIND_USES = 5,
@@ -93,6 +110,23 @@ typedef enum MooringStatus {
     /// A bug in Mooring.
     MOORING_STATUS_INTERNAL = 12,
 } MooringStatus;
+
+typedef enum MooringTextureAddress {
+    MOORING_TEXTURE_ADDRESS_CLAMP = 0,
+    MOORING_TEXTURE_ADDRESS_WRAP = 1,
+    MOORING_TEXTURE_ADDRESS_MIRROR = 2,
+    MOORING_TEXTURE_ADDRESS_BORDER = 3,
+} MooringTextureAddress;
+
+typedef enum MooringTextureKind {
+    MOORING_TEXTURE_KIND_TEXTURE1_D = 0,
+    MOORING_TEXTURE_KIND_TEXTURE2_D = 1,
+    MOORING_TEXTURE_KIND_TEXTURE3_D = 2,
+    MOORING_TEXTURE_KIND_LAYERED1_D = 3,
+    MOORING_TEXTURE_KIND_LAYERED2_D = 4,
+    MOORING_TEXTURE_KIND_CUBEMAP = 5,
+    MOORING_TEXTURE_KIND_LAYERED_CUBEMAP = 6,
+} MooringTextureKind;
 
 /// The type of a value, or of a buffer's or texture's elements. A complex number has two lanes.
 typedef struct MooringElement {
@@ -158,6 +192,45 @@ typedef struct MooringSnapshot {
     /// Compilations that no cache could answer.
     uint64_t compilations;
 } MooringSnapshot;
+
+typedef struct MooringTextureOptions {
+    uint32_t size;
+    /// `MOORING_TEXTURE_` flags.
+    uint32_t flags;
+    /// A `MooringTextureAddress` for each axis.
+    uint32_t address_x;
+    uint32_t address_y;
+    uint32_t address_z;
+    float border_x;
+    float border_y;
+    float border_z;
+    float border_w;
+    float mipmap_bias;
+    float min_level;
+    float max_level;
+} MooringTextureOptions;
+
+/// A box of texels in one mipmap level. `z` counts depth, layers or faces.
+typedef struct MooringTextureRegion {
+    uint32_t x;
+    uint32_t y;
+    uint32_t z;
+    uint32_t width;
+    uint32_t height;
+    uint32_t depth;
+    uint32_t level;
+} MooringTextureRegion;
+
+/// Each size is at least 1.
+typedef struct MooringTextureShape {
+    /// A `MooringTextureKind`.
+    uint32_t kind;
+    uint32_t width;
+    uint32_t height;
+    /// A volume's depth, the layers, or six faces for each cube.
+    uint32_t depth;
+    uint32_t levels;
+} MooringTextureShape;
 
 /// Bounds a call's wait. After `Pending`, repeat the call with the same struct, or release `operation` to
 /// give up. Between the two, nothing touches the caller's memory.
@@ -236,6 +309,12 @@ typedef struct MooringPair {
     const char* name;
     const char* value;
 } MooringPair;
+
+typedef struct MooringTextureInfo {
+    uint32_t size;
+    MooringElement element;
+    MooringTextureShape shape;
+} MooringTextureInfo;
 
 typedef struct MooringCompileOptions {
     uint32_t size;
@@ -352,6 +431,31 @@ MooringStatus mooring_pinned_open(uint64_t pinned, void** memory, uint64_t* acce
 /// Enqueues a copy from a pinned buffer to a device buffer, or back if `to_host` is non-zero.
 MooringStatus mooring_pinned_transfer(uint64_t pinned, uint64_t pinned_offset, uint64_t buffer, uint64_t buffer_offset, uint64_t bytes, uint32_t to_host, uint64_t stream, MooringWait* wait);
 
+/// Creates a texture with storage of its own, zeroed in the stream's order. `options` may be null.
+MooringStatus mooring_texture_create(uint64_t instance, MooringElement element, const MooringTextureShape* shape, const MooringTextureOptions* options, uint64_t stream, uint64_t* texture, MooringWait* wait);
+
+/// Creates a texture that reads `bytes` of a buffer in place, and keeps the buffer alive. With a `shape`, which
+/// must be 2D, its rows are `pitch` bytes apart. With null it is read by index, with `tex1Dfetch`.
+MooringStatus mooring_texture_over_buffer(uint64_t buffer, uint64_t offset, uint64_t bytes, MooringElement element, const MooringTextureShape* shape, uint64_t pitch, const MooringTextureOptions* options, uint64_t* texture);
+
+MooringStatus mooring_texture_info(uint64_t texture, MooringTextureInfo* info);
+
+/// Gives the `cudaTextureObject_t`, or with `is_surface` the `cudaSurfaceObject_t` of `level`, for storing in
+/// a struct or a constant. A launch that reaches it that way must name the texture too.
+MooringStatus mooring_texture_object(uint64_t texture, uint32_t is_surface, uint32_t level, uint64_t* object);
+
+/// Copies from the host. It returns once `host` has been read, which may be before the data arrives.
+MooringStatus mooring_texture_write(uint64_t texture, const MooringTextureRegion* region, const void* host, uint64_t bytes, uint64_t stream, MooringWait* wait);
+
+/// Copies to the host, after every earlier use of the texture on any stream.
+MooringStatus mooring_texture_read(uint64_t texture, const MooringTextureRegion* region, void* host, uint64_t bytes, uint64_t stream, MooringWait* wait);
+
+/// Enqueues a copy from a texture to a device buffer, or back if `into_texture` is non-zero.
+MooringStatus mooring_texture_copy(uint64_t texture, const MooringTextureRegion* region, uint64_t buffer, uint64_t offset, uint64_t bytes, uint32_t into_texture, uint64_t stream);
+
+/// Enqueues a copy from a texture to a pinned buffer, or back if `into_texture` is non-zero.
+MooringStatus mooring_texture_transfer(uint64_t texture, const MooringTextureRegion* region, uint64_t pinned, uint64_t offset, uint64_t bytes, uint32_t into_texture, uint64_t stream, MooringWait* wait);
+
 /// Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null.
 MooringStatus mooring_module_compile(uint64_t instance, const char* name, const void* source, uint64_t bytes, const MooringCompileOptions* options, uint64_t* module, MooringWait* wait);
 
@@ -382,7 +486,7 @@ MooringStatus mooring_variable_bytes(uint64_t module, const char* name, uint64_t
 
 /// Binds a texture to a `texture<>` or `surface<>` reference or to an object variable, or a buffer to a
 /// pointer variable. The module keeps the resource alive. `view` is a `MooringArgumentKind`: `Surface` for a
-/// `cudaSurfaceObject_t`, or 0 to go by the variable's type.
+/// `cudaSurfaceObject_t`, plus 256 times its mipmap level, or 0 to go by the variable's type.
 MooringStatus mooring_variable_bind(uint64_t module, const char* name, uint64_t resource, uint32_t view, uint64_t stream, MooringWait* wait);
 
 /// Finds a kernel by its source name or its symbol.

@@ -44,6 +44,14 @@ def init_lib(path):
     c_lib.mooring_pinned_allocate.argtypes = [ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_pinned_open.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_void_p), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_pinned_transfer.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_texture_create.argtypes = [ctypes.c_uint64, MooringElement, ctypes.POINTER(MooringTextureShape), ctypes.POINTER(MooringTextureOptions), ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_texture_over_buffer.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, MooringElement, ctypes.POINTER(MooringTextureShape), ctypes.c_uint64, ctypes.POINTER(MooringTextureOptions), ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_texture_info.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureInfo)]
+    c_lib.mooring_texture_object.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_texture_write.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_texture_read.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_texture_copy.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64]
+    c_lib.mooring_texture_transfer.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_module_compile.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(MooringCompileOptions), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_module_compile_file.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(MooringCompileOptions), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_module_load.argtypes = [ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
@@ -101,6 +109,14 @@ def init_lib(path):
     c_lib.mooring_pinned_allocate.restype = ctypes.c_int
     c_lib.mooring_pinned_open.restype = ctypes.c_int
     c_lib.mooring_pinned_transfer.restype = ctypes.c_int
+    c_lib.mooring_texture_create.restype = ctypes.c_int
+    c_lib.mooring_texture_over_buffer.restype = ctypes.c_int
+    c_lib.mooring_texture_info.restype = ctypes.c_int
+    c_lib.mooring_texture_object.restype = ctypes.c_int
+    c_lib.mooring_texture_write.restype = ctypes.c_int
+    c_lib.mooring_texture_read.restype = ctypes.c_int
+    c_lib.mooring_texture_copy.restype = ctypes.c_int
+    c_lib.mooring_texture_transfer.restype = ctypes.c_int
     c_lib.mooring_module_compile.restype = ctypes.c_int
     c_lib.mooring_module_compile_file.restype = ctypes.c_int
     c_lib.mooring_module_load.restype = ctypes.c_int
@@ -257,6 +273,39 @@ def mooring_pinned_transfer(pinned: int, pinned_offset: int, buffer: int, buffer
     """ Enqueues a copy from a pinned buffer to a device buffer, or back if `to_host` is non-zero."""
     return c_lib.mooring_pinned_transfer(pinned, pinned_offset, buffer, buffer_offset, bytes, to_host, stream, wait)
 
+def mooring_texture_create(instance: int, element: MooringElement, shape: ctypes.POINTER(MooringTextureShape), options: ctypes.POINTER(MooringTextureOptions), stream: int, texture: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Creates a texture with storage of its own, zeroed in the stream's order. `options` may be null."""
+    return c_lib.mooring_texture_create(instance, element, shape, options, stream, texture, wait)
+
+def mooring_texture_over_buffer(buffer: int, offset: int, bytes: int, element: MooringElement, shape: ctypes.POINTER(MooringTextureShape), pitch: int, options: ctypes.POINTER(MooringTextureOptions), texture: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Creates a texture that reads `bytes` of a buffer in place, and keeps the buffer alive. With a `shape`, which
+ must be 2D, its rows are `pitch` bytes apart. With null it is read by index, with `tex1Dfetch`."""
+    return c_lib.mooring_texture_over_buffer(buffer, offset, bytes, element, shape, pitch, options, texture)
+
+def mooring_texture_info(texture: int, info: ctypes.POINTER(MooringTextureInfo)) -> ctypes.c_int:
+    return c_lib.mooring_texture_info(texture, info)
+
+def mooring_texture_object(texture: int, is_surface: int, level: int, object: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Gives the `cudaTextureObject_t`, or with `is_surface` the `cudaSurfaceObject_t` of `level`, for storing in
+ a struct or a constant. A launch that reaches it that way must name the texture too."""
+    return c_lib.mooring_texture_object(texture, is_surface, level, object)
+
+def mooring_texture_write(texture: int, region: ctypes.POINTER(MooringTextureRegion), host: ctypes.c_void_p, bytes: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Copies from the host. It returns once `host` has been read, which may be before the data arrives."""
+    return c_lib.mooring_texture_write(texture, region, host, bytes, stream, wait)
+
+def mooring_texture_read(texture: int, region: ctypes.POINTER(MooringTextureRegion), host: ctypes.c_void_p, bytes: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Copies to the host, after every earlier use of the texture on any stream."""
+    return c_lib.mooring_texture_read(texture, region, host, bytes, stream, wait)
+
+def mooring_texture_copy(texture: int, region: ctypes.POINTER(MooringTextureRegion), buffer: int, offset: int, bytes: int, into_texture: int, stream: int) -> ctypes.c_int:
+    """ Enqueues a copy from a texture to a device buffer, or back if `into_texture` is non-zero."""
+    return c_lib.mooring_texture_copy(texture, region, buffer, offset, bytes, into_texture, stream)
+
+def mooring_texture_transfer(texture: int, region: ctypes.POINTER(MooringTextureRegion), pinned: int, offset: int, bytes: int, into_texture: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Enqueues a copy from a texture to a pinned buffer, or back if `into_texture` is non-zero."""
+    return c_lib.mooring_texture_transfer(texture, region, pinned, offset, bytes, into_texture, stream, wait)
+
 def mooring_module_compile(instance: int, name: ctypes.POINTER(ctypes.c_char), source: ctypes.c_void_p, bytes: int, options: ctypes.POINTER(MooringCompileOptions), module: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null."""
     return c_lib.mooring_module_compile(instance, name, source, bytes, options, module, wait)
@@ -298,7 +347,7 @@ def mooring_variable_bytes(module: int, name: ctypes.POINTER(ctypes.c_char), byt
 def mooring_variable_bind(module: int, name: ctypes.POINTER(ctypes.c_char), resource: int, view: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Binds a texture to a `texture<>` or `surface<>` reference or to an object variable, or a buffer to a
  pointer variable. The module keeps the resource alive. `view` is a `MooringArgumentKind`: `Surface` for a
- `cudaSurfaceObject_t`, or 0 to go by the variable's type."""
+ `cudaSurfaceObject_t`, plus 256 times its mipmap level, or 0 to go by the variable's type."""
     return c_lib.mooring_variable_bind(module, name, resource, view, stream, wait)
 
 def mooring_kernel_get(module: int, name: ctypes.POINTER(ctypes.c_char), kernel: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
@@ -358,6 +407,15 @@ MOORING_WAIT_DETACHED = 2
 MOORING_DEVICE_DEFAULT = 65535
 MOORING_DEVICE_EMULATOR = 65536
 MOORING_BUFFER_UNINITIALIZED = 1
+MOORING_TEXTURE_LINEAR = 1
+MOORING_TEXTURE_LINEAR_MIPMAPS = 2
+MOORING_TEXTURE_NORMALIZED_COORDINATES = 4
+MOORING_TEXTURE_NORMALIZED_VALUES = 8
+MOORING_TEXTURE_SRGB = 16
+MOORING_TEXTURE_MAX_LEVEL = 32
+MOORING_TEXTURE_SURFACE = 64
+MOORING_TEXTURE_RESTORABLE = 128
+MOORING_TEXTURE_UNINITIALIZED = 256
 
 
 TRUE = ctypes.c_uint8(1)
@@ -405,7 +463,7 @@ class MooringArgumentKind:
     Buffer = 2
     #  `value` is a texture's id, passed as a `cudaTextureObject_t`.
     Texture = 3
-    #  `value` is a texture's id, passed as a `cudaSurfaceObject_t`.
+    #  `value` is a texture's id, and `offset` a mipmap level, passed as a `cudaSurfaceObject_t`.
     Surface = 4
     #  `value` is a buffer or texture that the kernel reaches some other way. It takes no parameter's place.
     Uses = 5
@@ -455,6 +513,23 @@ class MooringStatus:
     Forked = 11
     #  A bug in Mooring.
     Internal = 12
+
+
+class MooringTextureAddress:
+    Clamp = 0
+    Wrap = 1
+    Mirror = 2
+    Border = 3
+
+
+class MooringTextureKind:
+    Texture1D = 0
+    Texture2D = 1
+    Texture3D = 2
+    Layered1D = 3
+    Layered2D = 4
+    Cubemap = 5
+    LayeredCubemap = 6
 
 
 class MooringElement(ctypes.Structure):
@@ -870,6 +945,307 @@ class MooringSnapshot(ctypes.Structure):
     def compilations(self, value: int):
         """ Compilations that no cache could answer."""
         return ctypes.Structure.__set__(self, "compilations", value)
+
+
+class MooringTextureOptions(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("flags", ctypes.c_uint32),
+        ("address_x", ctypes.c_uint32),
+        ("address_y", ctypes.c_uint32),
+        ("address_z", ctypes.c_uint32),
+        ("border_x", ctypes.c_float),
+        ("border_y", ctypes.c_float),
+        ("border_z", ctypes.c_float),
+        ("border_w", ctypes.c_float),
+        ("mipmap_bias", ctypes.c_float),
+        ("min_level", ctypes.c_float),
+        ("max_level", ctypes.c_float),
+    ]
+
+    def __init__(self, size: int = None, flags: int = None, address_x: int = None, address_y: int = None, address_z: int = None, border_x: float = None, border_y: float = None, border_z: float = None, border_w: float = None, mipmap_bias: float = None, min_level: float = None, max_level: float = None):
+        if size is not None:
+            self.size = size
+        if flags is not None:
+            self.flags = flags
+        if address_x is not None:
+            self.address_x = address_x
+        if address_y is not None:
+            self.address_y = address_y
+        if address_z is not None:
+            self.address_z = address_z
+        if border_x is not None:
+            self.border_x = border_x
+        if border_y is not None:
+            self.border_y = border_y
+        if border_z is not None:
+            self.border_z = border_z
+        if border_w is not None:
+            self.border_w = border_w
+        if mipmap_bias is not None:
+            self.mipmap_bias = mipmap_bias
+        if min_level is not None:
+            self.min_level = min_level
+        if max_level is not None:
+            self.max_level = max_level
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def flags(self) -> int:
+        """ `MOORING_TEXTURE_` flags."""
+        return ctypes.Structure.__get__(self, "flags")
+
+    @flags.setter
+    def flags(self, value: int):
+        """ `MOORING_TEXTURE_` flags."""
+        return ctypes.Structure.__set__(self, "flags", value)
+
+    @property
+    def address_x(self) -> int:
+        """ A `MooringTextureAddress` for each axis."""
+        return ctypes.Structure.__get__(self, "address_x")
+
+    @address_x.setter
+    def address_x(self, value: int):
+        """ A `MooringTextureAddress` for each axis."""
+        return ctypes.Structure.__set__(self, "address_x", value)
+
+    @property
+    def address_y(self) -> int:
+        return ctypes.Structure.__get__(self, "address_y")
+
+    @address_y.setter
+    def address_y(self, value: int):
+        return ctypes.Structure.__set__(self, "address_y", value)
+
+    @property
+    def address_z(self) -> int:
+        return ctypes.Structure.__get__(self, "address_z")
+
+    @address_z.setter
+    def address_z(self, value: int):
+        return ctypes.Structure.__set__(self, "address_z", value)
+
+    @property
+    def border_x(self) -> float:
+        return ctypes.Structure.__get__(self, "border_x")
+
+    @border_x.setter
+    def border_x(self, value: float):
+        return ctypes.Structure.__set__(self, "border_x", value)
+
+    @property
+    def border_y(self) -> float:
+        return ctypes.Structure.__get__(self, "border_y")
+
+    @border_y.setter
+    def border_y(self, value: float):
+        return ctypes.Structure.__set__(self, "border_y", value)
+
+    @property
+    def border_z(self) -> float:
+        return ctypes.Structure.__get__(self, "border_z")
+
+    @border_z.setter
+    def border_z(self, value: float):
+        return ctypes.Structure.__set__(self, "border_z", value)
+
+    @property
+    def border_w(self) -> float:
+        return ctypes.Structure.__get__(self, "border_w")
+
+    @border_w.setter
+    def border_w(self, value: float):
+        return ctypes.Structure.__set__(self, "border_w", value)
+
+    @property
+    def mipmap_bias(self) -> float:
+        return ctypes.Structure.__get__(self, "mipmap_bias")
+
+    @mipmap_bias.setter
+    def mipmap_bias(self, value: float):
+        return ctypes.Structure.__set__(self, "mipmap_bias", value)
+
+    @property
+    def min_level(self) -> float:
+        return ctypes.Structure.__get__(self, "min_level")
+
+    @min_level.setter
+    def min_level(self, value: float):
+        return ctypes.Structure.__set__(self, "min_level", value)
+
+    @property
+    def max_level(self) -> float:
+        return ctypes.Structure.__get__(self, "max_level")
+
+    @max_level.setter
+    def max_level(self, value: float):
+        return ctypes.Structure.__set__(self, "max_level", value)
+
+
+class MooringTextureRegion(ctypes.Structure):
+    """ A box of texels in one mipmap level. `z` counts depth, layers or faces."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("x", ctypes.c_uint32),
+        ("y", ctypes.c_uint32),
+        ("z", ctypes.c_uint32),
+        ("width", ctypes.c_uint32),
+        ("height", ctypes.c_uint32),
+        ("depth", ctypes.c_uint32),
+        ("level", ctypes.c_uint32),
+    ]
+
+    def __init__(self, x: int = None, y: int = None, z: int = None, width: int = None, height: int = None, depth: int = None, level: int = None):
+        if x is not None:
+            self.x = x
+        if y is not None:
+            self.y = y
+        if z is not None:
+            self.z = z
+        if width is not None:
+            self.width = width
+        if height is not None:
+            self.height = height
+        if depth is not None:
+            self.depth = depth
+        if level is not None:
+            self.level = level
+
+    @property
+    def x(self) -> int:
+        return ctypes.Structure.__get__(self, "x")
+
+    @x.setter
+    def x(self, value: int):
+        return ctypes.Structure.__set__(self, "x", value)
+
+    @property
+    def y(self) -> int:
+        return ctypes.Structure.__get__(self, "y")
+
+    @y.setter
+    def y(self, value: int):
+        return ctypes.Structure.__set__(self, "y", value)
+
+    @property
+    def z(self) -> int:
+        return ctypes.Structure.__get__(self, "z")
+
+    @z.setter
+    def z(self, value: int):
+        return ctypes.Structure.__set__(self, "z", value)
+
+    @property
+    def width(self) -> int:
+        return ctypes.Structure.__get__(self, "width")
+
+    @width.setter
+    def width(self, value: int):
+        return ctypes.Structure.__set__(self, "width", value)
+
+    @property
+    def height(self) -> int:
+        return ctypes.Structure.__get__(self, "height")
+
+    @height.setter
+    def height(self, value: int):
+        return ctypes.Structure.__set__(self, "height", value)
+
+    @property
+    def depth(self) -> int:
+        return ctypes.Structure.__get__(self, "depth")
+
+    @depth.setter
+    def depth(self, value: int):
+        return ctypes.Structure.__set__(self, "depth", value)
+
+    @property
+    def level(self) -> int:
+        return ctypes.Structure.__get__(self, "level")
+
+    @level.setter
+    def level(self, value: int):
+        return ctypes.Structure.__set__(self, "level", value)
+
+
+class MooringTextureShape(ctypes.Structure):
+    """ Each size is at least 1."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("kind", ctypes.c_uint32),
+        ("width", ctypes.c_uint32),
+        ("height", ctypes.c_uint32),
+        ("depth", ctypes.c_uint32),
+        ("levels", ctypes.c_uint32),
+    ]
+
+    def __init__(self, kind: int = None, width: int = None, height: int = None, depth: int = None, levels: int = None):
+        if kind is not None:
+            self.kind = kind
+        if width is not None:
+            self.width = width
+        if height is not None:
+            self.height = height
+        if depth is not None:
+            self.depth = depth
+        if levels is not None:
+            self.levels = levels
+
+    @property
+    def kind(self) -> int:
+        """ A `MooringTextureKind`."""
+        return ctypes.Structure.__get__(self, "kind")
+
+    @kind.setter
+    def kind(self, value: int):
+        """ A `MooringTextureKind`."""
+        return ctypes.Structure.__set__(self, "kind", value)
+
+    @property
+    def width(self) -> int:
+        return ctypes.Structure.__get__(self, "width")
+
+    @width.setter
+    def width(self, value: int):
+        return ctypes.Structure.__set__(self, "width", value)
+
+    @property
+    def height(self) -> int:
+        return ctypes.Structure.__get__(self, "height")
+
+    @height.setter
+    def height(self, value: int):
+        return ctypes.Structure.__set__(self, "height", value)
+
+    @property
+    def depth(self) -> int:
+        """ A volume's depth, the layers, or six faces for each cube."""
+        return ctypes.Structure.__get__(self, "depth")
+
+    @depth.setter
+    def depth(self, value: int):
+        """ A volume's depth, the layers, or six faces for each cube."""
+        return ctypes.Structure.__set__(self, "depth", value)
+
+    @property
+    def levels(self) -> int:
+        return ctypes.Structure.__get__(self, "levels")
+
+    @levels.setter
+    def levels(self, value: int):
+        return ctypes.Structure.__set__(self, "levels", value)
 
 
 class MooringWait(ctypes.Structure):
@@ -1370,6 +1746,48 @@ class MooringPair(ctypes.Structure):
     @value.setter
     def value(self, value: ctypes.POINTER(ctypes.c_char)):
         return ctypes.Structure.__set__(self, "value", value)
+
+
+class MooringTextureInfo(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("element", MooringElement),
+        ("shape", MooringTextureShape),
+    ]
+
+    def __init__(self, size: int = None, element: MooringElement = None, shape: MooringTextureShape = None):
+        if size is not None:
+            self.size = size
+        if element is not None:
+            self.element = element
+        if shape is not None:
+            self.shape = shape
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def element(self) -> MooringElement:
+        return ctypes.Structure.__get__(self, "element")
+
+    @element.setter
+    def element(self, value: MooringElement):
+        return ctypes.Structure.__set__(self, "element", value)
+
+    @property
+    def shape(self) -> MooringTextureShape:
+        return ctypes.Structure.__get__(self, "shape")
+
+    @shape.setter
+    def shape(self, value: MooringTextureShape):
+        return ctypes.Structure.__set__(self, "shape", value)
 
 
 class MooringCompileOptions(ctypes.Structure):

@@ -29,7 +29,7 @@ pub enum MooringArgumentKind {
     Buffer = 2,
     /// `value` is a texture's id, passed as a `cudaTextureObject_t`.
     Texture = 3,
-    /// `value` is a texture's id, passed as a `cudaSurfaceObject_t`.
+    /// `value` is a texture's id, and `offset` a mipmap level, passed as a `cudaSurfaceObject_t`.
     Surface = 4,
     /// `value` is a buffer or texture that the kernel reaches some other way. It takes no parameter's place.
     Uses = 5,
@@ -69,7 +69,7 @@ pub(super) fn view_of(kind: u32, offset: u64) -> Result<View> {
     match kind {
         _ if kind == Buffer as u32 => Ok(View::Pointer(offset as usize)),
         _ if kind == Texture as u32 => Ok(View::Texture),
-        _ if kind == Surface as u32 => Ok(View::Surface),
+        _ if kind == Surface as u32 => Ok(View::Surface(offset as usize)),
         _ if kind == Uses as u32 => Ok(View::Hidden),
         _ => Err(Error::argument(format!("{kind} is not a kind of argument, or it is unset."))),
     }

@@ -31,6 +31,8 @@ pub mod status;
 pub mod stream;
 mod table;
 mod testing;
+pub mod texel;
+pub mod texture;
 pub mod variable;
 
 use interoptopus::{constant, extra_type, function, Inventory, InventoryBuilder};
@@ -63,6 +65,8 @@ pub fn inventory() -> Inventory {
         stream::register,
         buffer::register,
         pinned::register,
+        texture::register,
+        texel::register,
         module::register,
         variable::register,
         kernel::register,

@@ -75,7 +75,7 @@ pub unsafe extern "C" fn mooring_variable_bytes(
 
 /// Binds a texture to a `texture<>` or `surface<>` reference or to an object variable, or a buffer to a
 /// pointer variable. The module keeps the resource alive. `view` is a `MooringArgumentKind`: `Surface` for a
-/// `cudaSurfaceObject_t`, or 0 to go by the variable's type.
+/// `cudaSurfaceObject_t`, plus 256 times its mipmap level, or 0 to go by the variable's type.
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_variable_bind(
@@ -89,7 +89,8 @@ pub unsafe extern "C" fn mooring_variable_bind(
     // SAFETY: the ABI's rule for pointers.
     guard(|| unsafe {
         let name = text(name, "name")?;
-        let view = (view != 0).then(|| super::kernel::view_of(view, 0)).transpose()?;
+        let view =
+            (view != 0).then(|| super::kernel::view_of(view & 0xff, (view >> 8).into())).transpose()?;
         let (module, stream, owner) = table::with_stream::<Module>(module, "module", stream)?;
         let resource = table::read().owned_resource(owner, resource, "resource")?;
         waiting(wait, owner, |wait| module.bind(&stream, name, resource, view, wait))

@@ -166,7 +166,7 @@ impl Resource for Buffer {
                 check_pointer(self.element, self.address + offset as u64, ty)?;
                 offset
             }
-            View::Texture | View::Surface => {
+            View::Texture | View::Surface(_) => {
                 return Err(Error::argument("expected a texture, got a buffer."))
             }
         };

@@ -25,6 +25,7 @@ pub mod release;
 pub mod resource;
 pub mod stream;
 pub mod stream_pool;
+pub mod texture;
 pub mod timeline;
 pub mod transfer;
 pub mod trim;

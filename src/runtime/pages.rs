@@ -12,21 +12,23 @@ use super::error::{Error, Kind, Result};
 use super::release::Release;
 use super::usage::{Tracked, Usage};
 
+/// Zeroed memory whose pages are committed as they are written.
+pub fn map_zeroed(bytes: usize) -> Result<MmapMut> {
+    let map = MmapMut::map_anon(bytes.max(1)).map_err(|error| {
+        Error::new(Kind::OutOfMemory, format!("Could not allocate {bytes} bytes of host memory: {error}."))
+    })?;
+    // Only a hint: large pages pin and copy faster.
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    Ok(map)
+}
+
 /// Zeroed, page-aligned memory, straight from the system.
 pub struct Pages(MmapRaw);
 
 impl Pages {
     pub fn new(bytes: usize) -> Result<Arc<Self>> {
-        let map = MmapMut::map_anon(bytes.max(1)).map_err(|error| {
-            Error::new(
-                Kind::OutOfMemory,
-                format!("Could not allocate {bytes} bytes of host memory: {error}."),
-            )
-        })?;
-        // Only a hint: large pages pin and copy faster.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
-        Ok(Arc::new(Self(map.into())))
+        Ok(Arc::new(Self(map_zeroed(bytes)?.into())))
     }
 
     pub fn start(&self) -> *mut u8 {

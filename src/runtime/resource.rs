@@ -29,7 +29,8 @@ pub enum View {
     /// A pointer to this byte of a buffer.
     Pointer(usize),
     Texture,
-    Surface,
+    /// Of this mipmap level.
+    Surface(usize),
     /// Not at all: the work reaches it through an address or object that is stored elsewhere.
     Hidden,
 }

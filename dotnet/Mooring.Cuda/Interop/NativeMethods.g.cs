@@ -37,6 +37,39 @@ namespace Mooring.Cuda.Interop
         ///  Set by a download or synchronisation once later work cannot change its result.
         /// </summary>
         internal const uint MOORING_WAIT_DETACHED = 2;
+        /// <summary>
+        ///  Blends between texels.
+        /// </summary>
+        internal const uint MOORING_TEXTURE_LINEAR = 1;
+        /// <summary>
+        ///  Blends between mipmap levels.
+        /// </summary>
+        internal const uint MOORING_TEXTURE_LINEAR_MIPMAPS = 2;
+        /// <summary>
+        ///  Coordinates run from 0 to 1.
+        /// </summary>
+        internal const uint MOORING_TEXTURE_NORMALIZED_COORDINATES = 4;
+        /// <summary>
+        ///  8- and 16-bit integers are read as floats from 0 or -1 to 1.
+        /// </summary>
+        internal const uint MOORING_TEXTURE_NORMALIZED_VALUES = 8;
+        internal const uint MOORING_TEXTURE_SRGB = 16;
+        /// <summary>
+        ///  `max_level` applies.
+        /// </summary>
+        internal const uint MOORING_TEXTURE_MAX_LEVEL = 32;
+        /// <summary>
+        ///  Kernels may use it as a surface too.
+        /// </summary>
+        internal const uint MOORING_TEXTURE_SURFACE = 64;
+        /// <summary>
+        ///  It keeps a host copy, and comes back after a lost context.
+        /// </summary>
+        internal const uint MOORING_TEXTURE_RESTORABLE = 128;
+        /// <summary>
+        ///  Skips the zeroing of a new texture.
+        /// </summary>
+        internal const uint MOORING_TEXTURE_UNINITIALIZED = 256;
 
         /// <summary>
         ///  Allocates `length` elements, in the stream's order. They may be used on any stream at once.
@@ -332,6 +365,53 @@ namespace Mooring.Cuda.Interop
         internal static extern MooringStatus mooring_event_elapsed(SafeHandle start, SafeHandle end, float* milliseconds, MooringWait* wait);
 
         /// <summary>
+        ///  Copies from the host. It returns once `host` has been read, which may be before the data arrives.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_texture_write", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_texture_write(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+
+        /// <summary>
+        ///  Copies to the host, after every earlier use of the texture on any stream.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_texture_read", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_texture_read(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+
+        /// <summary>
+        ///  Enqueues a copy from a texture to a device buffer, or back if `into_texture` is non-zero.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_texture_copy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_texture_copy(SafeHandle texture, MooringTextureRegion* region, SafeHandle buffer, ulong offset, ulong bytes, uint into_texture, SafeHandle stream);
+
+        /// <summary>
+        ///  Enqueues a copy from a texture to a pinned buffer, or back if `into_texture` is non-zero.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_texture_transfer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_texture_transfer(SafeHandle texture, MooringTextureRegion* region, SafeHandle pinned, ulong offset, ulong bytes, uint into_texture, SafeHandle stream, MooringWait* wait);
+
+        /// <summary>
+        ///  Creates a texture with storage of its own, zeroed in the stream's order. `options` may be null.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_texture_create", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_texture_create(SafeHandle instance, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, SafeHandle stream, ulong* texture, MooringWait* wait);
+
+        /// <summary>
+        ///  Creates a texture that reads `bytes` of a buffer in place, and keeps the buffer alive. With a `shape`, which
+        ///  must be 2D, its rows are `pitch` bytes apart. With null it is read by index, with `tex1Dfetch`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_texture_over_buffer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_texture_over_buffer(SafeHandle buffer, ulong offset, ulong bytes, MooringElement element, MooringTextureShape* shape, ulong pitch, MooringTextureOptions* options, ulong* texture);
+
+        [DllImport(__DllName, EntryPoint = "mooring_texture_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_texture_info(SafeHandle texture, MooringTextureInfo* info);
+
+        /// <summary>
+        ///  Gives the `cudaTextureObject_t`, or with `is_surface` the `cudaSurfaceObject_t` of `level`, for storing in
+        ///  a struct or a constant. A launch that reaches it that way must name the texture too.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_texture_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_texture_object(SafeHandle texture, uint is_surface, uint level, ulong* @object);
+
+        /// <summary>
         ///  Sets a variable or part of one. Launches that are already enqueued, on any stream, keep the old value.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "mooring_variable_write", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -352,7 +432,7 @@ namespace Mooring.Cuda.Interop
         /// <summary>
         ///  Binds a texture to a `texture&lt;&gt;` or `surface&lt;&gt;` reference or to an object variable, or a buffer to a
         ///  pointer variable. The module keeps the resource alive. `view` is a `MooringArgumentKind`: `Surface` for a
-        ///  `cudaSurfaceObject_t`, or 0 to go by the variable's type.
+        ///  `cudaSurfaceObject_t`, plus 256 times its mipmap level, or 0 to go by the variable's type.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "mooring_variable_bind", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern MooringStatus mooring_variable_bind(SafeHandle module, byte* name, SafeHandle resource, uint view, SafeHandle stream, MooringWait* wait);
@@ -624,6 +704,71 @@ namespace Mooring.Cuda.Interop
     }
 
     /// <summary>
+    ///  A box of texels in one mipmap level. `z` counts depth, layers or faces.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringTextureRegion
+    {
+        public uint x;
+        public uint y;
+        public uint z;
+        public uint width;
+        public uint height;
+        public uint depth;
+        public uint level;
+    }
+
+    /// <summary>
+    ///  Each size is at least 1.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringTextureShape
+    {
+        /// <summary>
+        ///  A `MooringTextureKind`.
+        /// </summary>
+        public uint kind;
+        public uint width;
+        public uint height;
+        /// <summary>
+        ///  A volume's depth, the layers, or six faces for each cube.
+        /// </summary>
+        public uint depth;
+        public uint levels;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringTextureOptions
+    {
+        public uint size;
+        /// <summary>
+        ///  `MOORING_TEXTURE_` flags.
+        /// </summary>
+        public uint flags;
+        /// <summary>
+        ///  A `MooringTextureAddress` for each axis.
+        /// </summary>
+        public uint address_x;
+        public uint address_y;
+        public uint address_z;
+        public float border_x;
+        public float border_y;
+        public float border_z;
+        public float border_w;
+        public float mipmap_bias;
+        public float min_level;
+        public float max_level;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringTextureInfo
+    {
+        public uint size;
+        public MooringElement element;
+        public MooringTextureShape shape;
+    }
+
+    /// <summary>
     ///  The kind of number in an element.
     /// </summary>
     internal enum MooringScalar : uint
@@ -663,7 +808,7 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         Texture = 3,
         /// <summary>
-        ///  `value` is a texture's id, passed as a `cudaSurfaceObject_t`.
+        ///  `value` is a texture's id, and `offset` a mipmap level, passed as a `cudaSurfaceObject_t`.
         /// </summary>
         Surface = 4,
         /// <summary>
@@ -718,6 +863,25 @@ namespace Mooring.Cuda.Interop
         ///  A bug in Mooring.
         /// </summary>
         Internal = 12,
+    }
+
+    internal enum MooringTextureKind : uint
+    {
+        Texture1D = 0,
+        Texture2D = 1,
+        Texture3D = 2,
+        Layered1D = 3,
+        Layered2D = 4,
+        Cubemap = 5,
+        LayeredCubemap = 6,
+    }
+
+    internal enum MooringTextureAddress : uint
+    {
+        Clamp = 0,
+        Wrap = 1,
+        Mirror = 2,
+        Border = 3,
     }
 
 }

@@ -222,7 +222,7 @@ impl Module {
         let VariableInfo { name, symbol, ty, .. } = variable.info.as_ref().clone();
         let view = view.unwrap_or(match (&ty, resource.kind()) {
             (_, ResourceKind::Buffer) => View::Pointer(0),
-            (Type::SurfaceReference(_), _) => View::Surface,
+            (Type::SurfaceReference(_), _) => View::Surface(0),
             _ => View::Texture,
         });
         let resolved = super::convert::resolve(&scope, resource.clone(), view, &ty, variable.global.bytes)

@@ -1,8 +1,9 @@
-//! The files that are generated from the exports in `src/ffi` and committed.
+//! The files that are generated and committed: bindings for the exports in `src/ffi`, and C#'s vector types.
 
 mod csharp;
 #[cfg(feature = "hosts")]
 mod hosts;
+mod vectors;
 
 use anyhow::Result;
 
@@ -10,6 +11,7 @@ use anyhow::Result;
 pub fn generate() -> Result<Vec<(&'static str, String)>> {
     Ok(vec![
         ("dotnet/Mooring.Cuda/Interop/NativeMethods.g.cs", csharp::imports()?),
+        ("dotnet/Mooring.Cuda/Elements/Vectors.g.cs", vectors::structs()),
         #[cfg(feature = "hosts")]
         ("bindings/mooring.h", hosts::c_header()?),
         #[cfg(feature = "hosts")]
