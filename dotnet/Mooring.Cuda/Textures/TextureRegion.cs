@@ -1,0 +1,56 @@
+namespace Mooring.Cuda;
+
+/// <summary>A box of texels in one level. Its z counts slices: depth, layers or faces. Its data is packed, row after row.</summary>
+[Serializable]
+public readonly struct TextureRegion
+{
+    /// <summary>A rectangle in the first slice of level 0.</summary>
+    public TextureRegion(int x, int y, int width, int height)
+        : this(x, y, 0, width, height, 1)
+    {
+    }
+
+    /// <summary>A box in level 0.</summary>
+    public TextureRegion(int x, int y, int z, int width, int height, int depth)
+        : this(x, y, z, width, height, depth, 0)
+    {
+    }
+
+    /// <summary>A box in a mipmap level.</summary>
+    public TextureRegion(int x, int y, int z, int width, int height, int depth, int level)
+    {
+        (X, Y, Z) = ((int)Require.NotNegative(x), (int)Require.NotNegative(y), (int)Require.NotNegative(z));
+        (Width, Height, Depth) = ((int)Require.NotNegative(width), (int)Require.NotNegative(height), (int)Require.NotNegative(depth));
+        Level = (int)Require.NotNegative(level);
+        Length = (double)width * height * depth < 1L << 56
+            ? (long)width * height * depth
+            : throw Require.OutOfRange(nameof(depth), "a size that does not overflow", $"{width} x {height} x {depth}");
+    }
+
+    /// <summary>The first texel in a row.</summary>
+    public int X { get; }
+
+    /// <summary>The first row.</summary>
+    public int Y { get; }
+
+    /// <summary>The first slice.</summary>
+    public int Z { get; }
+
+    /// <summary>The texels in a row.</summary>
+    public int Width { get; }
+
+    /// <summary>The rows in a slice.</summary>
+    public int Height { get; }
+
+    /// <summary>The slices.</summary>
+    public int Depth { get; }
+
+    /// <summary>The mipmap level.</summary>
+    public int Level { get; }
+
+    /// <summary>The number of texels.</summary>
+    public long Length { get; }
+
+    /// <inheritdoc/>
+    public override string ToString() => FormattableString.Invariant($"{Width} x {Height} x {Depth} at ({X}, {Y}, {Z}) in level {Level}");
+}
