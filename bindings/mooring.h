@@ -50,6 +50,20 @@ extern "C" {
 #define MOORING_TEXTURE_RESTORABLE ((uint32_t)128)
 /// Skips the zeroing of a new texture.
 #define MOORING_TEXTURE_UNINITIALIZED ((uint32_t)256)
+/// A routine uses the upper triangle, not the lower.
+#define MOORING_BLAS_UPPER ((uint32_t)1)
+/// A triangular matrix has ones in place of its diagonal.
+#define MOORING_BLAS_UNIT_DIAGONAL ((uint32_t)2)
+/// In `Symm` and `Trsm`, `a` multiplies from the right.
+#define MOORING_BLAS_RIGHT ((uint32_t)4)
+/// `Gemm` may round single-precision inputs to TF32.
+#define MOORING_BLAS_TF32 ((uint32_t)8)
+/// A column's elements are adjacent, not a row's. With rows and columns exchanged, this transposes.
+#define MOORING_MATRIX_COLUMN_MAJOR ((uint32_t)1)
+/// An input matrix's elements are conjugated as they are read.
+#define MOORING_MATRIX_CONJUGATED ((uint32_t)2)
+/// The inverse transform, whose exponent is positive.
+#define MOORING_FFT_INVERSE ((uint32_t)1)
 
 typedef enum MooringArgumentKind {
     /// A number or struct of type `element`. Up to 16 bytes lie in `value` and `offset`; for more, `value`
@@ -66,6 +80,48 @@ typedef enum MooringArgumentKind {
     /// A null pointer.
     MOORING_ARGUMENT_KIND_NULL = 6,
 } MooringArgumentKind;
+
+/// What to compute from the operands of a `MooringBlasCall`. Elements are float, double or two lanes of either.
+typedef enum MooringBlasRoutine {
+    /// Vectors: `c = alpha a + c`.
+    MOORING_BLAS_ROUTINE_AXPY = 1,
+    /// A vector: `c = alpha c`.
+    MOORING_BLAS_ROUTINE_SCAL = 2,
+    /// Vectors: `c = a`.
+    MOORING_BLAS_ROUTINE_COPY = 3,
+    /// Exchanges the vectors `a` and `c`.
+    MOORING_BLAS_ROUTINE_SWAP = 4,
+    /// One element `c` gets the dot product of `a` and `b`.
+    MOORING_BLAS_ROUTINE_DOT = 5,
+    /// The same, with `a` conjugated.
+    MOORING_BLAS_ROUTINE_DOTC = 6,
+    /// One real element `c` gets the length of `a`.
+    MOORING_BLAS_ROUTINE_NRM2 = 7,
+    /// One real element `c` gets the sum of the magnitudes of all parts of `a`.
+    MOORING_BLAS_ROUTINE_ASUM = 8,
+    /// One `int64_t` element `c` gets the index of `a`'s largest element, from 0, or -1 if there is none.
+    MOORING_BLAS_ROUTINE_IAMAX = 9,
+    /// `c = alpha a b + beta c` for vectors `b` and `c`.
+    MOORING_BLAS_ROUTINE_GEMV = 10,
+    /// `c = alpha a transpose(b) + c` for vectors `a` and `b`.
+    MOORING_BLAS_ROUTINE_GER = 11,
+    /// `Gemv` for a symmetric `a`.
+    MOORING_BLAS_ROUTINE_SYMV = 12,
+    /// `c = inverse(a) c` for a triangular `a` and a vector `c`.
+    MOORING_BLAS_ROUTINE_TRSV = 13,
+    /// `c = alpha a b + beta c`, also for batches, and for half or bfloat16 into the same type or float.
+    MOORING_BLAS_ROUTINE_GEMM = 14,
+    /// `Gemm` for a symmetric `a`.
+    MOORING_BLAS_ROUTINE_SYMM = 15,
+    /// One triangle of `c = alpha a transpose(a) + beta c`.
+    MOORING_BLAS_ROUTINE_SYRK = 16,
+    /// `c = alpha inverse(a) c` for a triangular `a`.
+    MOORING_BLAS_ROUTINE_TRSM = 17,
+    /// `c = alpha a + beta b`.
+    MOORING_BLAS_ROUTINE_GEAM = 18,
+    /// `c = inverse(a) b`, also for batches. `status` gets an `int32_t` for each: 0, or more if `a` is singular.
+    MOORING_BLAS_ROUTINE_SOLVE = 19,
+} MooringBlasRoutine;
 
 /// The kind of number in an element.
 typedef enum MooringScalar {
@@ -138,6 +194,25 @@ typedef struct MooringElement {
     uint32_t size;
 } MooringElement;
 
+/// `count` signals without gaps. The buffers' elements say which transform it is: complex to complex, real to
+/// complex (forward) or complex to real (inverse). The complex side of a real one is `width / 2 + 1` wide.
+typedef struct MooringFftCall {
+    uint32_t size;
+    uint32_t flags;
+    /// Elements along the width are adjacent. A dimension that the signals lack is 1.
+    uint64_t width;
+    uint64_t height;
+    uint64_t depth;
+    uint64_t count;
+    /// A buffer's id. Offsets and lengths are in elements.
+    uint64_t input;
+    uint64_t input_offset;
+    uint64_t input_length;
+    uint64_t output;
+    uint64_t output_offset;
+    uint64_t output_length;
+} MooringFftCall;
+
 typedef struct MooringInstanceInfo {
     uint32_t size;
     uint32_t device;
@@ -164,6 +239,24 @@ typedef struct MooringLaunchShape {
     /// Dynamic shared memory for each block.
     uint32_t shared_bytes;
 } MooringLaunchShape;
+
+/// A view of a buffer, counted in elements. A vector has one column, and its stride is `leading`.
+typedef struct MooringMatrix {
+    /// A buffer's id, or 0 for an operand that the routine lacks.
+    uint64_t buffer;
+    uint64_t offset;
+    uint64_t rows;
+    uint64_t columns;
+    /// From one row to the next, or for a column-major matrix from one column to the next.
+    uint64_t leading;
+    /// The number of matrices: 1, but for a batch.
+    uint64_t count;
+    /// From one matrix of a batch to the next.
+    uint64_t step;
+    uint32_t flags;
+    /// Zero.
+    uint32_t reserved;
+} MooringMatrix;
 
 typedef struct MooringModuleInfo {
     uint32_t size;
@@ -249,6 +342,23 @@ typedef struct MooringArgument {
     /// A `MooringArgumentKind`.
     uint32_t kind;
 } MooringArgument;
+
+typedef struct MooringBlasCall {
+    uint32_t size;
+    /// A `MooringBlasRoutine`.
+    uint32_t routine;
+    uint32_t flags;
+    /// Zero.
+    uint32_t reserved;
+    double alpha;
+    double alpha_imaginary;
+    double beta;
+    double beta_imaginary;
+    MooringMatrix a;
+    MooringMatrix b;
+    MooringMatrix c;
+    MooringMatrix status;
+} MooringBlasCall;
 
 typedef struct MooringBufferInfo {
     uint32_t size;
@@ -503,6 +613,14 @@ MooringStatus mooring_kernel_parameter(uint64_t kernel, uint32_t index, uint32_t
 
 /// How many blocks of this size one multiprocessor runs at once.
 MooringStatus mooring_kernel_occupancy(uint64_t kernel, uint32_t block_threads, uint32_t shared_bytes, uint32_t* blocks, MooringWait* wait);
+
+/// Checks a routine's operands and enqueues it. It waits only while cuBLAS loads code on a first use, or for
+/// memory. If the caller gives up then, the routine may still be enqueued.
+MooringStatus mooring_blas(uint64_t instance, const MooringBlasCall* call, uint64_t stream, MooringWait* wait);
+
+/// Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
+/// gives up then, the transform may still be enqueued.
+MooringStatus mooring_fft(uint64_t instance, const MooringFftCall* call, uint64_t stream, MooringWait* wait);
 
 /// Makes a stream that records its work instead of running it.
 MooringStatus mooring_graph_begin(uint64_t instance, uint64_t* stream);

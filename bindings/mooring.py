@@ -68,6 +68,8 @@ def init_lib(path):
     c_lib.mooring_kernel_info.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringKernelInfo), ctypes.POINTER(MooringWait)]
     c_lib.mooring_kernel_parameter.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
     c_lib.mooring_kernel_occupancy.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_blas.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringBlasCall), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_fft.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringFftCall), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_graph_begin.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_graph_end.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_graph_launch.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
@@ -133,6 +135,8 @@ def init_lib(path):
     c_lib.mooring_kernel_info.restype = ctypes.c_int
     c_lib.mooring_kernel_parameter.restype = ctypes.c_int
     c_lib.mooring_kernel_occupancy.restype = ctypes.c_int
+    c_lib.mooring_blas.restype = ctypes.c_int
+    c_lib.mooring_fft.restype = ctypes.c_int
     c_lib.mooring_graph_begin.restype = ctypes.c_int
     c_lib.mooring_graph_end.restype = ctypes.c_int
     c_lib.mooring_graph_launch.restype = ctypes.c_int
@@ -370,6 +374,16 @@ def mooring_kernel_occupancy(kernel: int, block_threads: int, shared_bytes: int,
     """ How many blocks of this size one multiprocessor runs at once."""
     return c_lib.mooring_kernel_occupancy(kernel, block_threads, shared_bytes, blocks, wait)
 
+def mooring_blas(instance: int, call: ctypes.POINTER(MooringBlasCall), stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Checks a routine's operands and enqueues it. It waits only while cuBLAS loads code on a first use, or for
+ memory. If the caller gives up then, the routine may still be enqueued."""
+    return c_lib.mooring_blas(instance, call, stream, wait)
+
+def mooring_fft(instance: int, call: ctypes.POINTER(MooringFftCall), stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
+ gives up then, the transform may still be enqueued."""
+    return c_lib.mooring_fft(instance, call, stream, wait)
+
 def mooring_graph_begin(instance: int, stream: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
     """ Makes a stream that records its work instead of running it."""
     return c_lib.mooring_graph_begin(instance, stream)
@@ -416,6 +430,13 @@ MOORING_TEXTURE_MAX_LEVEL = 32
 MOORING_TEXTURE_SURFACE = 64
 MOORING_TEXTURE_RESTORABLE = 128
 MOORING_TEXTURE_UNINITIALIZED = 256
+MOORING_BLAS_UPPER = 1
+MOORING_BLAS_UNIT_DIAGONAL = 2
+MOORING_BLAS_RIGHT = 4
+MOORING_BLAS_TF32 = 8
+MOORING_MATRIX_COLUMN_MAJOR = 1
+MOORING_MATRIX_CONJUGATED = 2
+MOORING_FFT_INVERSE = 1
 
 
 TRUE = ctypes.c_uint8(1)
@@ -469,6 +490,48 @@ class MooringArgumentKind:
     Uses = 5
     #  A null pointer.
     Null = 6
+
+
+class MooringBlasRoutine:
+    """ What to compute from the operands of a `MooringBlasCall`. Elements are float, double or two lanes of either."""
+    #  Vectors: `c = alpha a + c`.
+    Axpy = 1
+    #  A vector: `c = alpha c`.
+    Scal = 2
+    #  Vectors: `c = a`.
+    Copy = 3
+    #  Exchanges the vectors `a` and `c`.
+    Swap = 4
+    #  One element `c` gets the dot product of `a` and `b`.
+    Dot = 5
+    #  The same, with `a` conjugated.
+    Dotc = 6
+    #  One real element `c` gets the length of `a`.
+    Nrm2 = 7
+    #  One real element `c` gets the sum of the magnitudes of all parts of `a`.
+    Asum = 8
+    #  One `int64_t` element `c` gets the index of `a`'s largest element, from 0, or -1 if there is none.
+    Iamax = 9
+    #  `c = alpha a b + beta c` for vectors `b` and `c`.
+    Gemv = 10
+    #  `c = alpha a transpose(b) + c` for vectors `a` and `b`.
+    Ger = 11
+    #  `Gemv` for a symmetric `a`.
+    Symv = 12
+    #  `c = inverse(a) c` for a triangular `a` and a vector `c`.
+    Trsv = 13
+    #  `c = alpha a b + beta c`, also for batches, and for half or bfloat16 into the same type or float.
+    Gemm = 14
+    #  `Gemm` for a symmetric `a`.
+    Symm = 15
+    #  One triangle of `c = alpha a transpose(a) + beta c`.
+    Syrk = 16
+    #  `c = alpha inverse(a) c` for a triangular `a`.
+    Trsm = 17
+    #  `c = alpha a + beta b`.
+    Geam = 18
+    #  `c = inverse(a) b`, also for batches. `status` gets an `int32_t` for each: 0, or more if `a` is singular.
+    Solve = 19
 
 
 class MooringScalar:
@@ -579,6 +642,153 @@ class MooringElement(ctypes.Structure):
     def size(self, value: int):
         """ In bytes."""
         return ctypes.Structure.__set__(self, "size", value)
+
+
+class MooringFftCall(ctypes.Structure):
+    """ `count` signals without gaps. The buffers' elements say which transform it is: complex to complex, real to
+ complex (forward) or complex to real (inverse). The complex side of a real one is `width / 2 + 1` wide."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("flags", ctypes.c_uint32),
+        ("width", ctypes.c_uint64),
+        ("height", ctypes.c_uint64),
+        ("depth", ctypes.c_uint64),
+        ("count", ctypes.c_uint64),
+        ("input", ctypes.c_uint64),
+        ("input_offset", ctypes.c_uint64),
+        ("input_length", ctypes.c_uint64),
+        ("output", ctypes.c_uint64),
+        ("output_offset", ctypes.c_uint64),
+        ("output_length", ctypes.c_uint64),
+    ]
+
+    def __init__(self, size: int = None, flags: int = None, width: int = None, height: int = None, depth: int = None, count: int = None, input: int = None, input_offset: int = None, input_length: int = None, output: int = None, output_offset: int = None, output_length: int = None):
+        if size is not None:
+            self.size = size
+        if flags is not None:
+            self.flags = flags
+        if width is not None:
+            self.width = width
+        if height is not None:
+            self.height = height
+        if depth is not None:
+            self.depth = depth
+        if count is not None:
+            self.count = count
+        if input is not None:
+            self.input = input
+        if input_offset is not None:
+            self.input_offset = input_offset
+        if input_length is not None:
+            self.input_length = input_length
+        if output is not None:
+            self.output = output
+        if output_offset is not None:
+            self.output_offset = output_offset
+        if output_length is not None:
+            self.output_length = output_length
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def flags(self) -> int:
+        return ctypes.Structure.__get__(self, "flags")
+
+    @flags.setter
+    def flags(self, value: int):
+        return ctypes.Structure.__set__(self, "flags", value)
+
+    @property
+    def width(self) -> int:
+        """ Elements along the width are adjacent. A dimension that the signals lack is 1."""
+        return ctypes.Structure.__get__(self, "width")
+
+    @width.setter
+    def width(self, value: int):
+        """ Elements along the width are adjacent. A dimension that the signals lack is 1."""
+        return ctypes.Structure.__set__(self, "width", value)
+
+    @property
+    def height(self) -> int:
+        return ctypes.Structure.__get__(self, "height")
+
+    @height.setter
+    def height(self, value: int):
+        return ctypes.Structure.__set__(self, "height", value)
+
+    @property
+    def depth(self) -> int:
+        return ctypes.Structure.__get__(self, "depth")
+
+    @depth.setter
+    def depth(self, value: int):
+        return ctypes.Structure.__set__(self, "depth", value)
+
+    @property
+    def count(self) -> int:
+        return ctypes.Structure.__get__(self, "count")
+
+    @count.setter
+    def count(self, value: int):
+        return ctypes.Structure.__set__(self, "count", value)
+
+    @property
+    def input(self) -> int:
+        """ A buffer's id. Offsets and lengths are in elements."""
+        return ctypes.Structure.__get__(self, "input")
+
+    @input.setter
+    def input(self, value: int):
+        """ A buffer's id. Offsets and lengths are in elements."""
+        return ctypes.Structure.__set__(self, "input", value)
+
+    @property
+    def input_offset(self) -> int:
+        return ctypes.Structure.__get__(self, "input_offset")
+
+    @input_offset.setter
+    def input_offset(self, value: int):
+        return ctypes.Structure.__set__(self, "input_offset", value)
+
+    @property
+    def input_length(self) -> int:
+        return ctypes.Structure.__get__(self, "input_length")
+
+    @input_length.setter
+    def input_length(self, value: int):
+        return ctypes.Structure.__set__(self, "input_length", value)
+
+    @property
+    def output(self) -> int:
+        return ctypes.Structure.__get__(self, "output")
+
+    @output.setter
+    def output(self, value: int):
+        return ctypes.Structure.__set__(self, "output", value)
+
+    @property
+    def output_offset(self) -> int:
+        return ctypes.Structure.__get__(self, "output_offset")
+
+    @output_offset.setter
+    def output_offset(self, value: int):
+        return ctypes.Structure.__set__(self, "output_offset", value)
+
+    @property
+    def output_length(self) -> int:
+        return ctypes.Structure.__get__(self, "output_length")
+
+    @output_length.setter
+    def output_length(self, value: int):
+        return ctypes.Structure.__set__(self, "output_length", value)
 
 
 class MooringInstanceInfo(ctypes.Structure):
@@ -758,6 +968,125 @@ class MooringLaunchShape(ctypes.Structure):
     def shared_bytes(self, value: int):
         """ Dynamic shared memory for each block."""
         return ctypes.Structure.__set__(self, "shared_bytes", value)
+
+
+class MooringMatrix(ctypes.Structure):
+    """ A view of a buffer, counted in elements. A vector has one column, and its stride is `leading`."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("buffer", ctypes.c_uint64),
+        ("offset", ctypes.c_uint64),
+        ("rows", ctypes.c_uint64),
+        ("columns", ctypes.c_uint64),
+        ("leading", ctypes.c_uint64),
+        ("count", ctypes.c_uint64),
+        ("step", ctypes.c_uint64),
+        ("flags", ctypes.c_uint32),
+        ("reserved", ctypes.c_uint32),
+    ]
+
+    def __init__(self, buffer: int = None, offset: int = None, rows: int = None, columns: int = None, leading: int = None, count: int = None, step: int = None, flags: int = None, reserved: int = None):
+        if buffer is not None:
+            self.buffer = buffer
+        if offset is not None:
+            self.offset = offset
+        if rows is not None:
+            self.rows = rows
+        if columns is not None:
+            self.columns = columns
+        if leading is not None:
+            self.leading = leading
+        if count is not None:
+            self.count = count
+        if step is not None:
+            self.step = step
+        if flags is not None:
+            self.flags = flags
+        if reserved is not None:
+            self.reserved = reserved
+
+    @property
+    def buffer(self) -> int:
+        """ A buffer's id, or 0 for an operand that the routine lacks."""
+        return ctypes.Structure.__get__(self, "buffer")
+
+    @buffer.setter
+    def buffer(self, value: int):
+        """ A buffer's id, or 0 for an operand that the routine lacks."""
+        return ctypes.Structure.__set__(self, "buffer", value)
+
+    @property
+    def offset(self) -> int:
+        return ctypes.Structure.__get__(self, "offset")
+
+    @offset.setter
+    def offset(self, value: int):
+        return ctypes.Structure.__set__(self, "offset", value)
+
+    @property
+    def rows(self) -> int:
+        return ctypes.Structure.__get__(self, "rows")
+
+    @rows.setter
+    def rows(self, value: int):
+        return ctypes.Structure.__set__(self, "rows", value)
+
+    @property
+    def columns(self) -> int:
+        return ctypes.Structure.__get__(self, "columns")
+
+    @columns.setter
+    def columns(self, value: int):
+        return ctypes.Structure.__set__(self, "columns", value)
+
+    @property
+    def leading(self) -> int:
+        """ From one row to the next, or for a column-major matrix from one column to the next."""
+        return ctypes.Structure.__get__(self, "leading")
+
+    @leading.setter
+    def leading(self, value: int):
+        """ From one row to the next, or for a column-major matrix from one column to the next."""
+        return ctypes.Structure.__set__(self, "leading", value)
+
+    @property
+    def count(self) -> int:
+        """ The number of matrices: 1, but for a batch."""
+        return ctypes.Structure.__get__(self, "count")
+
+    @count.setter
+    def count(self, value: int):
+        """ The number of matrices: 1, but for a batch."""
+        return ctypes.Structure.__set__(self, "count", value)
+
+    @property
+    def step(self) -> int:
+        """ From one matrix of a batch to the next."""
+        return ctypes.Structure.__get__(self, "step")
+
+    @step.setter
+    def step(self, value: int):
+        """ From one matrix of a batch to the next."""
+        return ctypes.Structure.__set__(self, "step", value)
+
+    @property
+    def flags(self) -> int:
+        return ctypes.Structure.__get__(self, "flags")
+
+    @flags.setter
+    def flags(self, value: int):
+        return ctypes.Structure.__set__(self, "flags", value)
+
+    @property
+    def reserved(self) -> int:
+        """ Zero."""
+        return ctypes.Structure.__get__(self, "reserved")
+
+    @reserved.setter
+    def reserved(self, value: int):
+        """ Zero."""
+        return ctypes.Structure.__set__(self, "reserved", value)
 
 
 class MooringModuleInfo(ctypes.Structure):
@@ -1349,6 +1678,151 @@ class MooringArgument(ctypes.Structure):
     def kind(self, value: int):
         """ A `MooringArgumentKind`."""
         return ctypes.Structure.__set__(self, "kind", value)
+
+
+class MooringBlasCall(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("routine", ctypes.c_uint32),
+        ("flags", ctypes.c_uint32),
+        ("reserved", ctypes.c_uint32),
+        ("alpha", ctypes.c_double),
+        ("alpha_imaginary", ctypes.c_double),
+        ("beta", ctypes.c_double),
+        ("beta_imaginary", ctypes.c_double),
+        ("a", MooringMatrix),
+        ("b", MooringMatrix),
+        ("c", MooringMatrix),
+        ("status", MooringMatrix),
+    ]
+
+    def __init__(self, size: int = None, routine: int = None, flags: int = None, reserved: int = None, alpha: float = None, alpha_imaginary: float = None, beta: float = None, beta_imaginary: float = None, a: MooringMatrix = None, b: MooringMatrix = None, c: MooringMatrix = None, status: MooringMatrix = None):
+        if size is not None:
+            self.size = size
+        if routine is not None:
+            self.routine = routine
+        if flags is not None:
+            self.flags = flags
+        if reserved is not None:
+            self.reserved = reserved
+        if alpha is not None:
+            self.alpha = alpha
+        if alpha_imaginary is not None:
+            self.alpha_imaginary = alpha_imaginary
+        if beta is not None:
+            self.beta = beta
+        if beta_imaginary is not None:
+            self.beta_imaginary = beta_imaginary
+        if a is not None:
+            self.a = a
+        if b is not None:
+            self.b = b
+        if c is not None:
+            self.c = c
+        if status is not None:
+            self.status = status
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def routine(self) -> int:
+        """ A `MooringBlasRoutine`."""
+        return ctypes.Structure.__get__(self, "routine")
+
+    @routine.setter
+    def routine(self, value: int):
+        """ A `MooringBlasRoutine`."""
+        return ctypes.Structure.__set__(self, "routine", value)
+
+    @property
+    def flags(self) -> int:
+        return ctypes.Structure.__get__(self, "flags")
+
+    @flags.setter
+    def flags(self, value: int):
+        return ctypes.Structure.__set__(self, "flags", value)
+
+    @property
+    def reserved(self) -> int:
+        """ Zero."""
+        return ctypes.Structure.__get__(self, "reserved")
+
+    @reserved.setter
+    def reserved(self, value: int):
+        """ Zero."""
+        return ctypes.Structure.__set__(self, "reserved", value)
+
+    @property
+    def alpha(self) -> float:
+        return ctypes.Structure.__get__(self, "alpha")
+
+    @alpha.setter
+    def alpha(self, value: float):
+        return ctypes.Structure.__set__(self, "alpha", value)
+
+    @property
+    def alpha_imaginary(self) -> float:
+        return ctypes.Structure.__get__(self, "alpha_imaginary")
+
+    @alpha_imaginary.setter
+    def alpha_imaginary(self, value: float):
+        return ctypes.Structure.__set__(self, "alpha_imaginary", value)
+
+    @property
+    def beta(self) -> float:
+        return ctypes.Structure.__get__(self, "beta")
+
+    @beta.setter
+    def beta(self, value: float):
+        return ctypes.Structure.__set__(self, "beta", value)
+
+    @property
+    def beta_imaginary(self) -> float:
+        return ctypes.Structure.__get__(self, "beta_imaginary")
+
+    @beta_imaginary.setter
+    def beta_imaginary(self, value: float):
+        return ctypes.Structure.__set__(self, "beta_imaginary", value)
+
+    @property
+    def a(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "a")
+
+    @a.setter
+    def a(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "a", value)
+
+    @property
+    def b(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "b")
+
+    @b.setter
+    def b(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "b", value)
+
+    @property
+    def c(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "c")
+
+    @c.setter
+    def c(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "c", value)
+
+    @property
+    def status(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "status")
+
+    @status.setter
+    def status(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "status", value)
 
 
 class MooringBufferInfo(ctypes.Structure):

@@ -14,9 +14,11 @@
 #![allow(clippy::missing_safety_doc, reason = "stated once, above")]
 #![allow(clippy::too_many_arguments, reason = "C has no other way")]
 
+pub mod blas;
 pub mod buffer;
 pub mod device;
 pub mod element;
+pub mod fft;
 pub mod graph;
 mod guard;
 pub mod instance;
@@ -70,6 +72,8 @@ pub fn inventory() -> Inventory {
         module::register,
         variable::register,
         kernel::register,
+        blas::register,
+        fft::register,
         graph::register,
         kept::register,
     ];

@@ -1,7 +1,7 @@
 //! Device selection: the only place that tells the emulator from a GPU.
 
 use mooring_compiler::CodeKind;
-use mooring_driver::{code, search, Driver};
+use mooring_driver::{code, search, Blas, Driver, Fft};
 use once_cell::sync::OnceCell;
 
 use super::device::Device;
@@ -11,6 +11,9 @@ use super::gate;
 /// One implementation of the function tables.
 pub struct Backend {
     pub driver: &'static Driver,
+    /// These load their library on first use.
+    pub blas: fn() -> std::result::Result<&'static Blas, search::Missing>,
+    pub fft: fn() -> std::result::Result<&'static Fft, search::Missing>,
     pub is_emulator: bool,
     pub code: CodeKind,
     /// Whether a pooled block may serve a slightly smaller request. Slack would hide small overruns from
@@ -58,6 +61,8 @@ impl Backend {
         }
         Ok(Self {
             driver,
+            blas: if is_emulator { || Ok(mooring_emulator::blas()) } else { mooring_driver::blas },
+            fft: if is_emulator { || Ok(mooring_emulator::fft()) } else { mooring_driver::fft },
             is_emulator,
             code: if is_emulator { CodeKind::Ptx } else { CodeKind::Native },
             allows_slack: !is_emulator,

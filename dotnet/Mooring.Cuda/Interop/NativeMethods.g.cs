@@ -14,6 +14,30 @@ namespace Mooring.Cuda.Interop
         const string __DllName = "mooring";
 
         /// <summary>
+        ///  A routine uses the upper triangle, not the lower.
+        /// </summary>
+        internal const uint MOORING_BLAS_UPPER = 1;
+        /// <summary>
+        ///  A triangular matrix has ones in place of its diagonal.
+        /// </summary>
+        internal const uint MOORING_BLAS_UNIT_DIAGONAL = 2;
+        /// <summary>
+        ///  In `Symm` and `Trsm`, `a` multiplies from the right.
+        /// </summary>
+        internal const uint MOORING_BLAS_RIGHT = 4;
+        /// <summary>
+        ///  `Gemm` may round single-precision inputs to TF32.
+        /// </summary>
+        internal const uint MOORING_BLAS_TF32 = 8;
+        /// <summary>
+        ///  A column's elements are adjacent, not a row's. With rows and columns exchanged, this transposes.
+        /// </summary>
+        internal const uint MOORING_MATRIX_COLUMN_MAJOR = 1;
+        /// <summary>
+        ///  An input matrix's elements are conjugated as they are read.
+        /// </summary>
+        internal const uint MOORING_MATRIX_CONJUGATED = 2;
+        /// <summary>
         ///  Skips the zeroing of a new buffer.
         /// </summary>
         internal const uint MOORING_BUFFER_UNINITIALIZED = 1;
@@ -25,6 +49,10 @@ namespace Mooring.Cuda.Interop
         ///  The emulator. It has further devices, at the numbers that follow.
         /// </summary>
         internal const uint MOORING_DEVICE_EMULATOR = 65536;
+        /// <summary>
+        ///  The inverse transform, whose exponent is positive.
+        /// </summary>
+        internal const uint MOORING_FFT_INVERSE = 1;
         /// <summary>
         ///  Grows when exports are added. A library serves every caller that needs no more than its version.
         /// </summary>
@@ -70,6 +98,13 @@ namespace Mooring.Cuda.Interop
         ///  Skips the zeroing of a new texture.
         /// </summary>
         internal const uint MOORING_TEXTURE_UNINITIALIZED = 256;
+
+        /// <summary>
+        ///  Checks a routine's operands and enqueues it. It waits only while cuBLAS loads code on a first use, or for
+        ///  memory. If the caller gives up then, the routine may still be enqueued.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_blas", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_blas(ulong instance, MooringBlasCall* call, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Allocates `length` elements, in the stream's order. They may be used on any stream at once.
@@ -124,6 +159,13 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         [DllImport(__DllName, EntryPoint = "mooring_device_trim", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern MooringStatus mooring_device_trim(uint device, MooringWait* wait);
+
+        /// <summary>
+        ///  Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
+        ///  gives up then, the transform may still be enqueued.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_fft", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_fft(ulong instance, MooringFftCall* call, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Makes a stream that records its work instead of running it.
@@ -439,6 +481,61 @@ namespace Mooring.Cuda.Interop
 
     }
 
+    /// <summary>
+    ///  A view of a buffer, counted in elements. A vector has one column, and its stride is `leading`.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringMatrix
+    {
+        /// <summary>
+        ///  A buffer's id, or 0 for an operand that the routine lacks.
+        /// </summary>
+        public ulong buffer;
+        public ulong offset;
+        public ulong rows;
+        public ulong columns;
+        /// <summary>
+        ///  From one row to the next, or for a column-major matrix from one column to the next.
+        /// </summary>
+        public ulong leading;
+        /// <summary>
+        ///  The number of matrices: 1, but for a batch.
+        /// </summary>
+        public ulong count;
+        /// <summary>
+        ///  From one matrix of a batch to the next.
+        /// </summary>
+        public ulong step;
+        public uint flags;
+        /// <summary>
+        ///  Zero.
+        /// </summary>
+        public uint reserved;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringBlasCall
+    {
+        public uint size;
+        /// <summary>
+        ///  A `MooringBlasRoutine`.
+        /// </summary>
+        public uint routine;
+        public uint flags;
+        /// <summary>
+        ///  Zero.
+        /// </summary>
+        public uint reserved;
+        public double alpha;
+        public double alpha_imaginary;
+        public double beta;
+        public double beta_imaginary;
+        public MooringMatrix a;
+        public MooringMatrix b;
+        public MooringMatrix c;
+        public MooringMatrix status;
+    }
+
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct MooringBufferInfo
     {
@@ -497,6 +594,33 @@ namespace Mooring.Cuda.Interop
         ///  In bytes.
         /// </summary>
         public uint size;
+    }
+
+    /// <summary>
+    ///  `count` signals without gaps. The buffers' elements say which transform it is: complex to complex, real to
+    ///  complex (forward) or complex to real (inverse). The complex side of a real one is `width / 2 + 1` wide.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringFftCall
+    {
+        public uint size;
+        public uint flags;
+        /// <summary>
+        ///  Elements along the width are adjacent. A dimension that the signals lack is 1.
+        /// </summary>
+        public ulong width;
+        public ulong height;
+        public ulong depth;
+        public ulong count;
+        /// <summary>
+        ///  A buffer's id. Offsets and lengths are in elements.
+        /// </summary>
+        public ulong input;
+        public ulong input_offset;
+        public ulong input_length;
+        public ulong output;
+        public ulong output_offset;
+        public ulong output_length;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -766,6 +890,89 @@ namespace Mooring.Cuda.Interop
         public uint size;
         public MooringElement element;
         public MooringTextureShape shape;
+    }
+
+    /// <summary>
+    ///  What to compute from the operands of a `MooringBlasCall`. Elements are float, double or two lanes of either.
+    /// </summary>
+    internal enum MooringBlasRoutine : uint
+    {
+        /// <summary>
+        ///  Vectors: `c = alpha a + c`.
+        /// </summary>
+        Axpy = 1,
+        /// <summary>
+        ///  A vector: `c = alpha c`.
+        /// </summary>
+        Scal = 2,
+        /// <summary>
+        ///  Vectors: `c = a`.
+        /// </summary>
+        Copy = 3,
+        /// <summary>
+        ///  Exchanges the vectors `a` and `c`.
+        /// </summary>
+        Swap = 4,
+        /// <summary>
+        ///  One element `c` gets the dot product of `a` and `b`.
+        /// </summary>
+        Dot = 5,
+        /// <summary>
+        ///  The same, with `a` conjugated.
+        /// </summary>
+        Dotc = 6,
+        /// <summary>
+        ///  One real element `c` gets the length of `a`.
+        /// </summary>
+        Nrm2 = 7,
+        /// <summary>
+        ///  One real element `c` gets the sum of the magnitudes of all parts of `a`.
+        /// </summary>
+        Asum = 8,
+        /// <summary>
+        ///  One `int64_t` element `c` gets the index of `a`'s largest element, from 0, or -1 if there is none.
+        /// </summary>
+        Iamax = 9,
+        /// <summary>
+        ///  `c = alpha a b + beta c` for vectors `b` and `c`.
+        /// </summary>
+        Gemv = 10,
+        /// <summary>
+        ///  `c = alpha a transpose(b) + c` for vectors `a` and `b`.
+        /// </summary>
+        Ger = 11,
+        /// <summary>
+        ///  `Gemv` for a symmetric `a`.
+        /// </summary>
+        Symv = 12,
+        /// <summary>
+        ///  `c = inverse(a) c` for a triangular `a` and a vector `c`.
+        /// </summary>
+        Trsv = 13,
+        /// <summary>
+        ///  `c = alpha a b + beta c`, also for batches, and for half or bfloat16 into the same type or float.
+        /// </summary>
+        Gemm = 14,
+        /// <summary>
+        ///  `Gemm` for a symmetric `a`.
+        /// </summary>
+        Symm = 15,
+        /// <summary>
+        ///  One triangle of `c = alpha a transpose(a) + beta c`.
+        /// </summary>
+        Syrk = 16,
+        /// <summary>
+        ///  `c = alpha inverse(a) c` for a triangular `a`.
+        /// </summary>
+        Trsm = 17,
+        /// <summary>
+        ///  `c = alpha a + beta b`.
+        /// </summary>
+        Geam = 18,
+        /// <summary>
+        ///  `c = inverse(a) b`, also for batches. `status` gets an `int32_t` for each: 0, or more if `a` is singular.
+        /// </summary>
+        Solve = 19,
     }
 
     /// <summary>

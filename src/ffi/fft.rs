@@ -1,0 +1,72 @@
+//! Fourier transforms. Neither direction scales.
+
+use interoptopus::{ffi_constant, ffi_function, ffi_type};
+
+use super::guard::guard;
+use super::marshal::sized;
+use super::operation::{waiting, MooringWait};
+use super::status::MooringStatus;
+use super::table::{self, MooringId};
+use crate::runtime::error::require;
+use crate::runtime::fft::{self, Shape, Signals};
+use crate::runtime::instance::Instance;
+
+/// The inverse transform, whose exponent is positive.
+#[ffi_constant]
+pub const MOORING_FFT_INVERSE: u32 = 1;
+
+/// `count` signals without gaps. The buffers' elements say which transform it is: complex to complex, real to
+/// complex (forward) or complex to real (inverse). The complex side of a real one is `width / 2 + 1` wide.
+#[ffi_type]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MooringFftCall {
+    pub size: u32,
+    pub flags: u32,
+    /// Elements along the width are adjacent. A dimension that the signals lack is 1.
+    pub width: u64,
+    pub height: u64,
+    pub depth: u64,
+    pub count: u64,
+    /// A buffer's id. Offsets and lengths are in elements.
+    pub input: u64,
+    pub input_offset: u64,
+    pub input_length: u64,
+    pub output: u64,
+    pub output_offset: u64,
+    pub output_length: u64,
+}
+
+/// Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
+/// gives up then, the transform may still be enqueued.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_fft(
+    instance: u64,
+    call: *const MooringFftCall,
+    stream: u64,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        require!(!call.is_null(), "call is a null pointer.");
+        let call = sized(call, "call")?;
+        require!(call.flags <= MOORING_FFT_INVERSE, "call.flags has unknown bits: {}.", call.flags);
+        let (_, stream, owner) =
+            table::with_stream::<Instance>(MooringId(instance), "instance", MooringId(stream))?;
+        let side = |id, offset, length, name| {
+            table::read().owned(owner, MooringId(id), name).map(|buffer| Signals { buffer, offset, length })
+        };
+        let input = side(call.input, call.input_offset, call.input_length, "input")?;
+        let output = side(call.output, call.output_offset, call.output_length, "output")?;
+        let shape = Shape { sizes: [call.depth, call.height, call.width], count: call.count };
+        waiting(wait, owner, |wait| {
+            fft::run(&stream, shape, call.flags == MOORING_FFT_INVERSE, [input, output], wait)
+        })
+    })
+}
+
+super::exports! {
+    functions: mooring_fft;
+    constants: MOORING_FFT_INVERSE;
+}

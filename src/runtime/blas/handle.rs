@@ -1,0 +1,139 @@
+//! One cuBLAS handle and workspace per driver stream.
+//!
+//! It is attached to the stream's timeline, so it is pooled with the stream and outlives instances. A graph keeps
+//! the stream that it was captured on, and so has a workspace to itself. Nothing that a caller can choose is a
+//! setting of the handle: precision is an argument of each product.
+
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use mooring_driver::blas::sys::{cublasHandle_t, cublasMath_t::*, cublasStatus_t::*};
+use mooring_driver::{Blas, Code};
+use parking_lot::{Mutex, MutexGuard};
+use smallvec::smallvec;
+
+use crate::runtime::buffer::Buffer;
+use crate::runtime::context::cuda;
+use crate::runtime::error::Result;
+use crate::runtime::library::{self, Attempt, Statuses};
+use crate::runtime::release::Release;
+use crate::runtime::timeline::Timeline;
+use crate::runtime::Raw;
+
+static STATUSES: Statuses = Statuses {
+    library: "cuBLAS",
+    out_of_memory: CUBLAS_STATUS_ALLOC_FAILED as Code,
+    meanings: &[
+        (CUBLAS_STATUS_NOT_INITIALIZED as Code, "it could not start"),
+        (CUBLAS_STATUS_INVALID_VALUE as Code, "it refuses a size or a stride"),
+        (CUBLAS_STATUS_ARCH_MISMATCH as Code, "this GPU lacks a feature that it needs"),
+        (CUBLAS_STATUS_EXECUTION_FAILED as Code, "it could not launch its kernel"),
+        (CUBLAS_STATUS_NOT_SUPPORTED as Code, "it does not support these types or sizes on this GPU"),
+    ],
+};
+
+/// Calls a row of cuBLAS's `common` table, or of its `typed` one for a number, and checks the result.
+macro_rules! cublas {
+    ($handle:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        $handle.check(($handle.table.common.$name)($handle.raw.0, $($argument),*), stringify!($name))
+    };
+    ($handle:expr, $number:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        $handle.check(($handle.table.typed[$number as usize].$name)($handle.raw.0, $($argument),*), stringify!($name))
+    };
+}
+
+pub(super) use cublas;
+
+#[derive(Default)]
+struct Slot(Mutex<Option<Arc<Handle>>>);
+
+pub struct Handle {
+    pub table: &'static Blas,
+    pub raw: Raw<cublasHandle_t>,
+    pub timeline: &'static Timeline,
+    /// The device address of the 64-bit integer 1.
+    pub one: u64,
+    workspace: Arc<Buffer>,
+    turn: Mutex<()>,
+}
+
+/// One caller's turn with a handle. Several kernels of one routine pass data through the workspace, and a
+/// reduction changes the pointer mode, so calls must not interleave.
+pub struct Session<'a> {
+    handle: &'a Handle,
+    _turn: MutexGuard<'a, ()>,
+}
+
+impl std::ops::Deref for Session<'_> {
+    type Target = Handle;
+
+    fn deref(&self) -> &Handle {
+        self.handle
+    }
+}
+
+impl Handle {
+    /// The handle of the attempt's stream.
+    #[inline]
+    pub fn of(attempt: &mut Attempt) -> Result<Arc<Self>> {
+        let timeline = attempt.stream.timeline(attempt.scope)?;
+        let slot = timeline.attachments.get::<Slot>();
+        if let Some(handle) = slot.0.lock().clone() {
+            return Ok(handle);
+        }
+        attempt.slow()?;
+        let created = Arc::new(Self::create(attempt, timeline)?);
+        let handle = slot.0.lock().get_or_insert(created).clone();
+        Ok(handle)
+    }
+
+    #[cold]
+    fn create(attempt: &mut Attempt, timeline: &'static Timeline) -> Result<Self> {
+        static FIRST_HANDLES: library::Variants = library::Variants::new();
+        let scope = attempt.scope;
+        let table = (scope.device.backend.blas)()?;
+        // NVIDIA's advice: Hopper's kernels want more than earlier ones.
+        let bytes = if scope.device.target.compute >= 90 { 32 << 20 } else { 4 << 20 };
+        let workspace = Buffer::scratch(scope, timeline, bytes + size_of::<i64>(), &mut attempt.wait)?;
+        let (one, mut raw) = (workspace.address + bytes as u64, null_mut());
+        // SAFETY: the fills are inside the buffer, the output is valid, and the handle keeps the workspace
+        // and lives no longer than the stream's work.
+        unsafe {
+            timeline.run_exclusive(&*workspace, |stream| {
+                cuda!(scope, cuMemsetD8Async(one, 0, size_of::<i64>(), stream))?;
+                cuda!(scope, cuMemsetD8Async(one, 1, 1, stream))
+            })?;
+            let created = (table.common.cublasCreate_v2)(&mut raw);
+            FIRST_HANDLES.get(scope, 0).note_use();
+            STATUSES.check(scope, created, "cublasCreate")?;
+            let handle = Self { table, raw: Raw(raw), timeline, one, workspace, turn: Mutex::new(()) };
+            cublas!(handle, cublasSetStream_v2(timeline.raw().cast()))?;
+            cublas!(handle, cublasSetWorkspace_v2(handle.workspace.address as *mut _, bytes))?;
+            // Otherwise the partial sums of a half-precision product may be added in half precision.
+            cublas!(handle, cublasSetMathMode(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION))?;
+            Ok(handle)
+        }
+    }
+
+    #[inline]
+    pub fn lock(&self) -> Session<'_> {
+        Session { handle: self, _turn: self.turn.lock() }
+    }
+
+    #[inline]
+    pub fn check(&self, status: Code, call: &str) -> Result<()> {
+        STATUSES.check(self.timeline.context, status, call)
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        let (table, raw, workspace) = (self.table, self.raw, self.workspace.clone());
+        Release::after(self.timeline.context, smallvec![self.timeline.latest()]).stalling(0).run(move |_| {
+            let _until_now = &workspace;
+            // SAFETY: the handle is ours, and its work has ended. It is gone even if this fails.
+            unsafe { (table.common.cublasDestroy_v2)(raw.get()) };
+            Ok(())
+        });
+    }
+}

@@ -1,0 +1,163 @@
+//! Fourier transforms of packed, row-major signals. Neither direction scales.
+
+mod plan;
+
+use std::sync::Arc;
+
+use mooring_compiler::Scalar;
+use mooring_driver::fft::sys::cufftType::{self, *};
+use smallvec::SmallVec;
+
+use super::buffer::Buffer;
+use super::context::{cuda, Context};
+use super::element::Element;
+use super::error::{require, Error, Result};
+use super::library::{self, Attempt};
+use super::stream::Stream;
+use super::timeline::Timeline;
+use super::transfer::Linear;
+use super::usage::{Access, Tracked};
+use super::wait::Wait;
+use plan::Plan;
+
+/// The signals of one call. For a real transform these are the real side's sizes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Shape {
+    /// Depth, height and width. The width is contiguous.
+    pub sizes: [u64; 3],
+    pub count: u64,
+}
+
+/// Elements of a buffer.
+pub struct Signals {
+    pub buffer: Arc<Buffer>,
+    pub offset: u64,
+    pub length: u64,
+}
+
+/// Enqueues a transform, or records it. The element types say which kind it is.
+pub fn run(
+    stream: &Arc<Stream>,
+    shape: Shape,
+    inverse: bool,
+    sides: [Signals; 2],
+    wait: &mut Wait,
+) -> Result<()> {
+    let scope = stream.slot.enter()?;
+    let name = if inverse { "Inverse" } else { "Forward" };
+    let (kind, input, output) = check(&scope, shape, inverse, sides).map_err(|error| error.about(name))?;
+    if input.bytes == 0 {
+        return Ok(());
+    }
+    library::enqueue(&scope, stream, wait, move |attempt| {
+        enqueue(attempt, (shape, kind), inverse, &input, &output)
+    })
+}
+
+fn check(
+    context: &Context,
+    shape: Shape,
+    inverse: bool,
+    [input, output]: [Signals; 2],
+) -> Result<(cufftType, Linear, Linear)> {
+    let (from, to) = (input.buffer.element, output.buffer.element);
+    let kinds = match (from.scalar, to.scalar) {
+        (Some(Scalar::F32), Some(Scalar::F32)) => Some([CUFFT_C2C, CUFFT_R2C, CUFFT_C2R]),
+        (Some(Scalar::F64), Some(Scalar::F64)) => Some([CUFFT_Z2Z, CUFFT_D2Z, CUFFT_Z2D]),
+        _ => None,
+    };
+    let which = match (from.lanes, to.lanes, inverse) {
+        (2, 2, _) => Some(0),
+        (1, 2, false) => Some(1),
+        (2, 1, true) => Some(2),
+        _ => None,
+    };
+    let kind = kinds.zip(which).map(|(kinds, which)| kinds[which]).ok_or_else(|| {
+        let real = if inverse { "complex to real" } else { "real to complex" };
+        Error::argument(format!(
+            "expected complex to complex or {real}, in float or in double, got {from} to {to}."
+        ))
+    })?;
+
+    let Shape { sizes: [depth, height, width], count } = shape;
+    let side = |name: &str, Signals { buffer, offset, length }: Signals| {
+        let Element { lanes, size, .. } = buffer.element;
+        let halved = lanes == 2 && from != to && width > 0;
+        let row = if halved { width / 2 + 1 } else { width };
+        let needed = [depth, height, count].into_iter().fold(row, u64::saturating_mul);
+        require!(
+            length == needed,
+            "{name}: the shape needs {count} of {row} x {height} x {depth}, which is {needed} elements, got {length}."
+        );
+        buffer.usage().check(context).map_err(|error| error.about(name))?;
+        let range = buffer.range(offset.saturating_mul(size as u64), length.saturating_mul(size as u64));
+        let range = range.map_err(|error| error.about(name))?;
+        require!(
+            range.address.is_multiple_of(size as u64),
+            "{name}: expected an address aligned to {size} bytes, got {:#x}.",
+            range.address
+        );
+        Ok(range)
+    };
+    let (input, output) = (side("input", input)?, side("output", output)?);
+    let apart = input.address + input.bytes as u64 <= output.address
+        || output.address + output.bytes as u64 <= input.address;
+    require!(
+        apart || (from == to && input.address == output.address),
+        "the output overlaps the input. Only a complex transform of the very same elements works in place."
+    );
+    Ok((kind, input, output))
+}
+
+fn enqueue(
+    attempt: &mut Attempt,
+    key: plan::Key,
+    inverse: bool,
+    input: &Linear,
+    output: &Linear,
+) -> Result<()> {
+    let (plan, variant) = (Plan::of(attempt, key)?, plan::variant(attempt.scope, key, inverse));
+    if variant.is_new() {
+        attempt.slow()?;
+    }
+    let (scope, timeline) = (attempt.scope, attempt.stream.timeline(attempt.scope)?);
+    let mut uses: SmallVec<[Arc<dyn Tracked>; 6]> =
+        [input.storage.clone(), output.storage.clone()].into_iter().collect();
+    uses.push(plan.clone());
+    let mut scratch = |bytes| {
+        let buffer = Buffer::scratch(scope, timeline, bytes, &mut attempt.wait)?;
+        uses.push(buffer.clone());
+        Ok(buffer.address)
+    };
+    // cuFFT overwrites the input of a transform to real, and wants real data aligned as complex data is.
+    let alignment = if matches!(key.1, CUFFT_C2C | CUFFT_R2C | CUFFT_C2R) { 8 } else { 16 };
+    let mut stand_in = |side: &Linear, spoiled: bool| -> Result<u64> {
+        if spoiled || !side.address.is_multiple_of(alignment) {
+            scratch(side.bytes)
+        } else {
+            Ok(side.address)
+        }
+    };
+    let (from, to) = (stand_in(input, matches!(key.1, CUFFT_C2R | CUFFT_Z2D))?, stand_in(output, false)?);
+    let work = scratch(plan.work_bytes)?;
+    let (before, after) = ((from, input.address, input.bytes), (output.address, to, output.bytes));
+    attempt.stream.submit(scope, Access::Shared, &uses, move |timeline| {
+        // SAFETY: each address has the bytes that the plan's shape needs, in a buffer of `uses`.
+        unsafe {
+            copy(timeline, before)?;
+            plan.execute(timeline, work, from, to, inverse)?;
+            variant.note_use();
+            copy(timeline, after)
+        }
+    })
+}
+
+/// # Safety
+/// Both addresses have that many live bytes.
+unsafe fn copy(timeline: &Timeline, (to, from, bytes): (u64, u64, usize)) -> Result<()> {
+    if to == from {
+        return Ok(());
+    }
+    // SAFETY: the caller's contract.
+    unsafe { cuda!(timeline.context, cuMemcpyDtoDAsync_v2(to, from, bytes, timeline.raw())) }
+}
