@@ -64,6 +64,8 @@ extern "C" {
 #define MOORING_MATRIX_CONJUGATED ((uint32_t)2)
 /// The inverse transform, whose exponent is positive.
 #define MOORING_FFT_INVERSE ((uint32_t)1)
+/// The tensor is a `DLManagedTensor`. Without this flag it is a `DLManagedTensorVersioned`.
+#define MOORING_DLPACK_LEGACY ((uint32_t)1)
 
 typedef enum MooringArgumentKind {
     /// A number or struct of type `element`. Up to 16 bytes lie in `value` and `offset`; for more, `value`
@@ -644,6 +646,44 @@ MooringStatus mooring_kept_forget(uint32_t device, const char* name, uint32_t* f
 
 /// Describes one of the device's kept resources, which are in order of name.
 MooringStatus mooring_kept_info(uint32_t device, uint32_t index, MooringKeptInfo* info);
+
+/// Lends a buffer for use on a stream. The lease keeps the memory alive, past its instance, until it is released.
+/// The stream follows the buffer's earlier uses, and later uses follow the foreign work on it. Stream 0 stands
+/// for both the instance's own and CUDA's default stream.
+MooringStatus mooring_buffer_lend(uint64_t buffer, uint64_t stream, uint64_t* lease);
+
+/// Lends a stream. The lease keeps it alive, past its instance, and waits on it cover foreign work from now on.
+MooringStatus mooring_stream_lend(uint64_t instance, uint64_t stream, uint64_t* lease);
+
+/// The lent buffer's device address, or the lent stream's `CUstream`.
+MooringStatus mooring_lease_value(uint64_t lease, uint64_t* value);
+
+/// Makes a buffer of foreign device memory, which Mooring never frees. The memory must outlast the work on it.
+/// Its first use follows what is on CUDA's default stream now.
+MooringStatus mooring_buffer_borrow(uint64_t instance, uint64_t address, MooringElement element, uint64_t length, uint64_t* buffer);
+
+/// Makes a stream of a foreign `CUstream`, or of CUDA's default stream for 0. Mooring never destroys it. It must
+/// stay valid until the new id, and every lease that names it, is released.
+MooringStatus mooring_stream_borrow(uint64_t instance, uint64_t handle, uint64_t* stream);
+
+/// Makes the instance's context current on this thread, until `mooring_context_pop`.
+MooringStatus mooring_context_push(uint64_t instance);
+
+/// Undoes this thread's last `mooring_context_push`.
+MooringStatus mooring_context_pop();
+
+/// Gives a DLPack tensor that shares the buffer's memory and keeps it alive until its deleter is called, on any
+/// thread. `shape` counts scalars, row-major; with a rank of 0 it is the length, then the lanes if there are
+/// several. `consumer_stream` is the `CUstream` that will use the tensor, or 0 for CUDA's default stream.
+MooringStatus mooring_dlpack_export(uint64_t buffer, const int64_t* shape, uint32_t rank, uint64_t consumer_stream, uint32_t flags, void** tensor);
+
+/// Makes a buffer of a contiguous, writable DLPack tensor that is ready on CUDA's default stream. On success the
+/// tensor is Mooring's, and only `mooring_dlpack_collect` calls its deleter. On failure it stays the caller's.
+MooringStatus mooring_dlpack_import(uint64_t instance, void* tensor, uint32_t flags, uint64_t* buffer);
+
+/// Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
+/// It does not wait. `held` gets the number of imported tensors that remain.
+MooringStatus mooring_dlpack_collect(uint64_t* held);
 
 #ifdef __cplusplus
 }

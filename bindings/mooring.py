@@ -77,6 +77,16 @@ def init_lib(path):
     c_lib.mooring_kept_store.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_char), ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_kept_forget.argtypes = [ctypes.c_uint32, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_uint32)]
     c_lib.mooring_kept_info.argtypes = [ctypes.c_uint32, ctypes.c_uint32, ctypes.POINTER(MooringKeptInfo)]
+    c_lib.mooring_buffer_lend.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_stream_lend.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_lease_value.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_buffer_borrow.argtypes = [ctypes.c_uint64, ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_stream_borrow.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_context_push.argtypes = [ctypes.c_uint64]
+    c_lib.mooring_context_pop.argtypes = []
+    c_lib.mooring_dlpack_export.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_int64), ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_void_p)]
+    c_lib.mooring_dlpack_import.argtypes = [ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_dlpack_collect.argtypes = [ctypes.POINTER(ctypes.c_uint64)]
 
     c_lib.mooring_abi_version.restype = ctypes.c_uint32
     c_lib.mooring_version.restype = ctypes.c_int
@@ -144,6 +154,16 @@ def init_lib(path):
     c_lib.mooring_kept_store.restype = ctypes.c_int
     c_lib.mooring_kept_forget.restype = ctypes.c_int
     c_lib.mooring_kept_info.restype = ctypes.c_int
+    c_lib.mooring_buffer_lend.restype = ctypes.c_int
+    c_lib.mooring_stream_lend.restype = ctypes.c_int
+    c_lib.mooring_lease_value.restype = ctypes.c_int
+    c_lib.mooring_buffer_borrow.restype = ctypes.c_int
+    c_lib.mooring_stream_borrow.restype = ctypes.c_int
+    c_lib.mooring_context_push.restype = ctypes.c_int
+    c_lib.mooring_context_pop.restype = ctypes.c_int
+    c_lib.mooring_dlpack_export.restype = ctypes.c_int
+    c_lib.mooring_dlpack_import.restype = ctypes.c_int
+    c_lib.mooring_dlpack_collect.restype = ctypes.c_int
 
 
 def mooring_abi_version() -> int:
@@ -414,6 +434,54 @@ def mooring_kept_info(device: int, index: int, info: ctypes.POINTER(MooringKeptI
     """ Describes one of the device's kept resources, which are in order of name."""
     return c_lib.mooring_kept_info(device, index, info)
 
+def mooring_buffer_lend(buffer: int, stream: int, lease: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Lends a buffer for use on a stream. The lease keeps the memory alive, past its instance, until it is released.
+ The stream follows the buffer's earlier uses, and later uses follow the foreign work on it. Stream 0 stands
+ for both the instance's own and CUDA's default stream."""
+    return c_lib.mooring_buffer_lend(buffer, stream, lease)
+
+def mooring_stream_lend(instance: int, stream: int, lease: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Lends a stream. The lease keeps it alive, past its instance, and waits on it cover foreign work from now on."""
+    return c_lib.mooring_stream_lend(instance, stream, lease)
+
+def mooring_lease_value(lease: int, value: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ The lent buffer's device address, or the lent stream's `CUstream`."""
+    return c_lib.mooring_lease_value(lease, value)
+
+def mooring_buffer_borrow(instance: int, address: int, element: MooringElement, length: int, buffer: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Makes a buffer of foreign device memory, which Mooring never frees. The memory must outlast the work on it.
+ Its first use follows what is on CUDA's default stream now."""
+    return c_lib.mooring_buffer_borrow(instance, address, element, length, buffer)
+
+def mooring_stream_borrow(instance: int, handle: int, stream: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Makes a stream of a foreign `CUstream`, or of CUDA's default stream for 0. Mooring never destroys it. It must
+ stay valid until the new id, and every lease that names it, is released."""
+    return c_lib.mooring_stream_borrow(instance, handle, stream)
+
+def mooring_context_push(instance: int) -> ctypes.c_int:
+    """ Makes the instance's context current on this thread, until `mooring_context_pop`."""
+    return c_lib.mooring_context_push(instance)
+
+def mooring_context_pop() -> ctypes.c_int:
+    """ Undoes this thread's last `mooring_context_push`."""
+    return c_lib.mooring_context_pop()
+
+def mooring_dlpack_export(buffer: int, shape: ctypes.POINTER(ctypes.c_int64), rank: int, consumer_stream: int, flags: int, tensor: ctypes.POINTER(ctypes.c_void_p)) -> ctypes.c_int:
+    """ Gives a DLPack tensor that shares the buffer's memory and keeps it alive until its deleter is called, on any
+ thread. `shape` counts scalars, row-major; with a rank of 0 it is the length, then the lanes if there are
+ several. `consumer_stream` is the `CUstream` that will use the tensor, or 0 for CUDA's default stream."""
+    return c_lib.mooring_dlpack_export(buffer, shape, rank, consumer_stream, flags, tensor)
+
+def mooring_dlpack_import(instance: int, tensor: ctypes.c_void_p, flags: int, buffer: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Makes a buffer of a contiguous, writable DLPack tensor that is ready on CUDA's default stream. On success the
+ tensor is Mooring's, and only `mooring_dlpack_collect` calls its deleter. On failure it stays the caller's."""
+    return c_lib.mooring_dlpack_import(instance, tensor, flags, buffer)
+
+def mooring_dlpack_collect(held: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
+ It does not wait. `held` gets the number of imported tensors that remain."""
+    return c_lib.mooring_dlpack_collect(held)
+
 
 MOORING_ABI_VERSION = 1
 MOORING_WAIT_DETACH = 1
@@ -437,6 +505,7 @@ MOORING_BLAS_TF32 = 8
 MOORING_MATRIX_COLUMN_MAJOR = 1
 MOORING_MATRIX_CONJUGATED = 2
 MOORING_FFT_INVERSE = 1
+MOORING_DLPACK_LEGACY = 1
 
 
 TRUE = ctypes.c_uint8(1)

@@ -22,6 +22,7 @@ pub mod fft;
 pub mod graph;
 mod guard;
 pub mod instance;
+pub mod interop;
 pub mod kept;
 pub mod kernel;
 pub mod library;
@@ -76,6 +77,7 @@ pub fn inventory() -> Inventory {
         fft::register,
         graph::register,
         kept::register,
+        interop::register,
     ];
     families.into_iter().fold(InventoryBuilder::new(), |inventory, register| register(inventory)).inventory()
 }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::ptr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::Arc;
 
 use mooring_compiler::Type;
@@ -12,7 +13,7 @@ use super::context::{cuda, Scope};
 use super::element::Element;
 use super::error::{require, Error, Result};
 use super::module::check_pointer;
-use super::pool::Block;
+use super::pool::{self, Block};
 use super::release::Release;
 use super::resource::{Resolved, Resource, ResourceKind, View};
 use super::stream::Stream;
@@ -27,6 +28,8 @@ pub struct Buffer {
     pub element: Element,
     usage: Usage,
     source: Source,
+    /// Foreign code has had the address, and may have used it on streams that Mooring does not know.
+    pub(super) escaped: AtomicBool,
 }
 
 enum Source {
@@ -50,8 +53,14 @@ impl Buffer {
         wait: &mut Wait,
     ) -> Result<Self> {
         let bytes = element.bytes_of(length)?;
-        let mut buffer =
-            Self { address: 0, bytes, element, usage: Usage::new(scope.context), source: Source::Empty };
+        let mut buffer = Self {
+            address: 0,
+            bytes,
+            element,
+            usage: Usage::new(scope.context),
+            source: Source::Empty,
+            escaped: AtomicBool::new(false),
+        };
         if bytes > 0 {
             let charge = account.charge(bytes)?;
             let block = scope.pool.take(scope, timeline, bytes, wait)?;
@@ -86,6 +95,7 @@ impl Buffer {
             element,
             usage: Usage::new(scope.context),
             source: Source::Foreign(Some(owner)),
+            escaped: AtomicBool::new(false),
         }
     }
 
@@ -116,7 +126,13 @@ impl Drop for Buffer {
         match &mut self.source {
             Source::Empty => {}
             Source::Pool { block_bytes, .. } => {
-                context.pool.put(context, Block { address: self.address, bytes: *block_bytes, marks });
+                let block = Block { address: self.address, bytes: *block_bytes, marks };
+                if self.escaped.load(Ordering::Relaxed) {
+                    // Unlike reuse, the driver's free waits for every stream.
+                    pool::free(context, block);
+                } else {
+                    context.pool.put(context, block);
+                }
             }
             Source::Foreign(owner) => {
                 let owner = owner.take();

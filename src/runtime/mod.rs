@@ -18,6 +18,7 @@ pub mod fft;
 pub mod gate;
 pub mod graph;
 pub mod instance;
+pub mod interop;
 pub mod kept;
 pub mod library;
 pub mod module;

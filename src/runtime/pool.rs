@@ -124,7 +124,7 @@ impl Pool {
     }
 }
 
-fn free(context: &'static Context, Block { address, bytes, marks }: Block) {
+pub(super) fn free(context: &'static Context, Block { address, bytes, marks }: Block) {
     // SAFETY: the block is ours, and the work that used it has ended.
     Release::after(context, marks)
         .stalling(bytes)

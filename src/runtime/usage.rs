@@ -35,10 +35,23 @@ struct Use {
     timeline: &'static Timeline,
     last: u64,
     last_exclusive: u64,
+    /// While there are any, whatever is on the timeline may be foreign code's exclusive use.
+    loans: u32,
 }
 
 impl Use {
+    fn on<'a>(timeline: &'static Timeline, uses: &'a mut SmallVec<[Use; 2]>) -> &'a mut Self {
+        let at = uses.iter().position(|other| ptr::eq(other.timeline, timeline)).unwrap_or_else(|| {
+            uses.push(Use { timeline, last: 0, last_exclusive: 0, loans: 0 });
+            uses.len() - 1
+        });
+        &mut uses[at]
+    }
+
     fn mark_before(&self, access: Access) -> Mark {
+        if self.loans > 0 {
+            return self.timeline.mark();
+        }
         let epoch = if access == Access::Exclusive { self.last } else { self.last_exclusive };
         Mark { timeline: self.timeline, epoch }
     }
@@ -90,17 +103,28 @@ impl Usage {
         let mut uses = self.uses.lock();
         let is_own = |other: &Use| ptr::eq(other.timeline, mark.timeline);
         uses.retain(|other| !other.mark_before(Access::Exclusive).is_done());
-        let at = uses.iter().position(is_own).unwrap_or_else(|| {
-            uses.push(Use { timeline: mark.timeline, last: 0, last_exclusive: 0 });
-            uses.len() - 1
-        });
-        let own = &mut uses[at];
+        let own = Use::on(mark.timeline, &mut uses);
         own.last = own.last.max(mark.epoch);
         if access == Access::Exclusive {
             own.last_exclusive = own.last_exclusive.max(mark.epoch);
         }
         let clear = uses.iter().all(|other| is_own(other) || other.mark_before(Access::Shared).is_done());
         self.hint.store(if clear { hint_for(mark) } else { 0 }, Ordering::Release);
+    }
+
+    /// Until [`Self::take_back`], every use elsewhere follows all the work on `timeline`, whoever enqueued it.
+    pub(super) fn lend(&self, timeline: &'static Timeline) {
+        let mut uses = self.uses.lock();
+        Use::on(timeline, &mut uses).loans += 1;
+        self.hint.store(0, Ordering::Release);
+    }
+
+    /// Ends a loan, and gives the mark that later uses follow.
+    pub(super) fn take_back(&self, timeline: &'static Timeline) -> Mark {
+        let mut uses = self.uses.lock();
+        let (own, mark) = (Use::on(timeline, &mut uses), timeline.mark());
+        (own.last, own.last_exclusive, own.loans) = (mark.epoch, mark.epoch, own.loans - 1);
+        mark
     }
 
     fn marks_before(&self, access: Access) -> Marks {

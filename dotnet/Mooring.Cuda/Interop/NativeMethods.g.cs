@@ -54,6 +54,10 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         internal const uint MOORING_FFT_INVERSE = 1;
         /// <summary>
+        ///  The tensor is a `DLManagedTensor`. Without this flag it is a `DLManagedTensorVersioned`.
+        /// </summary>
+        internal const uint MOORING_DLPACK_LEGACY = 1;
+        /// <summary>
         ///  Grows when exports are added. A library serves every caller that needs no more than its version.
         /// </summary>
         internal const uint MOORING_ABI_VERSION = 1;
@@ -199,6 +203,74 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         [DllImport(__DllName, EntryPoint = "mooring_instance_synchronize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern MooringStatus mooring_instance_synchronize(SafeHandle instance, MooringWait* wait);
+
+        /// <summary>
+        ///  Lends a buffer for use on a stream. The lease keeps the memory alive, past its instance, until it is released.
+        ///  The stream follows the buffer's earlier uses, and later uses follow the foreign work on it. Stream 0 stands
+        ///  for both the instance's own and CUDA's default stream.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_buffer_lend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_buffer_lend(SafeHandle buffer, SafeHandle stream, ulong* lease);
+
+        /// <summary>
+        ///  Lends a stream. The lease keeps it alive, past its instance, and waits on it cover foreign work from now on.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_stream_lend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_stream_lend(SafeHandle instance, SafeHandle stream, ulong* lease);
+
+        /// <summary>
+        ///  The lent buffer's device address, or the lent stream's `CUstream`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_lease_value", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_lease_value(SafeHandle lease, ulong* value);
+
+        /// <summary>
+        ///  Makes a buffer of foreign device memory, which Mooring never frees. The memory must outlast the work on it.
+        ///  Its first use follows what is on CUDA's default stream now.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_buffer_borrow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_buffer_borrow(SafeHandle instance, ulong address, MooringElement element, ulong length, ulong* buffer);
+
+        /// <summary>
+        ///  Makes a stream of a foreign `CUstream`, or of CUDA's default stream for 0. Mooring never destroys it. It must
+        ///  stay valid until the new id, and every lease that names it, is released.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_stream_borrow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_stream_borrow(SafeHandle instance, ulong handle, ulong* stream);
+
+        /// <summary>
+        ///  Makes the instance's context current on this thread, until `mooring_context_pop`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_context_push", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_context_push(SafeHandle instance);
+
+        /// <summary>
+        ///  Undoes this thread's last `mooring_context_push`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_context_pop", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_context_pop();
+
+        /// <summary>
+        ///  Gives a DLPack tensor that shares the buffer's memory and keeps it alive until its deleter is called, on any
+        ///  thread. `shape` counts scalars, row-major; with a rank of 0 it is the length, then the lanes if there are
+        ///  several. `consumer_stream` is the `CUstream` that will use the tensor, or 0 for CUDA's default stream.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_dlpack_export", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_dlpack_export(SafeHandle buffer, long* shape, uint rank, ulong consumer_stream, uint flags, void** tensor);
+
+        /// <summary>
+        ///  Makes a buffer of a contiguous, writable DLPack tensor that is ready on CUDA's default stream. On success the
+        ///  tensor is Mooring's, and only `mooring_dlpack_collect` calls its deleter. On failure it stays the caller's.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_dlpack_import", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_dlpack_import(SafeHandle instance, void* tensor, uint flags, ulong* buffer);
+
+        /// <summary>
+        ///  Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
+        ///  It does not wait. `held` gets the number of imported tensors that remain.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "mooring_dlpack_collect", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern MooringStatus mooring_dlpack_collect(ulong* held);
 
         /// <summary>
         ///  Gives a new id for the buffer, or if `is_texture` is non-zero the texture, that is kept under this name and

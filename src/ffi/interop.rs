@@ -1,0 +1,201 @@
+//! Sharing with other CUDA code: leases, borrowing, the current context and DLPack.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use interoptopus::{ffi_constant, ffi_function};
+
+use super::element::MooringElement;
+use super::guard::guard;
+use super::library::mooring_release;
+use super::marshal::{array, Out};
+use super::status::MooringStatus;
+use super::table::{self, MooringId, Object, Owner};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::error::{require, Result};
+use crate::runtime::instance::Instance;
+use crate::runtime::interop::{self, dlpack, Lease};
+
+impl Object for Lease {
+    const NOUN: &'static str = "a lease";
+}
+
+/// Lends a buffer for use on a stream. The lease keeps the memory alive, past its instance, until it is released.
+/// The stream follows the buffer's earlier uses, and later uses follow the foreign work on it. Stream 0 stands
+/// for both the instance's own and CUDA's default stream.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_buffer_lend(
+    buffer: MooringId,
+    stream: MooringId,
+    lease: *mut u64,
+) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { Out::new(lease, "lease") }?;
+        let (buffer, named, _) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
+        let lease = Lease::of_buffer(&named.slot.enter()?, buffer, Some(named), stream.0 == 0)?;
+        out.set(table::insert(Owner::none(), lease)?)
+    })
+}
+
+/// Lends a stream. The lease keeps it alive, past its instance, and waits on it cover foreign work from now on.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_stream_lend(
+    instance: MooringId,
+    stream: MooringId,
+    lease: *mut u64,
+) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { Out::new(lease, "lease") }?;
+        let (_, stream, _) = table::with_stream::<Instance>(instance, "instance", stream)?;
+        out.set(table::insert(Owner::none(), Lease::of_stream(stream)?)?)
+    })
+}
+
+/// The lent buffer's device address, or the lent stream's `CUstream`.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_lease_value(lease: MooringId, value: *mut u64) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe { Out::new(value, "value") }?.set(table::get::<Lease>(lease, "lease")?.0.value()?))
+}
+
+/// Makes a buffer of foreign device memory, which Mooring never frees. The memory must outlast the work on it.
+/// Its first use follows what is on CUDA's default stream now.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_buffer_borrow(
+    instance: MooringId,
+    address: u64,
+    element: MooringElement,
+    length: u64,
+    buffer: *mut u64,
+) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let (out, element) = (unsafe { Out::new(buffer, "buffer") }?, element.read()?);
+        let (instance, owner) = table::get::<Instance>(instance, "instance")?;
+        let buffer = interop::borrow_memory(&instance.slot.enter()?, address, element, length, Box::new(()))?;
+        out.set(table::insert_resource(owner, Arc::new(buffer))?)
+    })
+}
+
+/// Makes a stream of a foreign `CUstream`, or of CUDA's default stream for 0. Mooring never destroys it. It must
+/// stay valid until the new id, and every lease that names it, is released.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_stream_borrow(
+    instance: MooringId,
+    handle: u64,
+    stream: *mut u64,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers, and the caller's promise of the handle.
+    guard(|| unsafe {
+        let out = Out::new(stream, "stream")?;
+        let (instance, owner) = table::get::<Instance>(instance, "instance")?;
+        let stream =
+            interop::borrow_stream(&instance.slot.enter()?, handle as usize, instance.roster.clone())?;
+        out.set(table::insert(owner, stream)?)
+    })
+}
+
+/// Makes the instance's context current on this thread, until `mooring_context_pop`.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn mooring_context_push(instance: MooringId) -> MooringStatus {
+    guard(|| interop::push_context(table::get::<Instance>(instance, "instance")?.0.slot))
+}
+
+/// Undoes this thread's last `mooring_context_push`.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn mooring_context_pop() -> MooringStatus {
+    guard(interop::pop_context)
+}
+
+/// The tensor is a `DLManagedTensor`. Without this flag it is a `DLManagedTensorVersioned`.
+#[ffi_constant]
+pub const MOORING_DLPACK_LEGACY: u32 = 1;
+
+fn is_versioned(flags: u32) -> Result<bool> {
+    require!(flags & !MOORING_DLPACK_LEGACY == 0, "flags has unknown bits: {flags}.");
+    Ok(flags == 0)
+}
+
+/// An exported tensor's lease. Its deleter is an ordinary call, so at exit and after a fork it does nothing.
+struct ExportedLease(MooringId);
+
+impl Drop for ExportedLease {
+    fn drop(&mut self) {
+        mooring_release(self.0);
+    }
+}
+
+/// Gives a DLPack tensor that shares the buffer's memory and keeps it alive until its deleter is called, on any
+/// thread. `shape` counts scalars, row-major; with a rank of 0 it is the length, then the lanes if there are
+/// several. `consumer_stream` is the `CUstream` that will use the tensor, or 0 for CUDA's default stream.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_dlpack_export(
+    buffer: MooringId,
+    shape: *const i64,
+    rank: u32,
+    consumer_stream: u64,
+    flags: u32,
+    tensor: *mut *mut c_void,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers, and the caller's promise of the stream.
+    guard(|| unsafe {
+        let (out, shape) = (Out::new(tensor, "tensor")?, array(shape, rank.into(), "shape")?);
+        let (buffer, _) = table::get::<Buffer>(buffer, "buffer")?;
+        let hold = |lease| Ok(ExportedLease(MooringId(table::insert(Owner::none(), lease)?)));
+        out.set(dlpack::export(buffer, shape, consumer_stream as usize, is_versioned(flags)?, hold)?)
+    })
+}
+
+/// Makes a buffer of a contiguous, writable DLPack tensor that is ready on CUDA's default stream. On success the
+/// tensor is Mooring's, and only `mooring_dlpack_collect` calls its deleter. On failure it stays the caller's.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_dlpack_import(
+    instance: MooringId,
+    tensor: *mut c_void,
+    flags: u32,
+    buffer: *mut u64,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let out = Out::new(buffer, "buffer")?;
+        array(tensor.cast::<u64>(), 1, "tensor")?;
+        let (instance, owner) = table::get::<Instance>(instance, "instance")?;
+        let register = |buffer| table::insert_resource(owner, Arc::new(buffer));
+        out.set(dlpack::import(&instance.slot.enter()?, tensor, is_versioned(flags)?, register)?)
+    })
+}
+
+/// Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
+/// It does not wait. `held` gets the number of imported tensors that remain.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_dlpack_collect(held: *mut u64) -> MooringStatus {
+    let mut finished = Vec::new();
+    let status = guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { Out::new(held, "held") }?;
+        let remaining;
+        (finished, remaining) = dlpack::collect();
+        out.set(remaining as u64)
+    });
+    finished.into_iter().for_each(|tensor| tensor.delete());
+    status
+}
+
+super::exports! {
+    functions: mooring_buffer_lend, mooring_stream_lend, mooring_lease_value, mooring_buffer_borrow,
+        mooring_stream_borrow, mooring_context_push, mooring_context_pop, mooring_dlpack_export,
+        mooring_dlpack_import, mooring_dlpack_collect;
+    constants: MOORING_DLPACK_LEGACY;
+}
