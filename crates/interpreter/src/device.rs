@@ -2,7 +2,9 @@
 
 use mooring_sampler::{Surface, Texture};
 
-/// Addresses from here up stand for shared, local and parameter memory and for functions. A [`Device`]
+use crate::Heap;
+
+/// Addresses from here up stand for shared, local and parameter memory, functions and the heap. A [`Device`]
 /// is never asked about them.
 pub const RESERVED_ADDRESSES: u64 = 0xfe00_0000_0000_0000;
 
@@ -12,7 +14,7 @@ pub struct Region {
     /// The device address of the first byte.
     pub address: u64,
     pub length: usize,
-    /// Where the first byte is. Atomics fault unless it is aligned as `address` is, up to 8 bytes.
+    /// Where the first byte is. Accesses fault unless it is aligned as `address` is, up to 8 bytes.
     pub host: *mut u8,
     /// False for `__constant__` storage.
     pub writable: bool,
@@ -31,6 +33,9 @@ pub unsafe trait Device: Sync {
     fn texture(&self, object: u64) -> Option<Texture>;
 
     fn surface(&self, object: u64) -> Option<Surface>;
+
+    /// The context's heap, for `malloc` in kernels. It must be the same one throughout a launch.
+    fn heap(&self) -> &Heap;
 
     /// Takes the output of one thread's `printf`.
     fn print(&self, text: &[u8]);

@@ -41,3 +41,23 @@ pub struct Fault {
     pub thread: [u32; 3],
     pub line: u32,
 }
+
+/// A fault on its way out of a warp. Each layer fills in what it knows of the place.
+#[derive(Debug)]
+pub(crate) struct Stop {
+    pub kind: FaultKind,
+    pub detail: String,
+    pub address: Option<u64>,
+    pub lane: usize,
+    pub warp: usize,
+    pub line: u32,
+}
+
+pub(crate) type Outcome<T = ()> = Result<T, Box<Stop>>;
+
+impl Stop {
+    #[cold]
+    pub fn new(kind: FaultKind, lane: usize, detail: impl Into<String>) -> Box<Self> {
+        Box::new(Self { kind, detail: detail.into(), address: None, lane, warp: 0, line: 0 })
+    }
+}

@@ -4,10 +4,42 @@
 //! launches may share it: the caller owns the storage of its variables, and lends device memory and
 //! textures to [`Program::run`] through a [`Device`].
 
+mod code;
+mod context;
+mod decode;
 mod device;
 mod fault;
+mod heap;
+mod lanes;
+mod memory;
+mod number;
+mod printf;
 mod program;
+mod run;
 
 pub use device::{Device, Region, RESERVED_ADDRESSES};
 pub use fault::{Fault, FaultKind, LoadError};
+pub use heap::Heap;
 pub use program::{Kernel, Launch, Parameter, Program, Variable};
+
+/// What the interpreter accepts, beyond the parser's [limits](mooring_ptx::limits).
+pub mod limits {
+    /// Threads in a block.
+    pub const THREADS: u32 = 1024;
+    /// Bytes of shared memory in a block. A device sets a lower limit of its own.
+    pub const SHARED: usize = 256 << 10;
+    /// Bytes of local memory in a thread, over all its calls.
+    pub const LOCAL: usize = 512 << 10;
+    /// Virtual registers in a thread, over all its calls.
+    pub const REGISTERS: usize = 1 << 18;
+    pub const CALL_DEPTH: usize = 1024;
+    /// Bytes in a [`Heap`](crate::Heap).
+    pub const HEAP: usize = 8 << 20;
+    /// Blocks that run at once when they wait for each other.
+    pub const RESIDENT_BLOCKS: usize = 64;
+    /// Bytes that one `printf` writes. The rest is dropped.
+    pub const PRINTF: usize = 1 << 20;
+    /// The functions and shared variables that each kernel can reach, and the cases of each indexed
+    /// branch, summed over a module.
+    pub const REACH: usize = 1 << 24;
+}

@@ -2,13 +2,24 @@
 
 use std::sync::atomic::AtomicBool;
 
-use crate::{Device, Fault, FaultKind, LoadError};
+use crate::code::{Entry, Function, Op};
+use crate::{Device, Fault, LoadError};
 
 /// A decoded module.
-#[derive(Debug)]
+#[derive(Default)]
 pub struct Program {
     pub(crate) kernels: Vec<Kernel>,
     pub(crate) variables: Vec<Variable>,
+    /// One for each kernel.
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) functions: Vec<Function>,
+    pub(crate) ops: Vec<Op>,
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Program").field("kernels", &self.kernels).finish_non_exhaustive()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -33,7 +44,7 @@ pub struct Parameter {
     pub size: usize,
 }
 
-/// A `__device__` or `__constant__` variable. Each load of the program gives it storage of its own.
+/// A `_device__` or `__constant__` variable. Each load of the program gives it storage of its own.
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: String,
@@ -41,6 +52,18 @@ pub struct Variable {
     /// As declared: it may be 0, or more than the device has.
     pub size: usize,
     pub align: usize,
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) pointers: Vec<Pointer>,
+}
+
+/// An address, or a byte of one, in a variable's first value.
+#[derive(Clone, Debug)]
+pub(crate) struct Pointer {
+    pub place: std::ops::Range<usize>,
+    /// The variable whose address `addend` is added to.
+    pub variable: Option<usize>,
+    pub addend: u64,
+    pub shift: u32,
 }
 
 /// One run of a kernel.
@@ -56,28 +79,14 @@ pub struct Launch<'a> {
     pub parameters: &'a [u8],
     /// The device address of each of [`Program::variables`], in this load.
     pub variables: &'a [u64],
-    /// Setting this ends the launch within about a millisecond, with [`FaultKind::Aborted`].
+    /// Setting this ends the launch within about a millisecond, with [`Aborted`](crate::FaultKind::Aborted).
     pub abort: &'a AtomicBool,
 }
 
 impl Program {
     /// Parses and decodes PTX. An instruction that the interpreter lacks is refused with its text and line.
     pub fn load(text: &str) -> Result<Self, LoadError> {
-        let parsed = mooring_ptx::parse(text)?;
-        let kernels = parsed.kernels().map(|kernel| Kernel {
-            name: kernel.name.into(),
-            parameters: kernel
-                .parameters
-                .iter()
-                .map(|p| Parameter { offset: p.offset, size: p.size })
-                .collect(),
-            parameter_bytes: kernel.parameter_bytes(),
-            shared_bytes: 0,
-            local_bytes: 0,
-            max_threads: 1024,
-            required_threads: kernel.required_threads,
-        });
-        Ok(Self { kernels: kernels.collect(), variables: Vec::new() })
+        crate::decode::module(mooring_ptx::parse(text)?)
     }
 
     pub fn kernels(&self) -> &[Kernel] {
@@ -90,20 +99,19 @@ impl Program {
 
     /// The first bytes of variable `index` in a load whose variables are at `addresses`. They are no
     /// more than its size, and the rest of it is zero.
-    pub fn initial_bytes(&self, _index: usize, _addresses: &[u64]) -> Vec<u8> {
-        Vec::new()
+    pub fn initial_bytes(&self, index: usize, addresses: &[u64]) -> Vec<u8> {
+        let variable = &self.variables[index];
+        let mut bytes = variable.bytes.clone();
+        for pointer in &variable.pointers {
+            let address = pointer.variable.map_or(0, |index| addresses[index]).wrapping_add(pointer.addend);
+            let value = (address >> pointer.shift).to_le_bytes();
+            bytes[pointer.place.clone()].copy_from_slice(&value[..pointer.place.len()]);
+        }
+        bytes
     }
 
     /// Runs a kernel to its end, on this thread and, if it lasts, on short-lived others too.
-    pub fn run(&self, launch: &Launch<'_>, _device: &dyn Device) -> Result<(), Box<Fault>> {
-        Err(Box::new(Fault {
-            kind: FaultKind::InvalidLaunch,
-            detail: "the interpreter cannot run kernels yet".into(),
-            address: None,
-            kernel: self.kernels[launch.kernel].name.clone(),
-            block: [0; 3],
-            thread: [0; 3],
-            line: 0,
-        }))
+    pub fn run(&self, launch: &Launch<'_>, device: &dyn Device) -> Result<(), Box<Fault>> {
+        crate::run::launch(self, launch, device)
     }
 }

@@ -1,0 +1,68 @@
+//! What `malloc` and `new` in a kernel draw on.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::limits;
+use crate::memory::{Bytes, HEAP};
+use crate::Region;
+
+/// A context's device-side heap. It takes no host memory until a kernel allocates.
+#[derive(Default)]
+pub struct Heap(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// Allocated once, so a pointer into it stays valid while the heap lives, even past a racing `free`.
+    storage: Bytes,
+    /// The size that was asked for, by offset.
+    blocks: BTreeMap<usize, usize>,
+    /// Where the search for room resumes.
+    next: usize,
+}
+
+/// Blocks are kept apart, so that running off the end of one faults.
+fn footprint(size: usize) -> usize {
+    (size + 1).next_multiple_of(16)
+}
+
+impl State {
+    fn room_from(&self, mut offset: usize, size: usize) -> Option<usize> {
+        for (&start, &length) in self.blocks.range(offset..) {
+            if start - offset >= footprint(size) {
+                break;
+            }
+            offset = start + footprint(length);
+        }
+        (offset + footprint(size) <= limits::HEAP).then_some(offset)
+    }
+}
+
+impl Heap {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn allocate(&self, size: usize) -> Option<u64> {
+        let mut state = self.state();
+        if size > limits::HEAP || !state.storage.reserve(limits::HEAP) {
+            return None;
+        }
+        let offset = state.room_from(state.next, size).or_else(|| state.room_from(0, size))?;
+        state.blocks.insert(offset, size);
+        state.next = offset + footprint(size);
+        Some(HEAP + offset as u64)
+    }
+
+    /// False if no block starts at `address`.
+    pub(crate) fn free(&self, address: u64) -> bool {
+        self.state().blocks.remove(&(address.wrapping_sub(HEAP) as usize)).is_some()
+    }
+
+    pub(crate) fn region(&self, address: u64) -> Option<Region> {
+        let (state, wanted) = (self.state(), address.checked_sub(HEAP)? as usize);
+        let (&offset, &length) = state.blocks.range(..=wanted).next_back()?;
+        let host = state.storage.region(HEAP, true).host.wrapping_add(offset);
+        (wanted - offset < length).then_some(Region { address: HEAP + offset as u64, length, host, writable: true })
+    }
+}

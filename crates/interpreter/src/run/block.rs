@@ -1,0 +1,135 @@
+//! One block at a time: its warps take turns, and meet at its barriers.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use super::warp::{Status, Warp};
+use super::{position, Grid};
+use crate::context::Block;
+use crate::fault::{Outcome, Stop};
+use crate::lanes::LANES;
+use crate::memory::Bytes;
+use crate::FaultKind;
+
+pub const BARRIERS: usize = 16;
+
+/// Who has come to a barrier since it last opened.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub warps: usize,
+    /// How many warps it takes, if not all that are left.
+    pub expected: Option<usize>,
+    pub threads: u32,
+    /// The threads whose predicate held.
+    pub truths: u32,
+}
+
+pub struct Runner<'g> {
+    block: Block<'g>,
+    /// Warps that have started and not finished.
+    active: Vec<Warp>,
+    /// Finished warps' storage. Without barriers, one warp's serves the whole launch.
+    spare: Vec<Warp>,
+    /// How many warps have not finished.
+    left: usize,
+    barriers: [Tally; BARRIERS],
+}
+
+impl<'g> Runner<'g> {
+    pub fn new(grid: &'g Grid<'g>) -> Self {
+        let block = Block {
+            grid,
+            number: 0,
+            index: [0; 3],
+            shared: Bytes::default(),
+            regions: Vec::new(),
+            textures: BTreeMap::new(),
+            surfaces: BTreeMap::new(),
+            polled: false,
+            timed: false,
+        };
+        Self { block, active: Vec::new(), spare: Vec::new(), left: 0, barriers: Default::default() }
+    }
+
+    /// Runs block `number`. Calls `polling` once if the block is seen to wait for something outside it.
+    pub fn run(&mut self, number: u64, polling: &dyn Fn()) -> Outcome {
+        let grid = self.block.grid;
+        grid.proceed(number)?;
+        (self.block.number, self.block.index) = (number, position(number, grid.launch.grid));
+        if !self.block.shared.reserve(grid.shared_bytes) {
+            return Err(Stop::new(FaultKind::StackOverflow, 0, "the host has no room for shared memory"));
+        }
+        // The hardware leaves another block's data here. All ones is a NaN, which shows in the results.
+        self.block.shared.as_mut_slice().fill(0xff);
+        self.barriers = Default::default();
+        self.left = grid.thread_indices.len();
+        for index in 0..self.left {
+            let mut warp = self.spare.pop().unwrap_or_default();
+            warp.start(grid, index, (grid.threads - index * LANES).min(LANES))?;
+            self.active.push(warp);
+            self.turn(self.active.len() - 1)?;
+        }
+        let mut polling = Some(polling);
+        while self.left > 0 {
+            if self.active.iter().any(|warp| warp.polling) {
+                // What it waits for may have been the faulted block's to do.
+                grid.proceed(u64::MAX)?;
+                polling.take().inspect(|polling| polling());
+            }
+            self.round()?;
+        }
+        Ok(())
+    }
+
+    /// Gives a turn to each warp that can use one, or else waits until one can.
+    fn round(&mut self) -> Outcome {
+        let (mut ran, mut earliest) = (false, None::<Instant>);
+        let mut at = 0;
+        while at < self.active.len() {
+            let before = self.left;
+            match self.active[at].status {
+                Status::Sleeping(until) if until > Instant::now() => {
+                    earliest = Some(earliest.map_or(until, |earliest| earliest.min(until)));
+                }
+                Status::Ready | Status::Sleeping(_) => {
+                    self.turn(at)?;
+                    ran = true;
+                }
+                Status::AtBarrier(_) => {}
+            }
+            at += usize::from(self.left == before);
+        }
+        match earliest {
+            _ if ran => {}
+            Some(until) => std::thread::sleep(until.saturating_duration_since(Instant::now())),
+            None => return Err(self.active[0].deadlock(&self.block, "a barrier that too few warps reach")),
+        }
+        self.block.grid.proceed(self.block.number)
+    }
+
+    fn turn(&mut self, at: usize) -> Outcome {
+        let warp = &mut self.active[at];
+        warp.run(&mut self.block)?;
+        if warp.is_finished() {
+            self.spare.push(self.active.remove(at));
+            self.left -= 1;
+            if !self.active.is_empty() {
+                (0..BARRIERS).for_each(|id| self.open_if_full(id));
+            }
+        } else if warp.is_blocked() {
+            let id = warp.arrive(&mut self.block, &mut self.barriers)?;
+            self.open_if_full(id);
+        }
+        Ok(())
+    }
+
+    fn open_if_full(&mut self, id: usize) {
+        let tally = self.barriers[id];
+        if tally.warps > 0 && tally.warps >= tally.expected.unwrap_or(self.left) {
+            self.barriers[id] = Tally::default();
+            for warp in self.active.iter_mut().filter(|warp| warp.status == Status::AtBarrier(id)) {
+                warp.leave_barrier(&mut self.block, tally);
+            }
+        }
+    }
+}
