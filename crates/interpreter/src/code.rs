@@ -56,8 +56,10 @@ pub struct Signature {
 impl Signature {
     /// Whether a call laid out as `self` can reach a function laid out as `callee`. It may ignore the result.
     pub fn suits(&self, callee: &Self) -> bool {
-        let alike = |a: &[Range<usize>], b: &[Range<usize>]| a.iter().map(Range::len).eq(b.iter().map(Range::len));
-        alike(&self.arguments, &callee.arguments) && (self.results.is_empty() || alike(&self.results, &callee.results))
+        let alike =
+            |a: &[Range<usize>], b: &[Range<usize>]| a.iter().map(Range::len).eq(b.iter().map(Range::len));
+        alike(&self.arguments, &callee.arguments)
+            && (self.results.is_empty() || alike(&self.results, &callee.results))
     }
 }
 

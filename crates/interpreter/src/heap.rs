@@ -63,6 +63,11 @@ impl Heap {
         let (state, wanted) = (self.state(), address.checked_sub(HEAP)? as usize);
         let (&offset, &length) = state.blocks.range(..=wanted).next_back()?;
         let host = state.storage.region(HEAP, true).host.wrapping_add(offset);
-        (wanted - offset < length).then_some(Region { address: HEAP + offset as u64, length, host, writable: true })
+        (wanted - offset < length).then_some(Region {
+            address: HEAP + offset as u64,
+            length,
+            host,
+            writable: true,
+        })
     }
 }

@@ -49,7 +49,12 @@ impl<const N: usize, F: Fn([u64; N]) -> u64 + Send + Sync + 'static> Formula<N> 
 /// loops of its own, so it is for the common, branch-free formulas.
 pub fn vectorized<const N: usize>(target: Slot, sources: [Source; N], formula: impl Formula<N>) -> Action {
     #[inline(always)]
-    fn apply<const N: usize>(cx: &mut Context, target: Slot, sources: &[Source; N], formula: &impl Formula<N>) {
+    fn apply<const N: usize>(
+        cx: &mut Context,
+        target: Slot,
+        sources: &[Source; N],
+        formula: &impl Formula<N>,
+    ) {
         let mut rows = [&[0; LANES]; N];
         for (row, source) in rows.iter_mut().zip(sources) {
             *row = cx.read(source);
@@ -68,7 +73,12 @@ pub fn vectorized<const N: usize>(target: Slot, sources: [Source; N], formula: i
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
         #[target_feature(enable = "avx2,fma")]
-        fn wide<const N: usize>(cx: &mut Context, target: Slot, sources: &[Source; N], formula: &impl Formula<N>) {
+        fn wide<const N: usize>(
+            cx: &mut Context,
+            target: Slot,
+            sources: &[Source; N],
+            formula: &impl Formula<N>,
+        ) {
             apply(cx, target, sources, formula);
         }
         // SAFETY: the processor has both features.

@@ -140,7 +140,8 @@ impl Checked {
         // SAFETY: the element is valid and aligned, by the contract above.
         unsafe {
             with_atomic!(self.0, size, |atom| {
-                let (Ok(old) | Err(old)) = atom.fetch_update(SeqCst, SeqCst, |old| Some(change(old.into()) as _));
+                let (Ok(old) | Err(old)) =
+                    atom.fetch_update(SeqCst, SeqCst, |old| Some(change(old.into()) as _));
                 old.into()
             })
         }
@@ -195,7 +196,9 @@ impl Cursor {
             let aligned = (region.host as u64 ^ region.address) as usize & (self.access.size.min(8) - 1) == 0;
             aligned && (region.writable || !self.access.writes)
         });
-        let Some((region, checked)) = usable.and_then(|region| Some((region, self.within(&region, address)?))) else {
+        let Some((region, checked)) =
+            usable.and_then(|region| Some((region, self.within(&region, address)?)))
+        else {
             return Err(self.fault(lane, area, address, region));
         };
         // The next lane has local memory of its own.
@@ -215,13 +218,17 @@ impl Cursor {
             Area::Generic | Area::Device => "the allocation",
         };
         let (kind, why) = match region {
-            _ if !address.is_multiple_of(size as u64) => (FaultKind::MisalignedAddress, "is misaligned".into()),
+            _ if !address.is_multiple_of(size as u64) => {
+                (FaultKind::MisalignedAddress, "is misaligned".into())
+            }
             None => (FaultKind::IllegalAddress, "is in no allocation".into()),
             Some(region) if self.within(&region, address).is_none() => {
                 let (length, start) = (region.length, region.address);
                 (FaultKind::IllegalAddress, format!("is outside {memory}, {length} bytes at {start:#x}"))
             }
-            Some(region) if writes && !region.writable => (FaultKind::IllegalAddress, "is to read-only memory".into()),
+            Some(region) if writes && !region.writable => {
+                (FaultKind::IllegalAddress, "is to read-only memory".into())
+            }
             Some(_) => (FaultKind::MisalignedAddress, "is misaligned on the host".into()),
         };
         let verb = if writes { "write" } else { "read" };

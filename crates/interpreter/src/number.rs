@@ -168,7 +168,8 @@ impl Format {
         // Biased for this format. Below 1, the result is subnormal and loses more bits.
         let exponent = (magnitude >> 52) as i64 - 1024 + (1 << (exponent_bits - 1));
         let dropped = (52 - i64::from(fraction_bits) + (1 - exponent).max(0)).min(63);
-        let (kept, rest, half) = (significand >> dropped, significand & ((1 << dropped) - 1), 1 << (dropped - 1));
+        let (kept, rest, half) =
+            (significand >> dropped, significand & ((1 << dropped) - 1), 1 << (dropped - 1));
         let outward = rounding == if negative { Rounding::Down } else { Rounding::Up };
         let (increment, most) = match rounding {
             Rounding::Nearest => (rest + (kept & 1) > half, infinity),

@@ -86,7 +86,8 @@ fn convert(format: &mut &[u8], arguments: &mut Arguments, text: &mut Vec<u8>) ->
         (Some(b'l'), None) => LONG,
         _ => 8,
     };
-    let conversion = Conversion { flags, width: (width.unsigned_abs() as usize).min(limits::PRINTF), precision };
+    let conversion =
+        Conversion { flags, width: (width.unsigned_abs() as usize).min(limits::PRINTF), precision };
     match take(format, b"%cspdiuoxXfFeEgGaA") {
         None => return Ok(false),
         Some(b'%') => text.push(b'%'),
@@ -129,7 +130,10 @@ impl Conversion {
             () if self.has(b'0') && may_use_zeros => (0, gap, 0),
             () => (gap, 0, 0),
         };
-        text.extend([&b" ".repeat(before), prefix.as_bytes(), &b"0".repeat(zeros), body, &b" ".repeat(after)].concat());
+        text.extend(
+            [&b" ".repeat(before), prefix.as_bytes(), &b"0".repeat(zeros), body, &b" ".repeat(after)]
+                .concat(),
+        );
     }
 
     fn integer(&self, text: &mut Vec<u8>, kind: u8, value: i128) {
@@ -183,7 +187,8 @@ impl Conversion {
         let (mut mantissa, power) = scientific(magnitude, significant - 1);
         let mut exponent = format!("e{power:+03}");
         if (-4..significant as i32).contains(&power) {
-            (mantissa, exponent) = (format!("{magnitude:.*}", (significant as i32 - 1 - power) as usize), String::new());
+            (mantissa, exponent) =
+                (format!("{magnitude:.*}", (significant as i32 - 1 - power) as usize), String::new());
         }
         if !self.has(b'#') {
             mantissa = trimmed(&mantissa);

@@ -32,6 +32,11 @@ impl Surface {
         Self(image)
     }
 
+    /// Width, height and slices: what `suq` asks for.
+    pub fn size(&self) -> [usize; 3] {
+        self.0.size(0)
+    }
+
     /// Fills `into`, whose length is the access's: 1, 2, 4, 8 or 16.
     pub fn load(&self, place: &Place, into: &mut [u8]) -> Result<(), Fault> {
         match self.resolve(place, into.len())? {

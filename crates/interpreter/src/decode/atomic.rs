@@ -21,27 +21,31 @@ impl Decoder<'_, '_, '_> {
             (_, "cas") => self.exactly().map(|[target, address, a, b]| (Some(target), address, a, b))?,
             _ => self.exactly().map(|[target, address, a]| (Some(target), address, a, a))?,
         };
-        let (address, a, b) = (self.address(address, ty.size(), true)?, self.source(a, ty)?, self.source(b, ty)?);
+        let (address, a, b) =
+            (self.address(address, ty.size(), true)?, self.source(a, ty)?, self.source(b, ty)?);
         let target = target.map_or(Ok(None), |target| self.target(target).map(Some))?;
         // From the old value, the operands, and whether the address is in global memory.
         let int = Int::of(ty);
-        let change: Box<dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync> = match (operation, Style::nearest(ty)) {
-            ("add", Ok(style)) => Box::new(move |old, a, _, global| {
-                let style = Style { flushes: global && ty == Type::F32, ..style };
-                style.apply([old, a], &|[old, a]| old + a)
-            }),
-            (_, Ok(_)) => return Err("it lacks this type".into()),
-            ("add", _) => Box::new(|old, a, _, _| old.wrapping_add(a)),
-            ("min", _) => Box::new(move |old, a, _, _| if int.key(a) < int.key(old) { a } else { old }),
-            ("max", _) => Box::new(move |old, a, _, _| if int.key(a) > int.key(old) { a } else { old }),
-            ("inc", _) => Box::new(move |old, a, _, _| if old >= a & int.mask { 0 } else { old + 1 }),
-            ("dec", _) => Box::new(move |old, a, _, _| if old == 0 || old > a & int.mask { a } else { old - 1 }),
-            ("and", _) => Box::new(|old, a, _, _| old & a),
-            ("or", _) => Box::new(|old, a, _, _| old | a),
-            ("xor", _) => Box::new(|old, a, _, _| old ^ a),
-            ("exch", _) => Box::new(|_, a, _, _| a),
-            _ => Box::new(move |old, a, b, _| if old == a & int.mask { b } else { old }),
-        };
+        let change: Box<dyn Fn(u64, u64, u64, bool) -> u64 + Send + Sync> =
+            match (operation, Style::nearest(ty)) {
+                ("add", Ok(style)) => Box::new(move |old, a, _, global| {
+                    let style = Style { flushes: global && ty == Type::F32, ..style };
+                    style.apply([old, a], &|[old, a]| old + a)
+                }),
+                (_, Ok(_)) => return Err("it lacks this type".into()),
+                ("add", _) => Box::new(|old, a, _, _| old.wrapping_add(a)),
+                ("min", _) => Box::new(move |old, a, _, _| if int.key(a) < int.key(old) { a } else { old }),
+                ("max", _) => Box::new(move |old, a, _, _| if int.key(a) > int.key(old) { a } else { old }),
+                ("inc", _) => Box::new(move |old, a, _, _| if old >= a & int.mask { 0 } else { old + 1 }),
+                ("dec", _) => {
+                    Box::new(move |old, a, _, _| if old == 0 || old > a & int.mask { a } else { old - 1 })
+                }
+                ("and", _) => Box::new(|old, a, _, _| old & a),
+                ("or", _) => Box::new(|old, a, _, _| old | a),
+                ("xor", _) => Box::new(|old, a, _, _| old ^ a),
+                ("exch", _) => Box::new(|_, a, _, _| a),
+                _ => Box::new(move |old, a, b, _| if old == a & int.mask { b } else { old }),
+            };
         self.emit(Action::run(move |cx| {
             let (addresses, mut cursor) = (address.of_lanes(cx), Cursor::new(address.access));
             for lane in lanes(cx.mask) {

@@ -36,9 +36,13 @@ impl Decoder<'_, '_, '_> {
                 let count = low(count).min(u64::from(int.bits) - 1);
                 (int.key(a) >> count).wrapping_sub(int.sign >> count)
             }),
-            "shr" => self.fast([ty, U32], move |[a, count]| if low(count) < 64 { int.key(a) >> low(count) } else { 0 }),
+            "shr" => self.fast(
+                [ty, U32],
+                move |[a, count]| if low(count) < 64 { int.key(a) >> low(count) } else { 0 },
+            ),
             _ => {
-                let (left, clamps) = (self.require(&["l", "r"])? == "l", self.require(&["clamp", "wrap"])? == "clamp");
+                let (left, clamps) =
+                    (self.require(&["l", "r"])? == "l", self.require(&["clamp", "wrap"])? == "clamp");
                 self.each([ty; 3], move |[a, b, count]| {
                     let count = if clamps { low(count).min(32) } else { count & 31 };
                     (b << 32 | low(a)) >> if left { 32 - count } else { count }
@@ -56,10 +60,12 @@ impl Decoder<'_, '_, '_> {
             "brev" => self.each([ty], move |[a]| a.reverse_bits() >> (64 - bits)),
             "bfind" => {
                 let as_shift = self.flag("shiftamt");
-                self.each([ty], move |[a]| match (if a & int.sign == 0 { a } else { !a } & int.mask).checked_ilog2() {
-                    Some(position) if as_shift => bits - 1 - u64::from(position),
-                    Some(position) => position.into(),
-                    None => u64::MAX,
+                self.each([ty], move |[a]| {
+                    match (if a & int.sign == 0 { a } else { !a } & int.mask).checked_ilog2() {
+                        Some(position) if as_shift => bits - 1 - u64::from(position),
+                        Some(position) => position.into(),
+                        None => u64::MAX,
+                    }
                 })
             }
             "fns" => self.each([ty; 3], |[mask, base, offset]| {
@@ -111,9 +117,11 @@ impl Decoder<'_, '_, '_> {
         self.each([B32; 3], move |[a, b, selectors]| {
             let selectors = presets.map_or(selectors, |presets| presets[selectors as usize & 3]);
             let bytes = (b << 32 | low(a)).to_le_bytes();
-            let picked = [0, 4, 8, 12].map(|shift| match (bytes[(selectors >> shift) as usize & 7], selectors >> shift & 8) {
-                (byte, 0) => byte,
-                (byte, _) => (byte as i8 >> 7) as u8,
+            let picked = [0, 4, 8, 12].map(|shift| {
+                match (bytes[(selectors >> shift) as usize & 7], selectors >> shift & 8) {
+                    (byte, 0) => byte,
+                    (byte, _) => (byte as i8 >> 7) as u8,
+                }
             });
             u32::from_le_bytes(picked).into()
         })

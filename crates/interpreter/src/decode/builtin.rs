@@ -18,9 +18,15 @@ type Builtin = fn(&mut Context, usize, &[u64]) -> Outcome<u64>;
 /// The function, with the sizes of its parameters and results.
 fn find(name: &str) -> Option<(Builtin, &'static [usize], &'static [usize])> {
     Some(match name {
-        "vprintf" => (|cx, lane, arguments| printf::print(cx, lane, arguments[0], arguments[1]), &[8, 8], &[4]),
+        "vprintf" => {
+            (|cx, lane, arguments| printf::print(cx, lane, arguments[0], arguments[1]), &[8, 8], &[4])
+        }
         "__assertfail" => (assertion_failed, &[8, 8, 4, 8, 8], &[]),
-        "malloc" => (|cx, _, size| Ok(cx.block.grid.device.heap().allocate(size[0] as usize).unwrap_or(0)), &[8], &[8]),
+        "malloc" => (
+            |cx, _, size| Ok(cx.block.grid.device.heap().allocate(size[0] as usize).unwrap_or(0)),
+            &[8],
+            &[8],
+        ),
         "free" => (free, &[8], &[]),
         _ => return None,
     })
@@ -28,7 +34,8 @@ fn find(name: &str) -> Option<(Builtin, &'static [usize], &'static [usize])> {
 
 fn assertion_failed(cx: &mut Context, lane: usize, arguments: &[u64]) -> Outcome<u64> {
     let mut text = |index: usize| {
-        cx.string(lane, arguments[index], ASSERTION_TEXT).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        cx.string(lane, arguments[index], ASSERTION_TEXT)
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     };
     let why = format!("{}:{}: the assertion `{}` failed in {}", text(1)?, arguments[2], text(0)?, text(3)?);
     Err(Stop::new(FaultKind::Assert, lane, why))
@@ -47,7 +54,9 @@ fn free(cx: &mut Context, lane: usize, arguments: &[u64]) -> Outcome<u64> {
 
 /// Whether this declares a built-in function, with the right parameters.
 pub fn exists(declared: &Function) -> bool {
-    let fits = |list: &[mooring_ptx::Variable], sizes: &[usize]| list.iter().map(|p| p.size).eq(sizes.iter().copied());
+    let fits = |list: &[mooring_ptx::Variable], sizes: &[usize]| {
+        list.iter().map(|p| p.size).eq(sizes.iter().copied())
+    };
     find(declared.name).is_some_and(|(_, parameters, results)| {
         !declared.is_kernel && fits(&declared.parameters, parameters) && fits(&declared.results, results)
     })
@@ -55,16 +64,19 @@ pub fn exists(declared: &Function) -> bool {
 
 /// The body of a function that [`exists`].
 pub fn action(name: &str, signature: &Signature) -> Action {
-    let (builtin, signature) = (find(name).expect("only built-in functions lack a body").0, signature.clone());
+    let (builtin, signature) =
+        (find(name).expect("only built-in functions lack a body").0, signature.clone());
     Action::run(move |cx| {
         let start = cx.frame.start;
         for lane in lanes(cx.mask) {
             let arguments = signature.arguments.iter();
-            let arguments = arguments.map(|place| cx.load(lane, Area::Local, (start + place.start) as u64, place.len()));
+            let arguments =
+                arguments.map(|place| cx.load(lane, Area::Local, (start + place.start) as u64, place.len()));
             let arguments = arguments.collect::<Outcome<Vec<_>>>()?;
             let result = builtin(cx, lane, &arguments)?.to_le_bytes();
             for place in &signature.results {
-                cx.stacks[lane].as_mut_slice()[start..][place.clone()].copy_from_slice(&result[..place.len()]);
+                cx.stacks[lane].as_mut_slice()[start..][place.clone()]
+                    .copy_from_slice(&result[..place.len()]);
             }
         }
         Ok(())

@@ -23,7 +23,13 @@ impl<'p> Decoder<'_, '_, 'p> {
         }
     }
 
-    fn collective(&mut self, target: &'p Operand, value: Source, members: Option<Source>, answer: Box<Answer>) -> Decoded {
+    fn collective(
+        &mut self,
+        target: &'p Operand,
+        value: Source,
+        members: Option<Source>,
+        answer: Box<Answer>,
+    ) -> Decoded {
         let (target, predicate) = self.with_predicate(target)?;
         let target: Slot = self.target(target)?;
         let finish = move |cx: &mut Context, exchange: &Exchange| {
@@ -55,11 +61,13 @@ impl<'p> Decoder<'_, '_, 'p> {
             _ => |lane, index, segment| lane & segment | index & !segment,
         };
         let (upward, members, [target, value, by, bounds]) = (mode == "up", self.members()?, self.exactly()?);
-        let (value, by, bounds) = (self.source(value, Type::B32)?, self.source(by, Type::B32)?, self.source(bounds, Type::B32)?);
+        let (value, by, bounds) =
+            (self.source(value, Type::B32)?, self.source(by, Type::B32)?, self.source(bounds, Type::B32)?);
         let answer = move |cx: &Context, exchange: &Exchange, lane: usize| {
             let (by, bounds) = (cx.read(&by)[lane] as i32 & 31, cx.read(&bounds)[lane] as i32);
             let segment = bounds >> 8 & 31;
-            let (chosen, edge) = (choose(lane as i32, by, segment), lane as i32 & segment | bounds & 31 & !segment);
+            let (chosen, edge) =
+                (choose(lane as i32, by, segment), lane as i32 & segment | bounds & 31 & !segment);
             let inside = if upward { chosen >= edge } else { chosen <= edge };
             let from = if inside { chosen as usize } else { lane };
             // What a thread that takes no part gives is undefined.

@@ -41,10 +41,13 @@ impl Relation {
         let (int, f) = (Int::of(ty), Single::new(flushes));
         match Style::nearest(ty).map(|style| Style { flushes, ..style }) {
             Err(_) => vectorized(target, operands, move |[a, b]| self.holds(int.key(a), int.key(b))),
-            _ if ty == Type::F32 => vectorized(target, operands, move |[a, b]| self.holds(f.read(a), f.read(b))),
+            _ if ty == Type::F32 => {
+                vectorized(target, operands, move |[a, b]| self.holds(f.read(a), f.read(b)))
+            }
             Ok(style) => {
                 let both = move |[a, b]: [u64; 2]| {
-                    let upper = style.is_packed() && self.holds(style.read(a >> 16), style.read(b >> 16)) == 1;
+                    let upper =
+                        style.is_packed() && self.holds(style.read(a >> 16), style.read(b >> 16)) == 1;
                     self.holds(style.read(a), style.read(b)) | u64::from(upper) << 1
                 };
                 scalar(target, operands, Box::new(both))
@@ -89,11 +92,13 @@ impl Decoder<'_, '_, '_> {
         };
         let (operands, first) = ([Source::Register(answer), other], self.scratch());
         let value = move |[answer, other]: [u64; 2]| {
-            (combine(answer, other) * truth) | if packed { (combine(answer >> 1, other) * truth) << 16 } else { 0 }
+            (combine(answer, other) * truth)
+                | if packed { (combine(answer >> 1, other) * truth) << 16 } else { 0 }
         };
         self.emit(scalar(first, operands.clone(), Box::new(value)))?;
         if let Some(second) = second {
-            let value = move |[answer, other]: [u64; 2]| combine(if packed { answer >> 1 } else { !answer }, other);
+            let value =
+                move |[answer, other]: [u64; 2]| combine(if packed { answer >> 1 } else { !answer }, other);
             self.emit(scalar(second, operands, Box::new(value)))?;
         }
         self.emit(copy_of(target, Source::Register(first)))
@@ -110,15 +115,21 @@ impl Decoder<'_, '_, '_> {
             }
             _ => {
                 let format = Style::nearest(ty)?.format;
-                let test: fn(f64, bool) -> bool =
-                    match self.require(&["finite", "infinite", "number", "notanumber", "normal", "subnormal"])? {
-                        "finite" => |value, _| value.is_finite(),
-                        "infinite" => |value, _| value.is_infinite(),
-                        "number" => |value, _| !value.is_nan(),
-                        "notanumber" => |value, _| value.is_nan(),
-                        "normal" => |value, subnormal| value.is_finite() && !subnormal,
-                        _ => |_, subnormal| subnormal,
-                    };
+                let test: fn(f64, bool) -> bool = match self.require(&[
+                    "finite",
+                    "infinite",
+                    "number",
+                    "notanumber",
+                    "normal",
+                    "subnormal",
+                ])? {
+                    "finite" => |value, _| value.is_finite(),
+                    "infinite" => |value, _| value.is_infinite(),
+                    "number" => |value, _| !value.is_nan(),
+                    "notanumber" => |value, _| value.is_nan(),
+                    "normal" => |value, subnormal| value.is_finite() && !subnormal,
+                    _ => |_, subnormal| subnormal,
+                };
                 self.each([ty], move |[a]| test(format.widen(a), format.is_subnormal(a)).into())
             }
         }

@@ -26,7 +26,9 @@ impl<'p> Decoder<'_, '_, 'p> {
         let action = match (name, self.operands) {
             ("bra", [Operand::Name(label)]) => Action::Branch(self.label(label)?),
             ("brx", [index, Operand::Name(table)]) if self.flag("idx") => {
-                let Some(Binding::Labels(labels)) = self.body.look_up(table) else { return Err(undefined(table)) };
+                let Some(Binding::Labels(labels)) = self.body.look_up(table) else {
+                    return Err(undefined(table));
+                };
                 self.body.module.spend(labels.len())?;
                 let targets = labels.iter().map(|label| self.label(label)).collect::<Decoded<_>>()?;
                 Action::Switch(self.source(index, Type::U32)?, targets)
@@ -34,7 +36,9 @@ impl<'p> Decoder<'_, '_, 'p> {
             ("ret", []) => Action::Return,
             ("exit", []) => Action::Exit,
             ("trap" | "brkpt", []) => {
-                self.emit(Action::run(|cx| Err(Stop::new(FaultKind::Trap, cx.first_lane(), "the kernel trapped"))))?;
+                self.emit(Action::run(|cx| {
+                    Err(Stop::new(FaultKind::Trap, cx.first_lane(), "the kernel trapped"))
+                }))?;
                 // Never reached, but it tells the ordering that no path leads on from here.
                 Action::Exit
             }
@@ -65,7 +69,9 @@ impl<'p> Decoder<'_, '_, 'p> {
         let [Operand::Name(callee), rest @ ..] = operands else { return Err("expected a function".into()) };
         let signature = Signature { arguments: self.parameters(&mut { rest })?, results };
         let (target, node) = match self.body.look_up(callee) {
-            Some(Binding::Symbol(Symbol::Function(index))) => (self.constant(function_address(index)), index + 1),
+            Some(Binding::Symbol(Symbol::Function(index))) => {
+                (self.constant(function_address(index)), index + 1)
+            }
             Some(Binding::Register(_, Some(slot))) => (Source::Register(slot), ANY_FUNCTION),
             _ => return Err(undefined(callee)),
         };
@@ -81,7 +87,9 @@ impl<'p> Decoder<'_, '_, 'p> {
         let kind = self.require(&["sync", "arrive", "red"])?;
         let (mut operands, mut reduction) = (self.operands, None);
         if kind == "red" {
-            let [target, middle @ .., predicate] = operands else { return Err("expected 3 or 4 operands".into()) };
+            let [target, middle @ .., predicate] = operands else {
+                return Err("expected 3 or 4 operands".into());
+            };
             self.ty()?;
             let result: fn(u32, u32) -> u64 = match self.require(&["popc", "and", "or"])? {
                 "popc" => |truths, _| truths.into(),
@@ -96,7 +104,8 @@ impl<'p> Decoder<'_, '_, 'p> {
             [id, threads] => (id, Some(self.source(threads, Type::U32)?)),
             _ => return Err("expected a barrier's number, and perhaps a count of threads".into()),
         };
-        let barrier = Barrier { id: self.source(id, Type::U32)?, threads, waits: kind != "arrive", reduction };
+        let barrier =
+            Barrier { id: self.source(id, Type::U32)?, threads, waits: kind != "arrive", reduction };
         self.emit(Action::Barrier(Box::new(barrier)))
     }
 }

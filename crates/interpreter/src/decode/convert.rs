@@ -29,7 +29,8 @@ impl Decoder<'_, '_, '_> {
             return self.fast([from], move |[a]| (source.extend(a) as i64 as f32).to_bits().into());
         }
         self.each([from], move |[a]| {
-            let nearest = if from.is_signed() { source.extend(a) as i64 as f64 } else { source.extend(a) as f64 };
+            let nearest =
+                if from.is_signed() { source.extend(a) as i64 as f64 } else { source.extend(a) as f64 };
             let error = if source.bits < 64 { 0.0 } else { (source.value(a) - nearest as i128) as f64 };
             style.result(match style.format {
                 Format::F64 => style.rounding.correct(nearest, error),
@@ -46,7 +47,8 @@ impl Decoder<'_, '_, '_> {
         if (to, from, rounding) == (Type::S32, Type::F32, Rounding::Zero) {
             return self.fast([from], |[a]| f32::from_bits(a as u32) as i32 as u64);
         }
-        let for_nan = if from == Type::F64 || target.bits == 64 { target.extend(1 << (target.bits - 1)) } else { 0 };
+        let for_nan =
+            if from == Type::F64 || target.bits == 64 { target.extend(1 << (target.bits - 1)) } else { 0 };
         self.each([from], move |[a]| match source.read(a) {
             value if value.is_nan() => for_nan,
             value => target.saturate(rounding.to_integer(value) as i128),
@@ -60,7 +62,9 @@ impl Decoder<'_, '_, '_> {
         let source = Style { flushes: style.flushes && from == Type::F32, ..Style::nearest(from)? };
         let style = Style { flushes: style.flushes && to == Type::F32, ..style };
         if style.is_packed() {
-            return self.each([from; 2], move |[a, b]| style.result(source.read(a)) << 16 | style.result(source.read(b)));
+            return self.each([from; 2], move |[a, b]| {
+                style.result(source.read(a)) << 16 | style.result(source.read(b))
+            });
         }
         if (to, from, whole, style.saturates) == (Type::F32, Type::F32, Some(Rounding::Down), false) {
             let f = Single::new(style.flushes);

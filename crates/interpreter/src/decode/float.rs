@@ -119,7 +119,9 @@ impl Decoder<'_, '_, '_> {
     }
 
     fn general<const N: usize>(&mut self, style: Style, formula: fn([f64; N], Rounding) -> f64) -> Decoded {
-        self.each([style.ty; N], move |operands| style.apply(operands, &|values| formula(values, style.rounding)))
+        self.each([style.ty; N], move |operands| {
+            style.apply(operands, &|values| formula(values, style.rounding))
+        })
     }
 
     pub fn float(&mut self, name: &str) -> Decoded {
@@ -142,7 +144,9 @@ impl Decoder<'_, '_, '_> {
             ("sqrt", Type::F32) if plain => self.fast([ty], move |[a]| f.result(f.read(a).sqrt())),
             ("min" | "max", Type::F32) if plain => {
                 let least = name == "min";
-                self.fast([ty; 2], move |[a, b]| f.result(extreme(f.read(a).into(), f.read(b).into(), least) as f32))
+                self.fast([ty; 2], move |[a, b]| {
+                    f.result(extreme(f.read(a).into(), f.read(b).into(), least) as f32)
+                })
             }
             ("add", Type::F64) if plain => self.fast([ty; 2], |[a, b]| (double(a) + double(b)).to_bits()),
             ("sub", Type::F64) if plain => self.fast([ty; 2], |[a, b]| (double(a) - double(b)).to_bits()),
@@ -150,7 +154,9 @@ impl Decoder<'_, '_, '_> {
             ("fma", Type::F64) if plain => {
                 self.fast([ty; 3], |[a, b, c]| double(a).mul_add(double(b), double(c)).to_bits())
             }
-            ("add" | "sub" | "mul" | "fma" | "div" | "rcp", Type::F64) if !plain => self.directed(name, style),
+            ("add" | "sub" | "mul" | "fma" | "div" | "rcp", Type::F64) if !plain => {
+                self.directed(name, style)
+            }
             // These two see and give only the upper half of a double.
             ("rcp" | "rsqrt", Type::F64) if approximate && style.flushes => {
                 let (upper, root) = (!0xffff_ffff_u64, name == "rsqrt");
@@ -169,7 +175,10 @@ impl Decoder<'_, '_, '_> {
             ("fma", _) => self.general(style, |[a, b, c], rounding| rounding.sum(a * b, c)),
             // It multiplies by a reciprocal, which is zero for the largest divisors.
             ("div", _) if approximate => {
-                self.general(style, |[a, b], _| if b.abs() > 2f64.powi(126) { a * 0f64.copysign(b) } else { a / b })
+                self.general(
+                    style,
+                    |[a, b], _| if b.abs() > 2f64.powi(126) { a * 0f64.copysign(b) } else { a / b },
+                )
             }
             ("div", _) => self.general(style, |[a, b], _| a / b),
             ("rcp", _) => self.general(style, |[a], _| a.recip()),

@@ -34,7 +34,8 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
         let suffixes: Vec<_> = words.take(MOST_SUFFIXES + 1).collect();
         let operands = instruction.operands.as_deref().filter(|_| suffixes.len() <= MOST_SUFFIXES);
         let operands = operands.ok_or("it cannot read it")?;
-        let mut this = Self { body, operands, suffixes, guard: None, line: instruction.line, scratch_used: 0 };
+        let mut this =
+            Self { body, operands, suffixes, guard: None, line: instruction.line, scratch_used: 0 };
         if let Some((predicate, negated)) = instruction.guard {
             let slot = this.register(predicate)?.0;
             this.guard = Some((slot, negated));
@@ -59,7 +60,8 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
 
     /// Takes the first suffix that `meaning` knows.
     pub fn take<T>(&mut self, meaning: impl Fn(&'p str) -> Option<T>) -> Option<T> {
-        let (index, found) = self.suffixes.iter().enumerate().find_map(|(index, s)| Some((index, meaning(s)?)))?;
+        let (index, found) =
+            self.suffixes.iter().enumerate().find_map(|(index, s)| Some((index, meaning(s)?)))?;
         self.suffixes.remove(index);
         Some(found)
     }
@@ -118,7 +120,9 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
     }
 
     pub fn constant(&mut self, bits: u64) -> Source {
-        Source::Constant(self.body.module.constants.entry(bits).or_insert_with(|| Arc::new([bits; LANES])).clone())
+        Source::Constant(
+            self.body.module.constants.entry(bits).or_insert_with(|| Arc::new([bits; LANES])).clone(),
+        )
     }
 
     pub fn register(&mut self, name: &'p str) -> Decoded<(Slot, Type)> {
@@ -163,7 +167,9 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
     /// A value of type `ty`. Whatever is not a register or a literal is first computed into a register.
     pub fn source(&mut self, operand: &'p Operand, ty: Type) -> Decoded<Source> {
         let (name, addend) = match *single(operand) {
-            Operand::Number(number) if ty == Type::Pred => return Ok(self.constant((number.bits(ty) != 0).into())),
+            Operand::Number(number) if ty == Type::Pred => {
+                return Ok(self.constant((number.bits(ty) != 0).into()))
+            }
             Operand::Number(number) => return Ok(self.constant(number.bits(ty))),
             Operand::Not(name) => {
                 let (negated, predicate) = (self.scratch(), Source::Register(self.register(name)?.0));
@@ -179,7 +185,9 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
         }
         let slot = self.scratch();
         let action = match (self.symbol(name), special::read(name, slot)) {
-            (Some(symbol), _) => Action::pure(move |cx| cx.fill(slot, cx.address_of(symbol).wrapping_add(addend))),
+            (Some(symbol), _) => {
+                Action::pure(move |cx| cx.fill(slot, cx.address_of(symbol).wrapping_add(addend)))
+            }
             (_, Some(action)) if addend == 0 => action,
             _ => return Err(undefined(name)),
         };
@@ -197,7 +205,8 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
 
     /// The operands of `op d, a, b...`, where the sources have these types.
     pub fn plain<const N: usize>(&mut self, types: [Type; N]) -> Decoded<(Slot, [Source; N])> {
-        let Some((target, sources)) = self.operands.split_first().filter(|(_, sources)| sources.len() == N) else {
+        let Some((target, sources)) = self.operands.split_first().filter(|(_, sources)| sources.len() == N)
+        else {
             return Err(format!("expected {} operands, got {}", N + 1, self.operands.len()));
         };
         let sources = sources.iter().zip(types).map(|(operand, ty)| self.source(operand, ty));

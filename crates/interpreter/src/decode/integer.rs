@@ -10,7 +10,8 @@ use crate::number::Int;
 impl Decoder<'_, '_, '_> {
     pub fn add(&mut self, name: &str) -> Decoded {
         let (ty, int) = self.integer_type()?;
-        let (subtracts, carries_in, carries_out) = (name.starts_with("sub"), name.ends_with('c'), self.flag("cc"));
+        let (subtracts, carries_in, carries_out) =
+            (name.starts_with("sub"), name.ends_with('c'), self.flag("cc"));
         if carries_in || carries_out {
             let (target, operands) = self.plain([ty; 2])?;
             return self.with_carry(target, operands, int, subtracts, [carries_in, carries_out]);
@@ -24,7 +25,14 @@ impl Decoder<'_, '_, '_> {
     }
 
     /// A sum or difference that reads the carry flag, writes it, or both.
-    fn with_carry(&mut self, target: Slot, [a, b]: [Source; 2], int: Int, subtracts: bool, uses: [bool; 2]) -> Decoded {
+    fn with_carry(
+        &mut self,
+        target: Slot,
+        [a, b]: [Source; 2],
+        int: Int,
+        subtracts: bool,
+        uses: [bool; 2],
+    ) -> Decoded {
         let flag = self.body.carry.unwrap_or_else(|| self.body.new_slot());
         self.body.carry = Some(flag);
         let operands = [a, b, if uses[0] { Source::Register(flag) } else { self.constant(0) }];
@@ -35,15 +43,21 @@ impl Decoder<'_, '_, '_> {
         let result = self.scratch();
         self.emit(scalar(result, operands.clone(), Box::new(move |operands| exact(operands) as u64)))?;
         if uses[1] {
-            self.emit(scalar(flag, operands, Box::new(move |operands| (exact(operands) >> int.bits) as u64)))?;
+            self.emit(scalar(
+                flag,
+                operands,
+                Box::new(move |operands| (exact(operands) >> int.bits) as u64),
+            ))?;
         }
         self.emit(copy_of(target, Source::Register(result)))
     }
 
     pub fn multiply(&mut self, name: &str) -> Decoded {
         let (ty, int) = self.integer_type()?;
-        let (part, adds, narrow) = (self.require(&["lo", "hi", "wide"])?, name.starts_with("mad"), name.ends_with("24"));
-        let (carries_in, carries_out, saturates) = (name == "madc", adds && self.flag("cc"), adds && self.flag("sat"));
+        let (part, adds, narrow) =
+            (self.require(&["lo", "hi", "wide"])?, name.starts_with("mad"), name.ends_with("24"));
+        let (carries_in, carries_out, saturates) =
+            (name == "madc", adds && self.flag("cc"), adds && self.flag("sat"));
         let (factor, shift) = match (narrow, part) {
             (true, _) => (Int::new(24, ty.is_signed()), if part == "hi" { 16 } else { 0 }),
             (false, _) => (int, if part == "hi" { int.bits } else { 0 }),
@@ -52,7 +66,13 @@ impl Decoder<'_, '_, '_> {
         if carries_in || carries_out {
             let ((target, [a, b, c]), partial) = (self.plain([ty; 3])?, self.scratch());
             self.emit(scalar(partial, [a, b], Box::new(move |[a, b]| product(a, b))))?;
-            return self.with_carry(target, [Source::Register(partial), c], int, false, [carries_in, carries_out]);
+            return self.with_carry(
+                target,
+                [Source::Register(partial), c],
+                int,
+                false,
+                [carries_in, carries_out],
+            );
         }
         let low32 = |a: u64, b: u64| u64::from(a as u32) * u64::from(b as u32);
         match (adds, part) {
@@ -60,8 +80,12 @@ impl Decoder<'_, '_, '_> {
                 self.each([ty; 3], move |[a, b, c]| int.saturate(int.value(product(a, b)) + int.value(c)))
             }
             (false, "lo") if !narrow && int.bits <= 32 => self.fast([ty; 2], move |[a, b]| low32(a, b)),
-            (true, "lo") if !narrow && int.bits <= 32 => self.fast([ty; 3], move |[a, b, c]| low32(a, b).wrapping_add(c)),
-            (false, _) if shift == 0 => self.fast([ty; 2], move |[a, b]| factor.extend(a).wrapping_mul(factor.extend(b))),
+            (true, "lo") if !narrow && int.bits <= 32 => {
+                self.fast([ty; 3], move |[a, b, c]| low32(a, b).wrapping_add(c))
+            }
+            (false, _) if shift == 0 => {
+                self.fast([ty; 2], move |[a, b]| factor.extend(a).wrapping_mul(factor.extend(b)))
+            }
             (false, _) => self.each([ty; 2], move |[a, b]| product(a, b)),
             (true, _) => self.each([ty; 3], move |[a, b, c]| product(a, b).wrapping_add(c)),
         }
@@ -73,12 +97,14 @@ impl Decoder<'_, '_, '_> {
             // Dividing by zero does not fault on the hardware.
             "div" | "rem" => {
                 let remainder = name == "rem";
-                self.each([ty; 2], move |[a, b]| match (int.extend(a), int.extend(b), int.sign != 0, remainder) {
-                    (_, 0, ..) => u64::MAX,
-                    (a, b, false, false) => a / b,
-                    (a, b, false, true) => a % b,
-                    (a, b, true, false) => (a as i64).wrapping_div(b as i64) as u64,
-                    (a, b, true, true) => (a as i64).wrapping_rem(b as i64) as u64,
+                self.each([ty; 2], move |[a, b]| {
+                    match (int.extend(a), int.extend(b), int.sign != 0, remainder) {
+                        (_, 0, ..) => u64::MAX,
+                        (a, b, false, false) => a / b,
+                        (a, b, false, true) => a % b,
+                        (a, b, true, false) => (a as i64).wrapping_div(b as i64) as u64,
+                        (a, b, true, true) => (a as i64).wrapping_rem(b as i64) as u64,
+                    }
                 })
             }
             "abs" => self.each([ty], move |[a]| int.value(a).unsigned_abs() as u64),
@@ -99,7 +125,8 @@ impl Decoder<'_, '_, '_> {
         let left = Int::new(32 / terms, self.ty()?.is_signed());
         let right = Int::new(8, self.ty()?.is_signed());
         self.each([Type::B32; 3], move |[a, b, c]| {
-            let term = |i| left.extend(a >> (i * left.bits)).wrapping_mul(right.extend(b >> (skipped + i * 8)));
+            let term =
+                |i| left.extend(a >> (i * left.bits)).wrapping_mul(right.extend(b >> (skipped + i * 8)));
             (0..terms).map(term).fold(c, u64::wrapping_add)
         })
     }

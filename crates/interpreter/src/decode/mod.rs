@@ -109,7 +109,10 @@ impl Module<'_> {
     fn spend(&mut self, steps: usize) -> Decoded {
         self.spent += steps;
         if self.spent > limits::REACH {
-            return Err(format!("the kernels reach over {} calls, shared variables and cases", limits::REACH));
+            return Err(format!(
+                "the kernels reach over {} calls, shared variables and cases",
+                limits::REACH
+            ));
         }
         Ok(())
     }
@@ -159,7 +162,12 @@ impl Module<'_> {
             };
             let place = relocation.offset..relocation.offset + relocation.size;
             let addend = base.wrapping_add(relocation.addend as u64);
-            self.program.variables[index].pointers.push(Pointer { place, variable, addend, shift: relocation.shift });
+            self.program.variables[index].pointers.push(Pointer {
+                place,
+                variable,
+                addend,
+                shift: relocation.shift,
+            });
         }
         Ok(())
     }
@@ -194,7 +202,11 @@ impl Module<'_> {
         let bound = parsed.max_threads.or(parsed.required_threads).unwrap_or([u32::MAX; 3]);
         self.program.kernels.push(Kernel {
             name: parsed.name.into(),
-            parameters: parsed.parameters.iter().map(|p| Parameter { offset: p.offset, size: p.size }).collect(),
+            parameters: parsed
+                .parameters
+                .iter()
+                .map(|p| Parameter { offset: p.offset, size: p.size })
+                .collect(),
             parameter_bytes: parsed.parameter_bytes(),
             shared_bytes: end,
             local_bytes: self.program.functions[function].local_bytes,
@@ -212,14 +224,20 @@ impl Decoder<'_, '_, '_> {
     fn dispatch(&mut self, name: &str) -> Decoded {
         let is_float = self.peek_type().is_some_and(ptx::Type::is_float);
         match name {
-            "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" if is_float => self.float(name),
-            "fma" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" | "copysign" => self.float(name),
+            "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" if is_float => {
+                self.float(name)
+            }
+            "fma" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" | "copysign" => {
+                self.float(name)
+            }
             "add" | "sub" | "addc" | "subc" => self.add(name),
             "mul" | "mad" | "madc" | "mul24" | "mad24" => self.multiply(name),
             "div" | "rem" | "abs" | "neg" | "min" | "max" | "sad" => self.integer(name),
             "dp4a" | "dp2a" => self.dot_product(name),
             "and" | "or" | "xor" | "not" | "cnot" | "lop3" | "shl" | "shr" | "shf" => self.logic(name),
-            "popc" | "clz" | "bfind" | "fns" | "brev" | "bfe" | "bfi" | "bmsk" | "szext" => self.bit_field(name),
+            "popc" | "clz" | "bfind" | "fns" | "brev" | "bfe" | "bfi" | "bmsk" | "szext" => {
+                self.bit_field(name)
+            }
             "prmt" => self.permute(),
             "set" | "setp" => self.compare(name),
             "selp" | "slct" | "testp" => self.select(name),

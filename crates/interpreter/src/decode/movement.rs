@@ -111,7 +111,9 @@ impl<'p> Decoder<'_, '_, 'p> {
             return self.emit(copy_of(targets[0], sources[0].clone()));
         }
         let padded = std::array::from_fn(|index| sources[index % parts].clone());
-        let pack = move |all: [u64; 4]| all[..parts].iter().rev().fold(0, |whole, bits| whole << part.bits | bits & part.mask);
+        let pack = move |all: [u64; 4]| {
+            all[..parts].iter().rev().fold(0, |whole, bits| whole << part.bits | bits & part.mask)
+        };
         self.emit(scalar(targets[0], padded, Box::new(pack)))
     }
 
@@ -137,7 +139,9 @@ impl<'p> Decoder<'_, '_, 'p> {
         let (name, offset) = match *inner {
             [Operand::Name(name)] => (name, 0),
             [Operand::Offset(name, offset)] => (name, offset as u64),
-            [Operand::Number(number)] => return Ok(Address { base: Base::Zero, offset: number.bits(Type::U64), access }),
+            [Operand::Number(number)] => {
+                return Ok(Address { base: Base::Zero, offset: number.bits(Type::U64), access })
+            }
             _ => return Err("expected an address".into()),
         };
         let base = match self.symbol(name) {
@@ -155,15 +159,21 @@ impl<'p> Decoder<'_, '_, 'p> {
 
     /// Takes the suffixes of memory ordering and caching. True if other threads' writes must be seen.
     pub fn ordering(&mut self) -> bool {
-        const HINTS: [&str; 12] = ["weak", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "cta", "gpu", "sys", "gl"];
-        self.ignore(|suffix| HINTS.contains(&suffix) || suffix.starts_with("L1::") || suffix.starts_with("L2::"));
+        const HINTS: [&str; 12] =
+            ["weak", "nc", "ca", "cg", "cs", "lu", "wb", "wt", "cta", "gpu", "sys", "gl"];
+        self.ignore(|suffix| {
+            HINTS.contains(&suffix) || suffix.starts_with("L1::") || suffix.starts_with("L2::")
+        });
         self.one_of(&["volatile", "cv", "relaxed", "acquire", "release", "acq_rel", "sc"]).is_some()
     }
 
     pub fn load(&mut self) -> Decoded {
-        let (polls, length, ty, [targets, address]) = (self.ordering(), self.vector_length(), self.ty()?, self.exactly()?);
-        let (address, targets) = (self.address(address, ty.size() * length, false)?, self.targets(targets, length)?);
-        let (int, load) = (Int::of(ty), [load::<1>, load::<2>, load::<4>, load::<8>][ty.size().ilog2() as usize]);
+        let (polls, length, ty, [targets, address]) =
+            (self.ordering(), self.vector_length(), self.ty()?, self.exactly()?);
+        let (address, targets) =
+            (self.address(address, ty.size() * length, false)?, self.targets(targets, length)?);
+        let (int, load) =
+            (Int::of(ty), [load::<1>, load::<2>, load::<4>, load::<8>][ty.size().ilog2() as usize]);
         self.emit(Action::run(move |cx| {
             load(cx, &address, &targets, int)?;
             if polls {
@@ -175,8 +185,10 @@ impl<'p> Decoder<'_, '_, 'p> {
     }
 
     pub fn store(&mut self) -> Decoded {
-        let (ordered, length, ty, [address, values]) = (self.ordering(), self.vector_length(), self.ty()?, self.exactly()?);
-        let (address, values) = (self.address(address, ty.size() * length, true)?, self.sources(values, length, ty)?);
+        let (ordered, length, ty, [address, values]) =
+            (self.ordering(), self.vector_length(), self.ty()?, self.exactly()?);
+        let (address, values) =
+            (self.address(address, ty.size() * length, true)?, self.sources(values, length, ty)?);
         let store = [store::<1>, store::<2>, store::<4>, store::<8>][ty.size().ilog2() as usize];
         self.emit(Action::run(move |cx| {
             if ordered {
@@ -208,7 +220,8 @@ impl<'p> Decoder<'_, '_, 'p> {
         self.emit(Action::pure(move |cx| {
             for lane in lanes(cx.mask) {
                 let address = cx.read(&address)[lane];
-                let region = (address < crate::RESERVED_ADDRESSES).then(|| cx.block.grid.device.region(address));
+                let region =
+                    (address < crate::RESERVED_ADDRESSES).then(|| cx.block.grid.device.region(address));
                 cx.rows[target][lane] = region.flatten().is_some_and(|region| !region.writable).into();
             }
         }))

@@ -14,7 +14,9 @@ pub fn rank(ops: &mut [Op], entry: usize) {
         let mut falls = op.guard.is_some();
         match &op.action {
             Action::Branch(target) => predecessors[target - entry].push(index),
-            Action::Switch(_, targets) => targets.iter().for_each(|target| predecessors[target - entry].push(index)),
+            Action::Switch(_, targets) => {
+                targets.iter().for_each(|target| predecessors[target - entry].push(index))
+            }
             Action::Return | Action::Exit => predecessors[end].push(index),
             _ => falls = true,
         }

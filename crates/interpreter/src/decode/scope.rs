@@ -45,7 +45,11 @@ pub struct Body<'m, 'p> {
 }
 
 impl<'m, 'p> Body<'m, 'p> {
-    pub fn decode(module: &'m mut Module<'p>, index: usize, parsed: &'p ptx::Function) -> Result<(), LoadError> {
+    pub fn decode(
+        module: &'m mut Module<'p>,
+        index: usize,
+        parsed: &'p ptx::Function,
+    ) -> Result<(), LoadError> {
         let entry = module.program.ops.len();
         let mut body = Self {
             module,
@@ -69,7 +73,9 @@ impl<'m, 'p> Body<'m, 'p> {
         for op in ops.iter_mut() {
             match &mut op.action {
                 Action::Branch(target) => *target = body.labels[*target],
-                Action::Switch(_, targets) => targets.iter_mut().for_each(|target| *target = body.labels[*target]),
+                Action::Switch(_, targets) => {
+                    targets.iter_mut().for_each(|target| *target = body.labels[*target])
+                }
                 _ => {}
             }
         }
@@ -84,16 +90,22 @@ impl<'m, 'p> Body<'m, 'p> {
     }
 
     fn signature(&mut self, parsed: &'p ptx::Function) -> Decoded {
-        if let Some(other) = parsed.parameters.iter().chain(&parsed.results).find(|p| p.space != Space::Param) {
-            return Err(format!("the emulator takes only .param parameters, and {} is not one", quote(other.name)));
+        if let Some(other) = parsed.parameters.iter().chain(&parsed.results).find(|p| p.space != Space::Param)
+        {
+            return Err(format!(
+                "the emulator takes only .param parameters, and {} is not one",
+                quote(other.name)
+            ));
         }
         if parsed.is_kernel {
             for parameter in &parsed.parameters {
                 self.bind(parameter.name, Binding::Symbol(Symbol::Parameter(parameter.offset)));
             }
         } else {
-            let mut place = |list: &'p [ptx::Variable]| list.iter().map(|p| self.place(p)).collect::<Decoded<_>>();
-            self.function.signature = Signature { arguments: place(&parsed.parameters)?, results: place(&parsed.results)? };
+            let mut place =
+                |list: &'p [ptx::Variable]| list.iter().map(|p| self.place(p)).collect::<Decoded<_>>();
+            self.function.signature =
+                Signature { arguments: place(&parsed.parameters)?, results: place(&parsed.results)? };
         }
         Ok(())
     }
@@ -120,9 +132,14 @@ impl<'m, 'p> Body<'m, 'p> {
                     Statement::BranchTargets { name, labels } => self.bind(name, Binding::Labels(labels)),
                     _ if collecting => {}
                     Statement::Variable(variable) => self.declare(variable).map_err(refuse(variable.line))?,
-                    Statement::Instruction(instruction) => Decoder::decode(self, instruction).map_err(|why| {
-                        refuse(instruction.line)(format!("the emulator cannot run {}: {why}", quote(instruction.text)))
-                    })?,
+                    Statement::Instruction(instruction) => {
+                        Decoder::decode(self, instruction).map_err(|why| {
+                            refuse(instruction.line)(format!(
+                                "the emulator cannot run {}: {why}",
+                                quote(instruction.text)
+                            ))
+                        })?
+                    }
                 }
             }
         }
@@ -140,7 +157,9 @@ impl<'m, 'p> Body<'m, 'p> {
     fn declare(&mut self, variable: &'p ptx::Variable) -> Decoded {
         match (variable.space, variable.count) {
             (Space::Reg, _) if variable.lanes > 1 => return Err("the emulator lacks vector registers".into()),
-            (Space::Reg, Some(count)) => _ = self.runs.insert((self.scope(), variable.name), (variable.ty, count)),
+            (Space::Reg, Some(count)) => {
+                _ = self.runs.insert((self.scope(), variable.name), (variable.ty, count))
+            }
             (Space::Reg, None) => self.bind(variable.name, Binding::Register(variable.ty, None)),
             (Space::Local | Space::Param, _) => _ = self.place(variable)?,
             _ => {

@@ -27,7 +27,9 @@ pub fn read(name: &str, target: Slot) -> Option<Action> {
     };
     let value: fn(&mut Context, usize) -> u64 = match (name, axis) {
         ("%tid", Some(axis)) => {
-            return Some(Action::pure(move |cx| cx.write(target, &cx.block.grid.thread_indices[cx.warp][axis])));
+            return Some(Action::pure(move |cx| {
+                cx.write(target, &cx.block.grid.thread_indices[cx.warp][axis])
+            }));
         }
         ("%ntid", Some(_)) => |cx, axis| cx.block.grid.launch.block[axis].into(),
         ("%ctaid", Some(_)) => |cx, axis| cx.block.index[axis].into(),

@@ -27,7 +27,11 @@ struct Location {
 impl Location {
     /// The rows of the object, the layer and the three coordinates.
     fn rows<'s>(&'s self, cx: &'s Context) -> (&'s Row, &'s Row, [&'s Row; 3]) {
-        (cx.read(&self.object), self.layer.as_ref().map_or(&ZEROS, |layer| cx.read(layer)), triple(cx, &self.axes))
+        (
+            cx.read(&self.object),
+            self.layer.as_ref().map_or(&ZEROS, |layer| cx.read(layer)),
+            triple(cx, &self.axes),
+        )
     }
 }
 
@@ -64,8 +68,12 @@ fn object<'k, T>(
         Entry::Occupied(entry) => Ok(entry.into_mut()),
         Entry::Vacant(entry) => match ask() {
             Some(found) => Ok(entry.insert(found)),
-            None if handle == 0 => Err(Stop::new(FaultKind::BadTexture, lane, format!("the {what} is not bound"))),
-            None => Err(Stop::new(FaultKind::BadTexture, lane, format!("{handle:#x} is not a {what} object"))),
+            None if handle == 0 => {
+                Err(Stop::new(FaultKind::BadTexture, lane, format!("the {what} is not bound")))
+            }
+            None => {
+                Err(Stop::new(FaultKind::BadTexture, lane, format!("{handle:#x} is not a {what} object")))
+            }
         },
     }
 }
@@ -105,10 +113,13 @@ impl Read {
                 let lod = match (&self.level, &self.gradients) {
                     (Some(level), _) if self.by_index => Lod::Level(cx.read(level)[lane] as i32 as f32),
                     (Some(level), _) => Lod::Level(f32::from_bits(cx.read(level)[lane] as u32)),
-                    (_, Some([x, y])) => Lod::Gradient(floats(triple(cx, x), lane), floats(triple(cx, y), lane)),
+                    (_, Some([x, y])) => {
+                        Lod::Gradient(floats(triple(cx, x), lane), floats(triple(cx, y), lane))
+                    }
                     _ => Lod::Base,
                 };
-                let (geometry, layer, offset) = (self.location.geometry, layers[lane] as u32, integers(offset, lane));
+                let (geometry, layer, offset) =
+                    (self.location.geometry, layers[lane] as u32, integers(offset, lane));
                 let fetch = Fetch { geometry, coordinates, layer, lod, offset };
                 let texel = match self.channel {
                     None => texture.fetch(&fetch),
@@ -143,18 +154,28 @@ impl<'p> Decoder<'_, '_, 'p> {
             _ => (Geometry::LayeredCube, 3),
         };
         let Operand::Address(parts) = operand else { return Err("expected an address".into()) };
-        let [object, vector] = &parts[..] else { return Err("expected an object and its coordinates".into()) };
+        let [object, vector] = &parts[..] else {
+            return Err("expected an object and its coordinates".into());
+        };
         let first = usize::from(geometry.is_layered());
         let coordinates = listed(vector).get(first..first + axes).ok_or("it has too few coordinates")?;
         let layer = if first == 1 { Some(self.source(&listed(vector)[0], Type::U32)?) } else { None };
-        Ok(Location { object: self.source(object, Type::U64)?, geometry, layer, axes: self.all_of(coordinates, ty)? })
+        Ok(Location {
+            object: self.source(object, Type::U64)?,
+            geometry,
+            layer,
+            axes: self.all_of(coordinates, ty)?,
+        })
     }
 
     pub fn texture(&mut self, name: &str) -> Decoded {
         const CHANNELS: [&str; 4] = ["r", "g", "b", "a"];
         let channel = if name == "tld4" { Some(self.require(&CHANNELS)?) } else { None };
-        let (mode, length, result, ty) = (self.one_of(&["base", "level", "grad"]), self.vector_length(), self.ty()?, self.ty()?);
-        let [target, address, rest @ ..] = self.operands else { return Err("expected 2 operands or more".into()) };
+        let (mode, length, result, ty) =
+            (self.one_of(&["base", "level", "grad"]), self.vector_length(), self.ty()?, self.ty()?);
+        let [target, address, rest @ ..] = self.operands else {
+            return Err("expected 2 operands or more".into());
+        };
         let (level, gradients, rest) = match (mode, rest) {
             (Some("level"), [level, rest @ ..]) => (Some(self.source(level, ty)?), None, rest),
             (Some("grad"), [x, y, rest @ ..]) => {
@@ -169,7 +190,14 @@ impl<'p> Decoder<'_, '_, 'p> {
             _ => return Err("it lacks depth comparison".into()),
         };
         let channel = CHANNELS.iter().position(|&name| Some(name) == channel);
-        let read = Read { location: self.location(address, ty)?, by_index: !ty.is_float(), level, gradients, offset, channel };
+        let read = Read {
+            location: self.location(address, ty)?,
+            by_index: !ty.is_float(),
+            level,
+            gradients,
+            offset,
+            channel,
+        };
         let (target, resident) = self.with_predicate(target)?;
         let targets = self.targets(target, length)?;
         self.emit(Action::run(move |cx| {
@@ -179,7 +207,8 @@ impl<'p> Decoder<'_, '_, 'p> {
                 texels = texels.map(|row| row.map(halve));
             }
             if result == Type::F16x2 {
-                let pack = |low: usize| std::array::from_fn(|lane| texels[low][lane] | texels[low + 1][lane] << 16);
+                let pack =
+                    |low: usize| std::array::from_fn(|lane| texels[low][lane] | texels[low + 1][lane] << 16);
                 (texels[0], texels[1]) = (pack(0), pack(2));
             }
             targets.iter().zip(&texels).for_each(|(&target, row)| cx.write(target, row));
@@ -246,7 +275,8 @@ impl<'p> Decoder<'_, '_, 'p> {
                 let done = if loads { surface.load(&place, bytes) } else { surface.store(&place, bytes) };
                 done.map_err(|fault| stop(fault, lane))?;
                 for (element, &target) in bytes.chunks(size).zip(&targets) {
-                    cx.rows[target][lane] = element.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
+                    cx.rows[target][lane] =
+                        element.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte));
                 }
             }
             Ok(())

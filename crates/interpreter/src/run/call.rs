@@ -31,8 +31,9 @@ impl Frame {
         mask: u32,
     ) -> Outcome<Rc<Self>> {
         let callee = &program.functions[function];
-        let (depth, rows, local) =
-            caller.as_ref().map_or((0, 0, 0), |(frame, _)| (frame.depth + 1, frame.rows.end, frame.local.end));
+        let (depth, rows, local) = caller
+            .as_ref()
+            .map_or((0, 0, 0), |(frame, _)| (frame.depth + 1, frame.rows.end, frame.local.end));
         let local = local.next_multiple_of(callee.local_align);
         let (rows, local) = (rows..rows + callee.registers, local..local + callee.local_bytes);
         let overflow = |why| Err(Stop::new(FaultKind::StackOverflow, mask.trailing_zeros() as usize, why));
@@ -70,15 +71,18 @@ impl Warp {
         block.grid.proceed(block.number)?;
         let targets = *self.storage.context(block, group).read(&call.target);
         for (address, mask) in by_value(&targets, group.mask) {
-            let found = function_index(address).and_then(|index| Some((index, program.functions.get(index)?)));
-            let suits = found.filter(|(_, callee)| !callee.is_kernel && call.signature.suits(&callee.signature));
+            let found =
+                function_index(address).and_then(|index| Some((index, program.functions.get(index)?)));
+            let suits =
+                found.filter(|(_, callee)| !callee.is_kernel && call.signature.suits(&callee.signature));
             let Some((index, callee)) = suits else {
                 let why = format!("a call to {address:#x}, which is not a function with these parameters");
                 let mut stop = Stop::new(FaultKind::InvalidTarget, mask.trailing_zeros() as usize, why);
                 stop.address = Some(address);
                 return Err(stop);
             };
-            let frame = Frame::enter(program, index, Some((group.frame.clone(), group.pc)), &mut self.storage, mask)?;
+            let frame =
+                Frame::enter(program, index, Some((group.frame.clone(), group.pc)), &mut self.storage, mask)?;
             let (from, to) = (&call.signature.arguments, &callee.signature.arguments);
             pass(&mut self.storage, mask, (&group.frame, from), (&frame, to));
             self.groups.push(Group { pc: callee.entry, mask, frame, state: State::Ready });

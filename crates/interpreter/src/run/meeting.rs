@@ -19,11 +19,13 @@ impl Warp {
     /// Brings a group to a collective, and through it if no other thread takes part.
     pub(super) fn offer(&mut self, collective: &Collective, group: Group, block: &mut Block) {
         let cx = self.storage.context(block, &group);
-        let (values, members) = (cx.read(&collective.value), collective.members.as_ref().map(|mask| cx.read(mask)));
+        let (values, members) =
+            (cx.read(&collective.value), collective.members.as_ref().map(|mask| cx.read(mask)));
         let mut awaited = 0;
         for lane in lanes(group.mask) {
             self.exchange.values[lane] = values[lane];
-            self.exchange.members[lane] = members.map_or(group.mask, |members| members[lane] as u32) & self.live;
+            self.exchange.members[lane] =
+                members.map_or(group.mask, |members| members[lane] as u32) & self.live;
             awaited |= self.exchange.members[lane];
         }
         if awaited & !group.mask == 0 {

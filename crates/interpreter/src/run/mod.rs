@@ -79,7 +79,12 @@ pub fn launch(program: &Program, launch: &Launch, device: &dyn Device) -> Result
 }
 
 impl<'g> Grid<'g> {
-    fn new(program: &'g Program, kernel: &Kernel, launch: &'g Launch, device: &'g dyn Device) -> Result<Self, String> {
+    fn new(
+        program: &'g Program,
+        kernel: &Kernel,
+        launch: &'g Launch,
+        device: &'g dyn Device,
+    ) -> Result<Self, String> {
         let entry = &program.entries[launch.kernel];
         let (threads, blocks) = (volume(launch.block), volume(launch.grid));
         let shared_bytes = match launch.shared_bytes {
@@ -166,7 +171,10 @@ impl<'g> Grid<'g> {
         let room = |workers| (workers < limit).then_some(workers + 1);
         self.next_block.load(Relaxed) < self.blocks
             && self.workers.fetch_update(Relaxed, Relaxed, room).is_ok()
-            && thread::Builder::new().name("mooring-kernel".into()).spawn_scoped(scope, || self.work(scope)).is_ok()
+            && thread::Builder::new()
+                .name("mooring-kernel".into())
+                .spawn_scoped(scope, || self.work(scope))
+                .is_ok()
     }
 
     /// Fails once the launch is aborted, or a block below `number` has faulted.

@@ -189,7 +189,8 @@ impl Warp {
             Action::Run(_) => unreachable!("`advance` runs these"),
             &Action::Branch(target) => self.jump(&group, group.mask, target, block)?,
             Action::Switch(index, targets) => {
-                let indices = self.storage.context(block, &group).read(index).map(|index| index as u32 as u64);
+                let indices =
+                    self.storage.context(block, &group).read(index).map(|index| index as u32 as u64);
                 for (index, mask) in by_value(&indices, group.mask) {
                     let Some(&target) = targets.get(index as usize) else {
                         let why = format!("a branch to entry {index} of a table of {}", targets.len());
@@ -206,7 +207,8 @@ impl Warp {
             Action::Sleep(nanoseconds) => {
                 let cx = self.storage.context(block, &group);
                 let asked = Duration::from_nanos((cx.read(nanoseconds)[cx.first_lane()] as u32).into());
-                (self.status, self.polling) = (Status::Sleeping(Instant::now() + asked.min(LONGEST_SLEEP)), true);
+                (self.status, self.polling) =
+                    (Status::Sleeping(Instant::now() + asked.min(LONGEST_SLEEP)), true);
                 self.groups.push(Group { pc: group.pc + 1, state: State::Yielded, ..group });
             }
         }

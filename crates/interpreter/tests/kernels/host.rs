@@ -1,0 +1,112 @@
+//! The least device that a launch needs.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::Mutex;
+
+use mooring_interpreter::{Device, Fault, Heap, Launch, Program, Region};
+use mooring_sampler::{Surface, Texture};
+
+pub const HEADER: &str = ".version 8.0\n.target sm_75\n.address_size 64\n";
+
+/// Allocation `n` is at `(n + 1) * SPACING`. The first is the kernel's buffer; the variables follow.
+pub const SPACING: u64 = 1 << 32;
+
+/// A module with `declarations` and one kernel. In `body`, `%out` is the buffer, `%t` the thread's index
+/// in the grid, and `%mine` the address of the buffer's word with that index. All of it is on line 5 and on.
+pub fn module(declarations: &str, body: &str) -> String {
+    format!(
+        "{HEADER}{declarations}\n.entry test(.param .u64 buffer) {{ .reg .b32 %r<9>, %t; .reg .pred %p<4>; \
+         .reg .b64 %d<9>, %out, %mine; ld.param.u64 %out, [buffer]; mad.lo.u32 %t, %ctaid.x, %ntid.x, %tid.x; \
+         mad.wide.u32 %mine, %t, 8, %out; {body}\n}}"
+    )
+}
+
+pub struct Host {
+    program: Program,
+    /// Each with its length, and whether it is writable.
+    allocations: Vec<(Vec<AtomicU64>, usize, bool)>,
+    addresses: Vec<u64>,
+    heap: Heap,
+    pub abort: AtomicBool,
+    pub printed: Mutex<Vec<u8>>,
+    pub shared_bytes: usize,
+}
+
+// SAFETY: the allocations live as long as the host, and are only ever accessed atomically.
+unsafe impl Device for Host {
+    fn region(&self, address: u64) -> Option<Region> {
+        let (words, length, writable) = self.allocations.get((address / SPACING).checked_sub(1)? as usize)?;
+        let (host, start) = (words.as_ptr().cast_mut().cast(), address / SPACING * SPACING);
+        (address - start < *length as u64).then_some(Region {
+            address: start,
+            length: *length,
+            host,
+            writable: *writable,
+        })
+    }
+
+    fn texture(&self, _: u64) -> Option<Texture> {
+        None
+    }
+
+    fn surface(&self, _: u64) -> Option<Surface> {
+        None
+    }
+
+    fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    fn print(&self, text: &[u8]) {
+        self.printed.lock().unwrap().extend(text);
+    }
+}
+
+impl Host {
+    pub fn new(declarations: &str, body: &str, words: &[u64]) -> Self {
+        Self::of(Program::load(&module(declarations, body)).unwrap_or_else(|error| panic!("{error}")), words)
+    }
+
+    pub fn of(program: Program, words: &[u64]) -> Self {
+        let addresses: Vec<_> = (2..).map(|n| n * SPACING).take(program.variables().len()).collect();
+        let mut allocations = vec![(words.iter().map(|&word| word.into()).collect(), words.len() * 8, true)];
+        for (index, variable) in program.variables().iter().enumerate() {
+            let (mut bytes, length) = (program.initial_bytes(index, &addresses), variable.size.min(1 << 20));
+            bytes.resize(length.next_multiple_of(8), 0);
+            let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word).into());
+            allocations.push((words.collect(), length, !variable.constant));
+        }
+        let (heap, abort, printed) = Default::default();
+        Self { program, allocations, addresses, heap, abort, printed, shared_bytes: 0 }
+    }
+
+    pub fn words(&self) -> Vec<u64> {
+        self.allocations[0].0.iter().map(|word| word.load(Relaxed)).collect()
+    }
+
+    /// Runs the last kernel, and returns the buffer.
+    pub fn run(&self, blocks: u32, threads: u32) -> Result<Vec<u64>, Box<Fault>> {
+        let launch = Launch {
+            kernel: self.program.kernels().len().wrapping_sub(1),
+            grid: [blocks, 1, 1],
+            block: [threads, 1, 1],
+            shared_bytes: self.shared_bytes,
+            parameters: &SPACING.to_le_bytes(),
+            variables: &self.addresses,
+            abort: &self.abort,
+        };
+        self.program.run(&launch, self).map(|()| self.words())
+    }
+}
+
+/// What each thread of one block leaves in `%r0`.
+pub fn results(declarations: &str, body: &str, threads: u32) -> Vec<u64> {
+    let body = format!("{body} st.global.u32 [%mine], %r0;");
+    Host::new(declarations, &body, &vec![0; threads as usize])
+        .run(1, threads)
+        .unwrap_or_else(|fault| panic!("{fault}"))
+}
+
+pub fn each(threads: u64, value: impl Fn(u64) -> u64) -> Vec<u64> {
+    (0..threads).map(value).collect()
+}
