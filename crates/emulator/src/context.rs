@@ -37,6 +37,7 @@ pub(crate) struct Context {
     pub device: &'static Device,
     pub objects: Objects,
     pub memory: Memory,
+    pub heap: mooring_interpreter::Heap,
     pub streams: Streams,
     /// Set by a fault or by destruction, to end the kernels that are running.
     pub abort: AtomicBool,
@@ -54,6 +55,7 @@ impl Context {
             device,
             objects: Objects::default(),
             memory: Memory::new(slot),
+            heap: Default::default(),
             streams: Streams::new(context.clone()),
             abort: AtomicBool::new(false),
             running: RwLock::new(()),

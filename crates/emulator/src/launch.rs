@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use mooring_driver::sys::{CUresult::*, *};
 use mooring_driver::Code;
-use mooring_interpreter::{FaultKind, Kernel, Launch, Region};
+use mooring_interpreter::{FaultKind, Heap, Kernel, Launch, Region};
 use mooring_sampler::{Surface, Texture};
 use parking_lot::Mutex;
 
@@ -47,6 +47,10 @@ unsafe impl mooring_interpreter::Device for Reach<'_> {
         let (surface, owner) = texture::surface(self.context, object)?;
         self.shown.lock().push(owner);
         Some(surface)
+    }
+
+    fn heap(&self) -> &Heap {
+        &self.context.heap
     }
 
     fn print(&self, text: &[u8]) {
