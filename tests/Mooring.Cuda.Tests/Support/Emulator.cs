@@ -17,8 +17,11 @@ public sealed class Emulator(int ordinal = 0) : IDisposable
     /// <summary>What the emulated driver holds, by kind. A kind with nothing alive is absent.</summary>
     public Dictionary<string, (long Count, long Bytes)> Ledger() => Rows("ledger").ToDictionary(row => row[0], row => (Number(row[1]), Number(row[2])));
 
+    /// <summary>How often each driver function has been called.</summary>
+    public Dictionary<string, long> CallCounts() => Rows("calls").ToDictionary(row => row[0], row => Number(row[1]));
+
     /// <summary>How often the driver functions whose names start with <paramref name="prefix"/> have been called.</summary>
-    public long Calls(string prefix = "") => Rows("calls").Where(row => row[0].StartsWith(prefix, StringComparison.Ordinal)).Sum(row => Number(row[1]));
+    public long Calls(string prefix = "") => CallCounts().Where(row => row.Key.StartsWith(prefix, StringComparison.Ordinal)).Sum(row => row.Value);
 
     /// <summary>The stale handles, wrong contexts and double frees that the driver has seen since this was last called.</summary>
     public string[] TakeMisuses() => Lines("misuses");

@@ -2,6 +2,7 @@
 
 mod contexts;
 mod controls;
+mod kernels;
 mod memory;
 mod session;
 mod streams;
