@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use crate::call::{in_context, returning, Error, Result};
 use crate::context::Context;
 use crate::object::Object;
-use crate::queue::Step;
+use crate::queue::{Position, Step};
 
 enum State {
     Recording(Vec<Step>),
@@ -53,7 +53,11 @@ impl Object for Graph {
     const KIND: &'static str = "graph";
 }
 
-struct Executable(Arc<[Step]>);
+struct Executable {
+    steps: Arc<[Step]>,
+    /// The end of the latest launch. The next one follows it, on whichever stream.
+    latest: Mutex<Option<Position>>,
+}
 
 impl Object for Executable {
     const KIND: &'static str = "executable-graph";
@@ -98,7 +102,8 @@ pub(crate) unsafe extern "C" fn cuGraphInstantiateWithFlags(
 ) -> Code {
     let instantiate = |context: &Arc<Context>| {
         let steps = context.objects.get::<Graph>(graph as u64)?.0.clone();
-        Ok(context.objects.insert::<Executable>(Executable(steps)) as CUgraphExec)
+        Ok(context.objects.insert::<Executable>(Executable { steps, latest: Mutex::new(None) })
+            as CUgraphExec)
     };
     // SAFETY: the row's output.
     unsafe { returning("cuGraphInstantiateWithFlags", output, instantiate) }
@@ -113,7 +118,10 @@ pub(crate) extern "C" fn cuGraphLaunch(executable: CUgraphExec, stream: CUstream
         let (executable, stream) =
             (context.objects.get::<Executable>(executable as u64)?, context.stream(stream)?);
         stream.refuse_capture()?;
-        stream.submit(executable.0.iter().cloned())
+        let mut latest = executable.latest.lock();
+        stream.submit(latest.clone().map(Step::Await).into_iter().chain(executable.steps.iter().cloned()))?;
+        *latest = Some(stream.end());
+        Ok(())
     })
 }
 

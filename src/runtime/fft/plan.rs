@@ -168,10 +168,9 @@ impl Tracked for Plan {
 impl Drop for Plan {
     fn drop(&mut self) {
         let (table, raw) = (self.table, self.raw);
-        Release::after(self.usage.context, self.usage.marks()).stalling(0).run(move |_| {
-            // SAFETY: the plan is ours, and its transforms have ended. It is gone even if this fails.
-            unsafe { (table.cufftDestroy)(raw) };
-            Ok(())
+        Release::after(self.usage.context, self.usage.marks()).stalling(0).run(move |scope| {
+            // SAFETY: the plan is ours, and its transforms have ended.
+            STATUSES.check(scope, unsafe { (table.cufftDestroy)(raw) }, "cufftDestroy")
         });
     }
 }

@@ -115,17 +115,19 @@ impl Tracked for Storage {
 }
 
 impl Handles {
-    /// Each handle is taken before its call, so a repeat after a failure destroys only the rest.
+    /// Each handle is forgotten once it is destroyed, so a repeat after a failure destroys only the rest.
     fn destroy(&mut self, scope: &Scope) -> Result<()> {
         // SAFETY: the handles are ours, and the work that used them has ended.
         unsafe {
-            if let Some(object) = self.object.take() {
+            if let Some(object) = self.object {
                 cuda!(scope, cuTexObjectDestroy(object))?;
+                self.object = None;
             }
-            while let Some(surface) = self.surfaces.pop() {
+            while let Some(&surface) = self.surfaces.last() {
                 cuda!(scope, cuSurfObjectDestroy(surface))?;
+                self.surfaces.pop();
             }
-            match (self.mipmap.take(), std::mem::take(&mut self.levels).first()) {
+            match (self.mipmap, self.levels.first()) {
                 (Some(mipmap), _) => cuda!(scope, cuMipmappedArrayDestroy(mipmap.0)),
                 (None, Some(array)) => cuda!(scope, cuArrayDestroy(array.0)),
                 (None, None) => Ok(()),
