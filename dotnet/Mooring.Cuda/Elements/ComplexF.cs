@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.InteropServices;
 
 namespace Mooring.Cuda;
 
@@ -6,13 +7,21 @@ namespace Mooring.Cuda;
 /// <param name="real">The real part.</param>
 /// <param name="imaginary">The imaginary part.</param>
 [Serializable]
+[StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(float), 2)]
 public readonly struct ComplexF(float real, float imaginary) : IEquatable<ComplexF>
 {
+    // Aligns the struct to 8 bytes inside others, as CUDA does.
+    [FieldOffset(0)]
+    [NonSerialized]
+    private readonly long alignment;
+
     /// <summary>The real part.</summary>
+    [field: FieldOffset(0)]
     public float Real { get; } = real;
 
     /// <summary>The imaginary part.</summary>
+    [field: FieldOffset(4)]
     public float Imaginary { get; } = imaginary;
 
     /// <summary>The number with this real part and no imaginary one.</summary>

@@ -23,6 +23,14 @@ internal sealed class Owner
     /// <summary>The owner of this copy of the assembly. All other owners' instances end with it too.</summary>
     public static Owner Library { get; } = OfLibrary();
 
+    /// <summary>False in a program that is compiled ahead of time, which has no plug-ins and can't name its caller.</summary>
+    public static bool CanUnloadCallers =>
+#if NET
+        RuntimeFeature.IsDynamicCodeSupported;
+#else
+        LoadContext is not null;
+#endif
+
     public bool HasUnloaded => Volatile.Read(ref unloaded);
 
     /// <summary>The owner that an assembly, a load context or the current domain stands for.</summary>

@@ -3,7 +3,21 @@ using System.Globalization;
 
 namespace Mooring.Cuda.Tests;
 
-public sealed class AssertionException(string message) : Exception(message);
+[Serializable]
+public sealed class AssertionException : Exception
+{
+    public AssertionException(string message)
+        : base(message)
+    {
+    }
+
+#if !NET
+    private AssertionException(System.Runtime.Serialization.SerializationInfo info, System.Runtime.Serialization.StreamingContext context)
+        : base(info, context)
+    {
+    }
+#endif
+}
 
 /// <summary>The part of xUnit's assertions that the suite uses.</summary>
 public static class Assert

@@ -1,0 +1,90 @@
+using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+/// <summary>A GPU, or the emulator. There is one object for each device.</summary>
+public sealed unsafe partial class CudaDevice
+{
+    private static readonly Dictionary<uint, CudaDevice> Known = [];
+
+    private CudaDevice(MooringDeviceInfo info)
+    {
+        Number = info.device;
+        Name = NativeText.Decode(info.name);
+        TotalMemory = (long)info.total_bytes;
+        ComputeCapability = new Version((int)info.compute / 10, (int)info.compute % 10);
+        MultiprocessorCount = (int)info.multiprocessors;
+        MaxSharedBytes = (int)info.shared_bytes;
+    }
+
+    /// <summary>The GPUs. The list is empty without a driver, and never holds the emulator.</summary>
+    public static IReadOnlyList<CudaDevice> All
+    {
+        get
+        {
+            NativeLoader.EnsureLoaded();
+            uint count;
+            Status.Check(NativeMethods.mooring_device_count(&count));
+            return [.. Enumerable.Range(0, (int)count).Select(ordinal => Find((uint)ordinal))];
+        }
+    }
+
+    /// <summary>GPU 0, or what the environment variable <c>MOORING_DEVICE</c> names: an ordinal, or <c>emulator</c>.</summary>
+    /// <exception cref="CudaLibraryMissingException">There is no driver or no GPU.</exception>
+    public static CudaDevice Default => Find(NativeMethods.MOORING_DEVICE_DEFAULT);
+
+    /// <summary>A CUDA device in software, which runs the same code without a GPU and checks every memory access.</summary>
+    public static CudaDevice Emulator => Emulated(0);
+
+    /// <summary>The product's name.</summary>
+    public string Name { get; }
+
+    /// <summary>CUDA's number for the device.</summary>
+    public int Ordinal => (int)(Number % NativeMethods.MOORING_DEVICE_EMULATOR);
+
+    /// <summary>Whether this is the emulator.</summary>
+    public bool IsEmulator => Number >= NativeMethods.MOORING_DEVICE_EMULATOR;
+
+    /// <summary>The architecture, such as 9.0.</summary>
+    public Version ComputeCapability { get; }
+
+    /// <summary>The number of streaming multiprocessors.</summary>
+    public int MultiprocessorCount { get; }
+
+    /// <summary>The most shared memory that a block can have.</summary>
+    public int MaxSharedBytes { get; }
+
+    /// <summary>The device's memory, in bytes.</summary>
+    public long TotalMemory { get; }
+
+    internal uint Number { get; }
+
+    /// <summary>The bytes that no process holds, as the driver counts them. What Mooring has pooled counts as held.</summary>
+    public long GetFreeMemory()
+    {
+        ulong bytes;
+        Status.Check(NativeMethods.mooring_device_free_bytes(Number, &bytes));
+        return (long)bytes;
+    }
+
+    /// <summary>Waits for pending releases, and gives all idle pooled memory back to the driver.</summary>
+    public void Trim() => Status.Check(SlicedWait.Run(wait => NativeMethods.mooring_device_trim(Number, wait)));
+
+    /// <inheritdoc/>
+    public override string ToString() => $"{Name} ({(IsEmulator ? "software" : $"GPU {Ordinal}")}, compute {ComputeCapability}, {TotalMemory >> 20} MiB)";
+
+    /// <summary>One of the emulator's devices.</summary>
+    internal static CudaDevice Emulated(int ordinal) => Find(NativeMethods.MOORING_DEVICE_EMULATOR + (uint)ordinal);
+
+    private static CudaDevice Find(uint number)
+    {
+        NativeLoader.EnsureLoaded();
+        var info = new MooringDeviceInfo { size = (uint)sizeof(MooringDeviceInfo) };
+        Status.Check(NativeMethods.mooring_device_info(number, &info));
+        lock (Known)
+        {
+            return Known.TryGetValue(info.device, out CudaDevice? device) ? device : Known[info.device] = new CudaDevice(info);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+public sealed unsafe partial class CudaInstance
+{
+    private readonly Subscribers<EventHandler> lossHandlers = new();
+
+    // Native code counts the process's lost contexts here, so that a call can look for one with a single read.
+    private uint* processLosses;
+    private uint seenProcessLosses;
+    private int seenOwnLosses;
+
+    /// <summary>
+    /// Raised once for each time that another library destroys the instance's context, at the end of the instance's next
+    /// call and on that call's thread. Modules, constants, streams and restorable textures come back by themselves.
+    /// Other memory throws <see cref="CudaDeviceLostException"/>, and has to be created again.
+    /// </summary>
+    public event EventHandler? DeviceLost
+    {
+        add => lossHandlers.Add(value);
+        remove => lossHandlers.Remove(value);
+    }
+
+    private void WatchForLosses()
+    {
+        uint* counter;
+        Status.Check(NativeMethods.mooring_loss_counter(&counter));
+        processLosses = counter;
+        seenProcessLosses = Volatile.Read(ref *counter);
+        seenOwnLosses = seenProcessLosses == 0 ? 0 : OwnLosses();
+    }
+
+    private void NoticeLoss()
+    {
+        uint now = Volatile.Read(ref *processLosses);
+        if (now == seenProcessLosses || IsClosed)
+        {
+            return;
+        }
+
+        int own = OwnLosses();
+        seenProcessLosses = now;
+
+        // Of the threads that notice together, one claims each loss.
+        for (int seen; (seen = Volatile.Read(ref seenOwnLosses)) < own;)
+        {
+            if (Interlocked.CompareExchange(ref seenOwnLosses, seen + 1, seen) == seen)
+            {
+                CudaDiagnostics.Write($"Another library destroyed the context of {Device.Name}.");
+                Array.ForEach(lossHandlers.Current, handler => handler(this, EventArgs.Empty));
+            }
+        }
+    }
+
+    private int OwnLosses()
+    {
+        var info = new MooringInstanceInfo { size = (uint)sizeof(MooringInstanceInfo) };
+        return NativeMethods.mooring_instance_info(handle, &info) == MooringStatus.Ok ? (int)info.losses : 0;
+    }
+}

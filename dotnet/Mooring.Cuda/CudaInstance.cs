@@ -1,0 +1,98 @@
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using System.Security;
+using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+/// <summary>
+/// A use of one device, and the owner of all that is made through it. Instances are cheap, and any thread may use one.
+/// An instance closes when it is disposed or collected, or when the domain or load context that opened it unloads.
+/// </summary>
+public sealed unsafe partial class CudaInstance : IDisposable
+{
+    private readonly ResourceHandle handle = new();
+    private readonly Owner owner;
+
+    private CudaInstance(CudaDevice device, InstanceOptions? options, Assembly? caller)
+    {
+        Device = device;
+        owner = Owner.Of(options?.Owner ?? caller);
+        Leaks = options?.ReportLeaks == true ? new LeakReport() : null;
+        var native = new MooringInstanceOptions
+        {
+            size = (uint)sizeof(MooringInstanceOptions),
+            private_context = options?.PrivateContext == true ? 1u : 0u,
+            memory_limit = options?.MemoryLimit is not long limit ? 0
+                : limit > 0 ? (ulong)limit : throw Require.OutOfRange(nameof(options.MemoryLimit), "a positive size", limit),
+        };
+        MooringInstanceOptions* pointer = &native;
+        Status.Check(handle.Fill((id, _) => NativeMethods.mooring_instance_open(device.Number, pointer, id), null));
+        WatchForLosses();
+        CloseWithOwner(handle, owner, Leaks);
+#if NET
+        Metrics.Start();
+#endif
+    }
+
+    /// <summary>The device that the instance uses.</summary>
+    public CudaDevice Device { get; }
+
+    internal ResourceHandle Handle => handle.IsClosed ? throw new ObjectDisposedException(nameof(CudaInstance)) : handle;
+
+    internal bool IsClosed => handle.IsClosed || owner.HasUnloaded;
+
+    internal LeakReport? Leaks { get; }
+
+    /// <summary>Opens <see cref="CudaDevice.Default"/>. It never falls back to the emulator by itself.</summary>
+    /// <exception cref="CudaLibraryMissingException">There is no driver or no GPU. The message says what to do.</exception>
+    [DynamicSecurityMethod]
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static CudaInstance Open() => new(CudaDevice.Default, null, Owner.CanUnloadCallers ? Assembly.GetCallingAssembly() : null);
+
+    /// <summary>Opens a device.</summary>
+    [DynamicSecurityMethod]
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static CudaInstance Open(CudaDevice device) => new(Require.NotNull(device), null, Owner.CanUnloadCallers ? Assembly.GetCallingAssembly() : null);
+
+    /// <summary>Opens <see cref="CudaDevice.Default"/>, with options.</summary>
+    [DynamicSecurityMethod]
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static CudaInstance Open(InstanceOptions options) =>
+        new(CudaDevice.Default, Require.NotNull(options), Owner.CanUnloadCallers ? Assembly.GetCallingAssembly() : null);
+
+    /// <summary>Opens a device, with options.</summary>
+    [DynamicSecurityMethod]
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static CudaInstance Open(CudaDevice device, InstanceOptions options) =>
+        new(Require.NotNull(device), Require.NotNull(options), Owner.CanUnloadCallers ? Assembly.GetCallingAssembly() : null);
+
+    /// <summary>Retires all that the instance owns, and returns at once. Work that is already enqueued still runs.</summary>
+    public void Dispose() => handle.Dispose();
+
+    /// <inheritdoc/>
+    public override string ToString() => $"{nameof(CudaInstance)} on {Device}{(IsClosed ? " (closed)" : "")}";
+
+    // The owners hold the id and not the handle, so that an abandoned instance can still be collected.
+    private static void CloseWithOwner(ResourceHandle handle, Owner owner, LeakReport? leaks)
+    {
+        ulong id = handle.Id;
+        Action close = () =>
+        {
+            ResourceHandle.Release(id);
+            CudaDiagnostics.Write("An instance was closed because its domain or load context is unloading.");
+            leaks?.Close();
+        };
+        Owner[] owners = owner == Owner.Library ? [owner] : [owner, Owner.Library];
+        close += () => Leave();
+        handle.Released = _ =>
+        {
+            Leave();
+            leaks?.Close();
+        };
+        Array.ForEach(owners, each => each.Add(close));
+
+        void Leave() => Array.ForEach(owners, each => each.Remove(close));
+    }
+}

@@ -1,0 +1,56 @@
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+/// <summary>
+/// Something that an instance owns. It is released when it is disposed or collected, or when its instance closes,
+/// whichever comes first. Any thread may use it.
+/// </summary>
+public abstract class CudaResource : IDisposable
+{
+    private readonly ResourceHandle handle;
+
+    /// <summary>Takes over a handle from <see cref="CudaInstance.Create"/>.</summary>
+    private protected CudaResource(CudaInstance instance, ResourceHandle handle)
+    {
+        (Instance, this.handle) = (instance, handle);
+        instance.Leaks?.Track(handle, TypeName);
+    }
+
+    /// <summary>A view, which shares the id of <paramref name="whole"/> and does not own it.</summary>
+    private protected CudaResource(CudaResource whole) => (Instance, handle, IsView) = (whole.Instance, whole.Handle, true);
+
+    /// <summary>The instance that owns this. A resource keeps its instance from being collected.</summary>
+    public CudaInstance Instance { get; }
+
+    internal ResourceHandle Handle => handle.IsClosed ? throw new ObjectDisposedException(TypeName) : handle;
+
+    /// <summary>The raw id, which native code refuses once it is released. The caller keeps this object alive.</summary>
+    internal ulong Id => handle.Id;
+
+    internal bool IsView { get; }
+
+    private string TypeName => GetType() is { IsGenericType: true } type ? $"{type.Name.Split('`')[0]}<{type.GenericTypeArguments[0].Name}>" : GetType().Name;
+
+    /// <summary>What <see cref="ToString"/> shows after the type's name. It makes no native call.</summary>
+    private protected virtual string Details => "";
+
+    /// <summary>Retires the resource and returns at once. It is freed later, when the work that uses it has ended.</summary>
+    public void Dispose()
+    {
+        if (!IsView)
+        {
+            handle.Dispose();
+            OnDisposed();
+        }
+
+        GC.SuppressFinalize(this);
+    }
+
+    /// <inheritdoc/>
+    public override string ToString() => $"{TypeName}{Details}{(handle.IsClosed || Instance.IsClosed ? " (disposed)" : "")}";
+
+    private protected virtual void OnDisposed()
+    {
+    }
+}

@@ -1,0 +1,39 @@
+#if NET
+using System.Diagnostics.Metrics;
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+/// <summary>Publishes the snapshot's figures. They are read only when a listener asks, so calls pay nothing.</summary>
+internal static class Metrics
+{
+    private static int started;
+
+    public static void Start()
+    {
+        if (Volatile.Read(ref started) == 0 && Interlocked.Exchange(ref started, 1) == 0)
+        {
+            Publish();
+        }
+    }
+
+    private static void Publish()
+    {
+        var meter = new Meter("Mooring.Cuda");
+        meter.CreateObservableUpDownCounter("mooring.instances", () => CudaDiagnostics.Snapshot().LiveInstances, "{instance}", "Open instances");
+        meter.CreateObservableUpDownCounter("mooring.resources", () => CudaDiagnostics.Snapshot().LiveResources, "{resource}", "Live resources");
+        meter.CreateObservableUpDownCounter("mooring.memory", Memory, "By", "Memory by state: live, pooled, pending, kept or staging");
+        meter.CreateObservableCounter("mooring.compilations", () => CudaDiagnostics.Snapshot().Compilations, "{compilation}", "Runs of NVRTC");
+
+        // The runtime's list of meters would otherwise keep this assembly loaded.
+        Owner.Library.Add(meter.Dispose);
+    }
+
+    private static IEnumerable<Measurement<long>> Memory()
+    {
+        static Measurement<long> State(string state, long bytes) => new(bytes, new KeyValuePair<string, object?>("state", state));
+        CudaSnapshot now = CudaDiagnostics.Snapshot();
+        return [State("live", now.DeviceBytes), State("pooled", now.PooledBytes), State("pending", now.PendingBytes), State("kept", now.KeptBytes), State("staging", now.StagingBytes)];
+    }
+}
+#endif

@@ -1,0 +1,50 @@
+using System.Reflection;
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda;
+
+/// <summary>A .NET type as argument checks see it.</summary>
+internal static class Element<T>
+    where T : unmanaged
+{
+    public static readonly unsafe MooringElement Value = Element.Describe(typeof(T), sizeof(T));
+}
+
+internal static class Element
+{
+    public static MooringElement Describe(Type type, int size)
+    {
+        // By name, because netstandard2.0 has few of these.
+        (MooringScalar scalar, int lanes) = ScalarOf(type) is var single and not MooringScalar.Opaque ? (single, 1) : type.FullName switch
+        {
+            "System.Half" => (MooringScalar.F16, 1),
+            "System.Numerics.Complex" => (MooringScalar.F64, 2),
+            "System.Numerics.Vector2" => (MooringScalar.F32, 2),
+            "System.Numerics.Vector3" => (MooringScalar.F32, 3),
+            "System.Numerics.Vector4" => (MooringScalar.F32, 4),
+            _ => type.GetCustomAttribute<LanesAttribute>() is { } vector ? (ScalarOf(vector.Scalar), vector.Count) : (MooringScalar.Opaque, 1),
+        };
+        return new MooringElement { scalar = (ushort)scalar, lanes = (ushort)lanes, size = (uint)size };
+    }
+
+    // An enum has its underlying type's code.
+    private static MooringScalar ScalarOf(Type type) => Type.GetTypeCode(type) switch
+    {
+        TypeCode.Boolean => MooringScalar.Bool,
+        TypeCode.SByte => MooringScalar.I8,
+        TypeCode.Byte => MooringScalar.U8,
+        TypeCode.Int16 => MooringScalar.I16,
+        TypeCode.UInt16 or TypeCode.Char => MooringScalar.U16,
+        TypeCode.Int32 => MooringScalar.I32,
+        TypeCode.UInt32 => MooringScalar.U32,
+        TypeCode.Int64 => MooringScalar.I64,
+        TypeCode.UInt64 => MooringScalar.U64,
+        TypeCode.Single => MooringScalar.F32,
+        TypeCode.Double => MooringScalar.F64,
+        _ when type == typeof(IntPtr) => MooringScalar.I64,
+        _ when type == typeof(UIntPtr) => MooringScalar.U64,
+        _ when type == typeof(Float16) => MooringScalar.F16,
+        _ when type == typeof(BFloat16) => MooringScalar.BF16,
+        _ => MooringScalar.Opaque,
+    };
+}

@@ -1,0 +1,40 @@
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda;
+
+/// <summary>The one place where a native status becomes an exception.</summary>
+internal static class Status
+{
+    /// <summary>For calls that have no instance or that give out text. Others use <see cref="CudaInstance.Check"/>.</summary>
+    public static void Check(MooringStatus status)
+    {
+        if (status != MooringStatus.Ok)
+        {
+            throw ToException(status);
+        }
+    }
+
+    /// <summary>Reads this thread's last failure, so it must come before any other native call.</summary>
+    public static unsafe Exception ToException(MooringStatus status)
+    {
+        if (status == MooringStatus.Exiting)
+        {
+            // An exception on a background thread would replace the exit code, so the thread waits for the end.
+            Thread.Sleep(Timeout.Infinite);
+        }
+
+        byte* text;
+        string message = NativeMethods.mooring_last_error(&text) == MooringStatus.Ok ? NativeText.Decode(text) : status.ToString();
+        return status switch
+        {
+            MooringStatus.InvalidArgument => new ArgumentException(message),
+            MooringStatus.Disposed => new ObjectDisposedException(null, message),
+            MooringStatus.Compile => new CudaCompileException(message),
+            MooringStatus.LibraryMissing => new CudaLibraryMissingException(message),
+            MooringStatus.OutOfMemory => new CudaOutOfMemoryException(message),
+            MooringStatus.DeviceLost => new CudaDeviceLostException(message),
+            MooringStatus.DeviceFaulted => new CudaDeviceFaultedException(message),
+            _ => new CudaException(message),
+        };
+    }
+}

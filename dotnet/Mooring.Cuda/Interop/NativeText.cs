@@ -1,0 +1,32 @@
+using System.Runtime.CompilerServices;
+using System.Text;
+
+namespace Mooring.Cuda.Interop;
+
+/// <summary>Text as the C ABI has it: UTF-8 that ends in a NUL.</summary>
+internal static unsafe class NativeText
+{
+    public static byte[] Encode(string text, [CallerArgumentExpression(nameof(text))] string name = "")
+    {
+        if (Require.NotNull(text, name).IndexOf('\0') >= 0)
+        {
+            throw new ArgumentException($"{name}: expected text, got a NUL character in it.", name);
+        }
+
+        byte[] bytes = new byte[Encoding.UTF8.GetByteCount(text) + 1];
+        Encoding.UTF8.GetBytes(text, 0, text.Length, bytes, 0);
+        return bytes;
+    }
+
+    /// <summary>Copies text that a call gave out. It lasts only until this thread's next such call.</summary>
+    public static string Decode(byte* text)
+    {
+        int length = 0;
+        while (text[length] != 0)
+        {
+            length++;
+        }
+
+        return Encoding.UTF8.GetString(text, length);
+    }
+}

@@ -1,0 +1,125 @@
+using System.Runtime.CompilerServices;
+using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+// Before C# 13, `params` allocates. Two overloads with optional arguments cover 0 to 4 and 5 to 12 without it.
+// The fallback after TryEnqueue is also what keeps the stream and the arguments' resources alive during that call.
+public sealed unsafe partial class Kernel
+{
+    /// <summary>Checks the shape and the arguments, and enqueues the kernel on the instance's own stream. It allocates nothing.</summary>
+    public void Launch(
+        LaunchShape shape,
+        in KernelArg a1 = default, in KernelArg a2 = default, in KernelArg a3 = default, in KernelArg a4 = default) =>
+        Launch(null, shape, a1, a2, a3, a4);
+
+    /// <summary>Checks the shape and the arguments, and enqueues the kernel on a stream. It allocates nothing.</summary>
+    public void Launch(
+        CudaStream? stream, LaunchShape shape,
+        in KernelArg a1 = default, in KernelArg a2 = default, in KernelArg a3 = default, in KernelArg a4 = default)
+    {
+        MooringArgument* packed = stackalloc[] { a1.Native, a2.Native, a3.Native, a4.Native };
+        if (!TryEnqueue(stream, shape.Native, packed, 4))
+        {
+            Launch(stream, shape, [a1, a2, a3, a4]);
+        }
+    }
+
+    /// <summary>Checks the shape and the arguments, and enqueues the kernel on the instance's own stream. It allocates nothing.</summary>
+    public void Launch(
+        LaunchShape shape,
+        in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4,
+        in KernelArg a5, in KernelArg a6 = default, in KernelArg a7 = default, in KernelArg a8 = default,
+        in KernelArg a9 = default, in KernelArg a10 = default, in KernelArg a11 = default, in KernelArg a12 = default) =>
+        Launch(null, shape, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
+
+    /// <summary>Checks the shape and the arguments, and enqueues the kernel on a stream. It allocates nothing.</summary>
+    public void Launch(
+        CudaStream? stream, LaunchShape shape,
+        in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4,
+        in KernelArg a5, in KernelArg a6 = default, in KernelArg a7 = default, in KernelArg a8 = default,
+        in KernelArg a9 = default, in KernelArg a10 = default, in KernelArg a11 = default, in KernelArg a12 = default)
+    {
+        MooringArgument* packed = stackalloc[] { a1.Native, a2.Native, a3.Native, a4.Native, a5.Native, a6.Native, a7.Native, a8.Native, a9.Native, a10.Native, a11.Native, a12.Native };
+        if (!TryEnqueue(stream, shape.Native, packed, 12))
+        {
+            Launch(stream, shape, [a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12]);
+        }
+    }
+
+    /// <summary>Checks the shape and any number of arguments, and enqueues the kernel on the instance's own stream.</summary>
+    public void Launch(LaunchShape shape, params KernelArg[] arguments) => Launch(null, shape, arguments);
+
+    /// <summary>Checks the shape and any number of arguments, and enqueues the kernel on a stream.</summary>
+    public void Launch(CudaStream? stream, LaunchShape shape, params KernelArg[] arguments)
+    {
+        const int MostOnStack = 64;
+        int count = Require.NotNull(arguments).Length;
+        MooringArgument* few = stackalloc MooringArgument[Math.Min(count, MostOnStack) + 1];
+        fixed (MooringArgument* many = count > MostOnStack ? new MooringArgument[count] : null)
+        fixed (byte* largeValues = JoinLargeValues(arguments))
+        {
+            MooringArgument* packed = count > MostOnStack ? many : few;
+            byte* next = largeValues;
+            for (int i = 0; i < count; i++)
+            {
+                packed[i] = arguments[i].Native;
+                if (packed[i].element.size > KernelArg.InlineBytes)
+                {
+                    packed[i].value = (ulong)next;
+                    next += packed[i].element.size;
+                }
+            }
+
+            MooringLaunchShape native = shape.Native;
+            Enqueue(stream, &native, packed, Given(packed, count));
+        }
+
+        GC.KeepAlive(arguments);
+    }
+
+    private static byte[]? JoinLargeValues(KernelArg[] arguments) =>
+        Array.Exists(arguments, argument => argument.Held is byte[]) ? [.. arguments.SelectMany(argument => argument.Held as byte[] ?? [])] : null;
+
+    /// <summary>The count without the optional arguments that were left out.</summary>
+    private static uint Given(MooringArgument* packed, int count)
+    {
+        while (count > 0 && packed[count - 1].kind == 0)
+        {
+            count--;
+        }
+
+        return (uint)count;
+    }
+
+    /// <summary>The common launch, in one native call. Gives false, having done nothing, if a value has to be pinned.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private bool TryEnqueue(CudaStream? stream, MooringLaunchShape shape, MooringArgument* packed, int capacity)
+    {
+        uint count = Given(packed, capacity);
+        for (uint i = 0; i < count; i++)
+        {
+            if (packed[i].element.size > KernelArg.InlineBytes)
+            {
+                return false;
+            }
+        }
+
+        Enqueue(stream, &shape, packed, count);
+        return true;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private void Enqueue(CudaStream? stream, MooringLaunchShape* shape, MooringArgument* packed, uint count)
+    {
+        MooringWait wait = default;
+        MooringStatus status = NativeMethods.mooring_kernel_launch(handle.Id, shape, packed, count, stream?.Id ?? 0, &wait);
+        Instance.Check(status == MooringStatus.Pending ? AwaitReload(stream, shape, packed, count, wait) : status);
+        GC.KeepAlive(stream);
+    }
+
+    // A launch waits only while its module is loaded again after a lost context.
+    private MooringStatus AwaitReload(CudaStream? stream, MooringLaunchShape* shape, MooringArgument* packed, uint count, MooringWait begun) =>
+        SlicedWait.Resume(wait => NativeMethods.mooring_kernel_launch(handle.Id, shape, packed, count, stream?.Id ?? 0, wait), begun);
+}

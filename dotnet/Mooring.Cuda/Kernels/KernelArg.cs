@@ -1,0 +1,105 @@
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda;
+
+/// <summary>
+/// An argument of a launch. Numbers, buffers and textures convert to one by themselves. An integer suits any numeric
+/// parameter that holds its value exactly, and a floating-point number only one of its own type or a wider one.
+/// </summary>
+public readonly unsafe partial struct KernelArg
+{
+    /// <summary>The largest value that lies in the native argument itself.</summary>
+    internal const int InlineBytes = 16;
+
+    internal readonly MooringArgument Native;
+
+    /// <summary>The resource, so that it is not collected before the launch; or the bytes of a larger value.</summary>
+    internal readonly object? Held;
+
+    internal KernelArg(CudaResource resource, MooringArgumentKind kind, ulong byteOffset = 0)
+        : this(new MooringArgument { value = resource.Id, offset = byteOffset, kind = (uint)kind }, resource)
+    {
+    }
+
+    private KernelArg(ulong bits, MooringScalar scalar, uint size)
+        : this(new MooringArgument { value = bits, element = { scalar = (ushort)scalar, lanes = 1, size = size }, kind = (uint)MooringArgumentKind.Value }, null)
+    {
+    }
+
+    private KernelArg(MooringArgument native, object? held)
+    {
+        Native = native;
+        Held = held;
+    }
+
+    /// <summary>A null pointer.</summary>
+    public static KernelArg Null => new(new MooringArgument { kind = (uint)MooringArgumentKind.Null }, null);
+
+    /// <summary>Passes a <c>bool</c>.</summary>
+    public static implicit operator KernelArg(bool value) => new(value ? 1u : 0u, MooringScalar.Bool, 1);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(sbyte value) => new((byte)value, MooringScalar.I8, 1);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(byte value) => new(value, MooringScalar.U8, 1);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(short value) => new((ushort)value, MooringScalar.I16, 2);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(ushort value) => new(value, MooringScalar.U16, 2);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(int value) => new((uint)value, MooringScalar.I32, 4);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(uint value) => new(value, MooringScalar.U32, 4);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(long value) => new((ulong)value, MooringScalar.I64, 8);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(ulong value) => new(value, MooringScalar.U64, 8);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(Float16 value) => new(value.Bits, MooringScalar.F16, 2);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(BFloat16 value) => new(value.Bits, MooringScalar.BF16, 2);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(float value) => new(*(uint*)&value, MooringScalar.F32, 4);
+
+    /// <summary>Passes a number.</summary>
+    public static implicit operator KernelArg(double value) => new(*(ulong*)&value, MooringScalar.F64, 8);
+
+    /// <summary>Passes a complex number.</summary>
+    public static implicit operator KernelArg(ComplexF value) => Of(value);
+
+    /// <summary>Passes a struct, an enum or a vector by value. One of more than 16 bytes is copied to the heap.</summary>
+    /// <exception cref="ArgumentException">.NET may reorder the type's fields, as it does a tuple's.</exception>
+    public static KernelArg Of<T>(T value)
+        where T : unmanaged
+    {
+        var native = new MooringArgument { element = Element<T>.Value, kind = (uint)MooringArgumentKind.Value };
+        if (native.element.scalar == (ushort)MooringScalar.Opaque && typeof(T).IsAutoLayout)
+        {
+            throw new ArgumentException($"{nameof(value)}: expected a struct with a fixed layout, got {typeof(T)}, whose fields .NET may reorder.", nameof(value));
+        }
+
+        byte[]? large = sizeof(T) > InlineBytes ? new byte[sizeof(T)] : null;
+        fixed (byte* bytes = large)
+        {
+            *(T*)(large is null ? &native : (void*)bytes) = value;
+        }
+
+        return new KernelArg(native, large);
+    }
+
+    /// <summary>
+    /// Names a buffer or texture that the kernel reaches through an address in a struct or a constant, so that it is kept
+    /// alive and ordered as an argument is. It takes no parameter's place.
+    /// </summary>
+    public static KernelArg Uses(CudaResource resource) => new(Require.NotNull(resource), MooringArgumentKind.Uses);
+}

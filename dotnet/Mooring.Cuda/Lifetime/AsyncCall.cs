@@ -1,0 +1,69 @@
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda.Lifetime;
+
+/// <summary>A native call whose slices run when the pump says that they will get further.</summary>
+internal sealed class AsyncCall
+{
+    // About what a trip through the pump and the thread pool costs.
+    private const uint Brief = 20;
+
+    private MooringWait wait;
+
+    /// <summary>A synchronisation or download, which takes its place among the stream's work before this returns.</summary>
+    public static Task Detach(CudaInstance instance, NativeCall begin, NativeCall finish, CancellationToken cancellation) =>
+        new AsyncCall { wait = { flags = NativeMethods.MOORING_WAIT_DETACH } }.Run(instance, begin, finish, cancellation);
+
+    /// <summary>A call that goes on by being repeated, such as an upload.</summary>
+    public static Task Repeat(CudaInstance instance, NativeCall call, CancellationToken cancellation) => new AsyncCall().Run(instance, call, call, cancellation);
+
+    public static async Task<T> Then<T>(Task call, T result)
+    {
+        await call.ConfigureAwait(false);
+        return result;
+    }
+
+    private async Task Run(CudaInstance instance, NativeCall begin, NativeCall resume, CancellationToken cancellation)
+    {
+        try
+        {
+            cancellation.ThrowIfCancellationRequested();
+            MooringStatus status = Slice(begin, Brief);
+
+            // With no room on the device for a snapshot, later work could change what a download reads. So it blocks.
+            while (status == MooringStatus.Pending && wait.flags == NativeMethods.MOORING_WAIT_DETACH)
+            {
+                cancellation.ThrowIfCancellationRequested();
+                SlicedWait.Pause(ref wait);
+                status = Slice(begin, SlicedWait.LaterSlice);
+            }
+
+            while (status == MooringStatus.Pending)
+            {
+                TaskCompletionSource<bool> ready = Pump.Watch(wait.operation);
+                using (cancellation.Register(static source => ((TaskCompletionSource<bool>)source!).TrySetResult(false), ready))
+                {
+                    await ready.Task.ConfigureAwait(false);
+                }
+
+                cancellation.ThrowIfCancellationRequested();
+                status = Slice(resume, SlicedWait.LaterSlice);
+            }
+
+            instance.Check(status);
+        }
+        finally
+        {
+            SlicedWait.GiveUp(ref wait);
+        }
+    }
+
+    private unsafe MooringStatus Slice(NativeCall call, uint microseconds)
+    {
+        wait.microseconds = microseconds;
+        fixed (MooringWait* pinned = &wait)
+        {
+            return call(pinned);
+        }
+    }
+}

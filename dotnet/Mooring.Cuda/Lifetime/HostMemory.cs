@@ -1,0 +1,59 @@
+using System.Runtime.CompilerServices;
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda.Lifetime;
+
+/// <summary>The caller's side of a transfer.</summary>
+internal static unsafe class HostMemory
+{
+    private const int LongestArray = 0x7FEF_FFFF;
+
+    /// <summary>An array for a download to fill.</summary>
+    public static T[] NewArray<T>(long length)
+        where T : unmanaged =>
+#if NET
+        GC.AllocateUninitializedArray<T>(ArrayLength(length));
+#else
+        new T[ArrayLength(length)];
+#endif
+
+    public static int ArrayLength(long length) =>
+        length <= LongestArray ? (int)length : throw new InvalidOperationException($"{length} elements don't fit one array or span. Take a slice at a time.");
+
+    /// <summary>Requires the other side of a copy to have <paramref name="expected"/> elements.</summary>
+    public static void RequireLength(long expected, long got, string name)
+    {
+        if (expected != got)
+        {
+            throw new ArgumentException($"{name}: expected {expected} elements, got {got}.", name);
+        }
+    }
+
+    public static T[] RequireLength<T>(long expected, T[] array, [CallerArgumentExpression(nameof(array))] string name = "")
+    {
+        RequireLength(expected, Require.NotNull(array, name).Length, name);
+        return array;
+    }
+
+    /// <summary>Binds a transfer to an array, which is pinned only while a slice runs.</summary>
+    public static NativeCall Over<T>(T[] array, NativeTransfer transfer)
+        where T : unmanaged => wait =>
+    {
+        fixed (T* host = array)
+        {
+            return transfer(host, (ulong)array.Length * (ulong)sizeof(T), wait);
+        }
+    };
+
+#if NET
+    /// <inheritdoc cref="Over{T}(T[], NativeTransfer)"/>
+    public static NativeCall Over<T>(ReadOnlyMemory<T> memory, NativeTransfer transfer)
+        where T : unmanaged => wait =>
+    {
+        fixed (T* host = memory.Span)
+        {
+            return transfer(host, (ulong)memory.Length * (ulong)sizeof(T), wait);
+        }
+    };
+#endif
+}

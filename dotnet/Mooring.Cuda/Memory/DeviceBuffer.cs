@@ -1,0 +1,96 @@
+using System.Diagnostics;
+using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+/// <summary>
+/// An array in device memory, or a slice of one. Both sides of a copy must have the same length, and a copy is ordered
+/// with every use of the buffer on any stream.
+/// </summary>
+[DebuggerTypeProxy(typeof(BufferView<>))]
+public sealed unsafe partial class DeviceBuffer<T> : CudaResource
+    where T : unmanaged
+{
+    internal DeviceBuffer(CudaInstance instance, ResourceHandle handle, long length)
+        : base(instance, handle) => Length = length;
+
+    private DeviceBuffer(DeviceBuffer<T> whole, long start, long length)
+        : base(whole) => (ByteOffset, Length) = (whole.ByteOffset + ((ulong)start * (ulong)sizeof(T)), length);
+
+    /// <summary>The number of elements.</summary>
+    public long Length { get; }
+
+    /// <summary>
+    /// The device address of the first element, to store in a struct or a constant. A launch that reaches the buffer that
+    /// way must name it with <see cref="KernelArg.Uses"/>.
+    /// </summary>
+    public ulong Address => Describe(Instance, Handle).address + ByteOffset;
+
+    /// <summary>Where a slice starts in the native buffer.</summary>
+    internal ulong ByteOffset { get; }
+
+    internal ulong Bytes => (ulong)Length * (ulong)sizeof(T);
+
+    private protected override string Details => $"[{Length}]";
+
+    /// <summary>Passes the buffer as a pointer to its first element. Null is a null pointer.</summary>
+    public static implicit operator KernelArg(DeviceBuffer<T>? buffer) =>
+        buffer is null ? KernelArg.Null : new KernelArg(buffer, MooringArgumentKind.Buffer, buffer.ByteOffset);
+
+    /// <summary>A view of a range. It shares the memory, ends when the whole buffer does, and needs no disposing.</summary>
+    public DeviceBuffer<T> Slice(long start, long length) => new(this, Require.InRange(start, Length), Require.InRange(length, Length - start));
+
+    /// <summary>A view of the elements from <paramref name="start"/> on.</summary>
+    public DeviceBuffer<T> Slice(long start) => Slice(start, Length - start);
+
+    /// <summary>Enqueues setting every byte to zero.</summary>
+    /// <param name="stream">The stream, or null for the instance's own.</param>
+    public void Clear(CudaStream? stream = null) => Instance.Check(NativeMethods.mooring_buffer_clear(Handle, ByteOffset, Bytes, CudaStream.HandleOf(stream)));
+
+    /// <summary>Enqueues a copy from another buffer, which may be another instance's, on any device.</summary>
+    /// <param name="source">A buffer that does not overlap this one.</param>
+    /// <param name="stream">A stream of this buffer's instance, or null for its own.</param>
+    public void CopyFrom(DeviceBuffer<T> source, CudaStream? stream = null)
+    {
+        HostMemory.RequireLength(Length, Require.NotNull(source).Length, nameof(source));
+        Instance.Check(NativeMethods.mooring_buffer_copy(Handle, ByteOffset, source.Handle, source.ByteOffset, Bytes, CudaStream.HandleOf(stream)));
+        GC.KeepAlive(source);
+    }
+
+    /// <summary>Enqueues a copy to another buffer, which may be another instance's, on any device.</summary>
+    /// <param name="destination">A buffer that does not overlap this one.</param>
+    /// <param name="stream">A stream of the destination's instance, or null for its own.</param>
+    public void CopyTo(DeviceBuffer<T> destination, CudaStream? stream = null)
+    {
+        HostMemory.RequireLength(Length, Require.NotNull(destination).Length, nameof(destination));
+        destination.CopyFrom(this, stream);
+    }
+
+    /// <summary>Enqueues a copy from pinned memory, and returns at once. The host's next use of that memory waits for it.</summary>
+    /// <param name="source">The pinned memory.</param>
+    /// <param name="stream">The stream, or null for the instance's own.</param>
+    public void CopyFrom(PinnedBuffer<T> source, CudaStream? stream = null) => CopyPinned(source, nameof(source), toHost: false, stream);
+
+    /// <summary>Enqueues a copy to pinned memory, and returns at once. The host's next use of that memory waits for it.</summary>
+    /// <param name="destination">The pinned memory.</param>
+    /// <param name="stream">The stream, or null for the instance's own.</param>
+    public void CopyTo(PinnedBuffer<T> destination, CudaStream? stream = null) => CopyPinned(destination, nameof(destination), toHost: true, stream);
+
+    /// <summary>Wraps an id whose length only native code knows.</summary>
+    internal static DeviceBuffer<T> Adopt(CudaInstance instance, ResourceHandle handle) => new(instance, handle, (long)Describe(instance, handle).length);
+
+    private static MooringBufferInfo Describe(CudaInstance instance, ResourceHandle handle)
+    {
+        var info = new MooringBufferInfo { size = (uint)sizeof(MooringBufferInfo) };
+        instance.Check(NativeMethods.mooring_buffer_info(handle, &info));
+        return info;
+    }
+
+    private void CopyPinned(PinnedBuffer<T> pinned, string name, bool toHost, CudaStream? stream)
+    {
+        HostMemory.RequireLength(Length, Require.NotNull(pinned, name).Length, name);
+        Instance.Call(wait => NativeMethods.mooring_pinned_transfer(
+            pinned.Handle, pinned.ByteOffset, Handle, ByteOffset, Bytes, toHost ? 1u : 0u, CudaStream.HandleOf(stream), wait));
+    }
+}

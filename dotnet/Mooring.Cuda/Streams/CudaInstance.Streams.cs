@@ -1,0 +1,47 @@
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda;
+
+public sealed unsafe partial class CudaInstance
+{
+    /// <summary>Creates a stream. An operation that is given none uses the instance's own.</summary>
+    public CudaStream CreateStream() => new(this, Create((id, _) => NativeMethods.mooring_stream_create(Handle, id)));
+
+    /// <summary>Marks the present end of the instance's own stream.</summary>
+    public CudaEvent RecordEvent() => RecordEvent(null);
+
+    /// <summary>Makes later work on the instance's own stream wait for an event. The caller does not wait.</summary>
+    public void WaitFor(CudaEvent point) => WaitFor(point, null);
+
+    /// <summary>Waits for the work that is on any of the instance's streams now.</summary>
+    public void Synchronize() => Call(SynchronizeSlice);
+
+    /// <inheritdoc cref="Synchronize"/>
+    /// <param name="cancellation">Ends the wait, and not the work.</param>
+    public Task SynchronizeAsync(CancellationToken cancellation = default) => AwaitCall(SynchronizeSlice, cancellation);
+
+    /// <summary>Records launches, device and pinned copies and library calls, without running them, for replay as one.</summary>
+    /// <param name="record">Enqueues the work on the stream that it is given, which is disposed afterwards.</param>
+    public CudaGraph Record(Action<CudaStream> record)
+    {
+        Require.NotNull(record);
+        using var stream = new CudaStream(this, Create((id, _) => NativeMethods.mooring_graph_begin(Handle, id)));
+        record(stream);
+        return new CudaGraph(this, Create((id, wait) => NativeMethods.mooring_graph_end(stream.Handle, id, wait)));
+    }
+
+    internal CudaEvent RecordEvent(CudaStream? stream) => new(this, Create((id, _) => NativeMethods.mooring_event_record(Handle, CudaStream.HandleOf(stream), id)));
+
+    internal void WaitFor(CudaEvent point, CudaStream? stream)
+    {
+        // Native code takes stream 0 to be that of the event's instance.
+        if (Require.NotNull(point).Instance != this)
+        {
+            throw new ArgumentException($"{nameof(point)}: expected an event of this instance, got another instance's.", nameof(point));
+        }
+
+        Check(NativeMethods.mooring_stream_wait_event(CudaStream.HandleOf(stream), point.Handle));
+    }
+
+    private MooringStatus SynchronizeSlice(MooringWait* wait) => NativeMethods.mooring_instance_synchronize(Handle, wait);
+}
