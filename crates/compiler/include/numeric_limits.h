@@ -7,7 +7,7 @@
 
 namespace std {
 
-template <class T>
+template <class>
 struct numeric_limits;
 
 #define MOORING_LIMITS(T, integer, least, smallest, largest, step, endless, nan) \

@@ -46,8 +46,8 @@ typedef uint64_t uint_least64_t, uint_fast64_t;
 
 typedef int64_t intmax_t;
 typedef uint64_t uintmax_t;
-typedef ptrdiff_t intptr_t;
-typedef size_t uintptr_t;
+typedef int64_t intptr_t;
+typedef uint64_t uintptr_t;
 #define SIZE_MAX ULLONG_MAX
 
 namespace std {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::diagnostics;
 use crate::nvrtc::{Compiler, Job, Output};
 use crate::source::{builtin, Unit};
-use crate::{binary, names, CodeKind, Error, Image, Target};
+use crate::{binary, names, CodeKind, Error, Image, Parameter, Target, Type};
 
 /// The name that messages about a define's value show.
 const PRELUDE: &str = "(defines)";
@@ -61,7 +61,7 @@ pub fn build(compiler: &Compiler, unit: &Unit) -> Result<Product, Error> {
 fn options(compiler: &Compiler, unit: &Unit) -> Result<Vec<String>, Error> {
     let given =
         |names: &[&str]| unit.options.iter().any(|option| names.iter().any(|name| option.starts_with(name)));
-    let mut options = vec![format!("--pre-include={PRELUDE}"), "--no-source-include".to_owned()];
+    let mut options = vec![format!("--pre-include={PRELUDE}")];
     if !given(&["-default-device", "--device-as-default-execution-space"]) {
         options.push("-default-device".into());
     }
@@ -119,16 +119,21 @@ impl Builder<'_> {
     /// Learns the types of variables and `extern "C"` kernels, by having a template instantiated with each and
     /// reading that instance's symbol. Only the front end runs, and its code is thrown away.
     fn probe(mut self, image: &Image) -> Result<String, Error> {
-        let has_parameters =
-            |parameters: &Option<Vec<_>>| parameters.as_ref().is_some_and(|list| !list.is_empty());
-        let kernels =
-            image.kernels.iter().filter(|it| it.symbol == it.name && has_parameters(&it.parameters));
-        let kernels = self.unit.qualify_kernels(kernels.map(|it| it.symbol.as_str()));
+        let (plain, mangled): (Vec<_>, Vec<_>) = image.kernels.iter().partition(|it| it.symbol == it.name);
+        let plain = plain.iter().filter(|it| it.parameters.iter().flatten().next().is_some());
+        let plain = self.unit.qualify_kernels(plain.map(|it| it.symbol.as_str()));
+        // A mangled name has the types, but not the sizes of structs.
+        let points_to_struct =
+            |it: &Parameter| matches!(&it.ty, Type::Pointer(to) if matches!(**to, Type::Named(..)));
+        let mangled = mangled.iter().filter(|it| it.parameters.iter().flatten().any(points_to_struct));
         let variables = image.variables.iter().filter(|it| !names::is_local(&it.symbol));
-        let variables = variables.map(|it| (it.symbol.as_str(), it.name.clone()));
-        let mut wanted: Vec<_> = kernels.into_iter().chain(variables).collect();
+        let others =
+            mangled.map(|it| (&it.symbol, &it.name)).chain(variables.map(|it| (&it.symbol, &it.name)));
+        let mut wanted: Vec<_> =
+            others.map(|(symbol, name)| (symbol.as_str(), name.clone())).chain(plain).collect();
 
-        self.prelude += &format!("template <class T> __global__ void {}() {{}}\n", names::PROBE);
+        // Before the defines, which may have any name.
+        self.prelude.insert_str(0, &format!("#include <{}>\n", builtin::PROBE));
         let mut quick: &[&str] = &["--fdevice-syntax-only"];
         while !wanted.is_empty() {
             let expression = |(_, name): &(_, String)| format!("{}<decltype({name})>", names::PROBE);
@@ -168,6 +173,7 @@ impl Product {
             }
         }
         image.diagnostics = diagnostics::parse(&self.log);
+        image.diagnostics.retain(|warning| !diagnostics::is_about_builtin_macro(warning));
         // An architecture among the caller's options may give a cubin for another device.
         if binary::cubin::suits(&self.cubin, target) {
             image.code = self.cubin;

@@ -1,6 +1,6 @@
 //! NVRTC's log to diagnostics, and advice for the errors that have a usual cause.
 
-use crate::source::HOST_CODE;
+use crate::source::{builtin, HOST_CODE};
 use crate::{Diagnostic, Error, Severity};
 
 /// The file in which NVRTC places name expressions.
@@ -43,6 +43,13 @@ fn parse_line(text: &str) -> Option<Diagnostic> {
 /// The identifier that an error says is undefined.
 pub fn undefined(diagnostic: &Diagnostic) -> Option<&str> {
     diagnostic.message.strip_prefix("identifier \"")?.strip_suffix("\" is undefined")
+}
+
+/// The toolkit's headers define some of the C library's macros too, with the same values in other words.
+pub fn is_about_builtin_macro(warning: &Diagnostic) -> bool {
+    let mut names = builtin::HEADERS.iter().flat_map(|(names, _)| *names);
+    warning.message.starts_with("incompatible redefinition of macro")
+        && names.any(|name| warning.file == *name || warning.message.ends_with(&format!(" of {name})")))
 }
 
 pub fn failure(title: &str, log: &str) -> Error {

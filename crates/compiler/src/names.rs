@@ -60,19 +60,25 @@ pub fn is_generated(symbol: &str) -> bool {
 
 /// The types of a kernel's parameters, from its own symbol or its probe's.
 pub fn parameter_types(symbol: &str) -> Option<Vec<Type>> {
-    let signature = probed(symbol).or_else(|| signature(symbol))?;
+    let (signature, sizes) = probed(symbol).or_else(|| Some((signature(symbol)?, Vec::new())))?;
     let (_, list) = split_group(&signature, '(', ')')?;
-    Some(split_list(list).into_iter().filter(|&ty| ty != "void").map(parse_type).collect())
+    let types = split_list(list).into_iter().filter(|&ty| ty != "void").enumerate();
+    Some(types.map(|(index, ty)| parse_type(ty, sizes.get(index).copied().flatten())).collect())
 }
 
 /// A variable's type, from its probe's symbol.
 pub fn variable_type(probe: &str) -> Option<Type> {
-    probed(probe).as_deref().map(parse_type)
+    let (ty, sizes) = probed(probe)?;
+    Some(parse_type(&ty, *sizes.first()?))
 }
 
-fn probed(symbol: &str) -> Option<String> {
+/// The type and the sizes in a probe's symbol.
+fn probed(symbol: &str) -> Option<(String, Vec<Option<usize>>)> {
     let name = demangle(symbol, DemangleOptions::new().no_params())?;
-    Some(name.strip_prefix(PROBE)?.strip_prefix('<')?.strip_suffix('>')?.trim().to_owned())
+    let (_, arguments) = split_group(&name, '<', '>').filter(|(template, _)| *template == PROBE)?;
+    let [ty, sizes] = split_list(arguments)[..] else { return None };
+    let sizes = split_list(split_group(sizes, '<', '>')?.1).into_iter();
+    Some((ty.to_owned(), sizes.map(|size| size.parse().ok().filter(|&size| size > 0)).collect()))
 }
 
 /// Text that ends in a bracketed group, as what is before the group and what is in it.
@@ -104,7 +110,8 @@ fn unqualified(mut text: &str) -> &str {
     text.trim()
 }
 
-fn parse_type(text: &str) -> Type {
+/// `size` is that of the struct at the bottom of the type, if there is one.
+fn parse_type(text: &str, size: Option<usize>) -> Type {
     let (mut text, mut is_array) = (unqualified(text), false);
     while let Some((element, _)) = split_group(text, '[', ']') {
         (text, is_array) = (unqualified(element), true);
@@ -113,16 +120,16 @@ fn parse_type(text: &str) -> Type {
     if let Some((element, _)) =
         split_group(text, '(', ')').filter(|(_, inner)| is_array && inner.starts_with('*'))
     {
-        return Type::Pointer(Box::new(parse_element(element)));
+        return Type::Pointer(Box::new(parse_element(element, size)));
     }
     if is_array {
-        Type::Array(Box::new(parse_element(text)))
+        Type::Array(Box::new(parse_element(text, size)))
     } else {
-        parse_element(text)
+        parse_element(text, size)
     }
 }
 
-fn parse_element(text: &str) -> Type {
+fn parse_element(text: &str, size: Option<usize>) -> Type {
     const DEEPEST: usize = 8;
     let (mut text, mut pointers) = (unqualified(text), 0);
     while let Some(rest) = text.strip_suffix('*').filter(|_| pointers < DEEPEST) {
@@ -131,7 +138,7 @@ fn parse_element(text: &str) -> Type {
     let base = match text {
         "void" => Type::Void,
         _ if text.ends_with(')') => Type::Word,
-        _ => number(text).or_else(|| reference(text)).unwrap_or_else(|| Type::Named(text.to_owned())),
+        _ => number(text).or_else(|| reference(text)).unwrap_or_else(|| Type::Named(text.to_owned(), size)),
     };
     (0..pointers).fold(base, |ty, _| Type::Pointer(Box::new(ty)))
 }

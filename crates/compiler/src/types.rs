@@ -81,8 +81,8 @@ pub enum Type {
     Pointer(Box<Type>),
     /// An array of any rank. Its element is never an array.
     Array(Box<Type>),
-    /// A struct or class. Behind a pointer, in an array or in a cubin, also an enum.
-    Named(String),
+    /// A struct or class, with its size where that is known. Behind a pointer, in an array or in a cubin, also an enum.
+    Named(String, Option<usize>),
     /// A `texture<>` reference, which holds a texture object. `normalized` is its read mode.
     TextureReference {
         scalar: Scalar,
@@ -101,7 +101,7 @@ impl Type {
             (Self::Scalar(scalar), _) => scalar.size() == size,
             (Self::Vector(scalar, lanes), _) => scalar.size() * usize::from(*lanes) == size,
             // PTX holds a struct as bytes, so this is an enum, or a typedef that depends on a template argument.
-            (Self::Named(_), Self::Word | Self::Scalar(_)) => false,
+            (Self::Named(..), Self::Word | Self::Scalar(_)) => false,
             _ => true,
         };
         if fits {
@@ -124,7 +124,7 @@ impl fmt::Display for Type {
             }
             Self::Pointer(to) => write!(f, "{to}*"),
             Self::Array(of) => write!(f, "{of}[]"),
-            Self::Named(name) => f.write_str(name),
+            Self::Named(name, _) => f.write_str(name),
             Self::TextureReference { scalar, lanes: 1, geometry, .. } => {
                 write!(f, "texture<{scalar}, {geometry}>")
             }

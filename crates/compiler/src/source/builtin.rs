@@ -5,11 +5,14 @@ pub const LEGACY_WARP: &str = "mooring_legacy_warp.cuh";
 /// What nvcc declares in every file and NVRTC does not.
 pub const IMPLICIT: &str = "mooring_implicit.cuh";
 
+pub const PROBE: &str = "mooring_probe.cuh";
+
 /// Each text, with the names that include it.
 pub const HEADERS: &[(&[&str], &str)] = &[
     (&[LEGACY_TEXTURES], include_str!("../../include/mooring_legacy_textures.cuh")),
     (&[LEGACY_WARP], include_str!("../../include/legacy_warp.cuh")),
     (&[IMPLICIT], include_str!("../../include/implicit.cuh")),
+    (&[PROBE], include_str!("../../include/probe.cuh")),
     (&["math.h", "cmath"], include_str!("../../include/math.h")),
     (&["float.h", "cfloat"], include_str!("../../include/float.h")),
     (&["limits.h", "climits"], include_str!("../../include/limits.h")),

@@ -71,10 +71,14 @@ impl FileSet<'_> {
         })?;
         let (mut renamed, mut copied) = (String::with_capacity(text.len()), 0);
         for include in includes {
-            if let Some(name) = self.resolve(index, &text[include.span.clone()], include.quoted)? {
-                renamed.extend([&text[copied..include.span.start], &name]);
-                copied = include.span.end;
-            }
+            let spelled = &text[include.span.clone()];
+            let name = match self.resolve(index, spelled, include.quoted)? {
+                Some(name) => format!("\"{name}\""),
+                // In quotes, NVRTC would look for it in the current directory.
+                None => format!("<{spelled}>"),
+            };
+            renamed.extend([&text[copied..include.span.start - 1], &name]);
+            copied = include.span.end + 1;
         }
         Ok(renamed + &text[copied..])
     }

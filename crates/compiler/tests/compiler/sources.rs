@@ -60,6 +60,12 @@ fn includes_resolve_beside_the_includer_then_in_the_directories() {
 }
 
 #[test]
+fn the_current_directory_is_not_searched() {
+    assert!(std::path::Path::new("Cargo.toml").is_file());
+    assert_says(compile(&request("#include \"Cargo.toml\"")), &["open source file \"Cargo.toml\""]);
+}
+
+#[test]
 fn the_usual_includes_compile_with_the_right_values() {
     let names =
         "cuda_runtime.h cuda.h device_launch_parameters.h stdio.h stdlib.h stdint.h math.h float.h limits.h \

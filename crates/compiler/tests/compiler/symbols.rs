@@ -1,4 +1,4 @@
-use mooring_compiler::{compile, source_name, Image, Request, Space};
+use mooring_compiler::{compile, source_name, Image, Request, Space, Type};
 
 use crate::{assert_says, compiled, request, HOPPER};
 
@@ -112,4 +112,23 @@ fn a_name_that_cannot_be_probed_costs_only_its_own_types() {
     assert_eq!(signature(&image, "first"), "int* 0+8");
     assert_eq!(signature(&image, "shared_name"), "integer or pointer 0+8");
     assert_eq!(image.variables[0].ty.to_string(), "float");
+}
+
+#[test]
+fn a_struct_behind_a_pointer_or_in_an_array_has_its_size() {
+    let source = r#"struct Pair { char a; double b; }; struct Opaque;
+        __constant__ Pair table[2][3];
+        extern "C" __global__ void plain(int, const Pair* __restrict__, Opaque*) {}
+        template <class E> __global__ void generic(E*) {}"#;
+    // Defines with the names that template parameters usually have.
+    let defines = vec![("T".into(), "float".into()), ("N".into(), "4".into())];
+    let image = compiled(&Request { defines, instances: vec!["generic<Pair>".into()], ..request(source) });
+    let ty = |kernel, index: usize| {
+        image.kernels[image.find_kernel(kernel).unwrap()].parameters.as_ref().unwrap()[index].ty.clone()
+    };
+    let pair = || Box::new(Type::Named("Pair".into(), Some(16)));
+    assert_eq!(image.variables[0].ty, Type::Array(pair()));
+    assert_eq!(ty("plain", 1), Type::Pointer(pair()));
+    assert_eq!(ty("generic", 0), Type::Pointer(pair()));
+    assert_eq!(ty("plain", 2), Type::Pointer(Box::new(Type::Named("Opaque".into(), None))));
 }
