@@ -23,14 +23,14 @@ pub fn convert_value(element: Element, from: &[u8], ty: &Type, to: &mut [u8]) ->
             element.scalar.is_none() || element == Element::vector(scalar, lanes)
         }
         (Type::Scalar(_) | Type::Word, _) => element.scalar.is_none(),
-        (Type::Unknown | Type::Named(_) | Type::Array(_), _) => true,
+        (Type::Unknown | Type::Named(..) | Type::Array(_), _) => true,
         (Type::Pointer(_), _) => return Err(mismatch("a buffer", element)),
         (Type::TextureReference { .. } | Type::SurfaceReference(_) | Type::Void, _) => {
             return Err(mismatch("a texture", element))
         }
     };
     if !is_suitable {
-        return Err(mismatch(ty, element));
+        return Err(mismatch(format_args!("{ty}, which has {} bytes", to.len()), with_size(element)));
     }
     require!(from.len() == to.len(), "expected {} bytes, got {} bytes ({element}).", to.len(), from.len());
     to.copy_from_slice(from);
@@ -139,7 +139,13 @@ pub fn convert_array<'a>(
         !matches!(ty, Type::TextureReference { .. } | Type::SurfaceReference(_)),
         "expected a texture, got {element}. Use BindTexture."
     );
+    check_layout(element, ty)?;
     match (element.scalar, scalar_of(ty)) {
+        (Some(_), _) if *ty == Type::Word && data.len() == element.size => {
+            let mut converted = vec![0; (*size).min(16)];
+            convert_value(element, data, ty, &mut converted)?;
+            Ok((converted.into(), *size))
+        }
         (Some(scalar), Some(target)) if scalar != target => {
             let mut converted = vec![0; data.len() / scalar.size() * target.size()];
             for (from, to) in data.chunks_exact(scalar.size()).zip(converted.chunks_exact_mut(target.size()))
@@ -148,18 +154,41 @@ pub fn convert_array<'a>(
             }
             Ok((converted.into(), target.size() * usize::from(element.lanes)))
         }
-        (None, _) if element != Element::BYTES => {
-            let (is_single, struct_size) =
-                (matches!(ty, Type::Named(_) | Type::Scalar(_) | Type::Vector(..)), element.size);
-            let fits = if is_single {
-                *size == struct_size
-            } else {
-                *ty == Type::Unknown || size % struct_size == 0
-            };
-            require!(fits, "it has {size} bytes, but got a struct of {struct_size} bytes.");
-            Ok((data.into(), struct_size))
-        }
         _ => Ok((data.into(), element.size)),
+    }
+}
+
+/// Checks that an array of `element` has the stride of the structs or vectors that `ty` is made of. Plain
+/// numbers may fill either, and a struct may stand for several numbers or vectors.
+fn check_layout(element: Element, ty: &Type) -> Result<()> {
+    let is_struct = element.scalar.is_none();
+    let (size, fits) = match *ty {
+        _ if element == Element::BYTES => return Ok(()),
+        Type::Array(ref inner) => return check_layout(element, inner),
+        Type::Named(_, Some(size)) if is_struct || element.lanes > 1 => (size, element.size == size),
+        Type::Named(_, Some(size)) => (size, size.is_multiple_of(element.size)),
+        Type::Scalar(scalar) => (scalar.size(), !is_struct || element.size.is_multiple_of(scalar.size())),
+        Type::Vector(scalar, lanes) => {
+            let size = scalar.size() * usize::from(lanes);
+            (
+                size,
+                if is_struct {
+                    element.size.is_multiple_of(size)
+                } else {
+                    [1, lanes].contains(&element.lanes)
+                },
+            )
+        }
+        _ => return Ok(()),
+    };
+    require!(fits, "expected {ty}, which has {size} bytes, got {}.", with_size(element));
+    Ok(())
+}
+
+fn with_size(element: Element) -> String {
+    match element.scalar {
+        Some(_) => format!("{element}, which has {} bytes", element.size),
+        None => element.to_string(),
     }
 }
 
@@ -173,37 +202,32 @@ pub fn check_readable(element: Element, ty: &Type) -> Result<()> {
         (Some(scalar), Some(stored)) if !may_alias(scalar, stored) => {
             Err(Error::argument(format!("it holds {stored}, and cannot be read as {element}.")))
         }
-        _ => Ok(()),
+        _ => check_layout(element, ty),
     }
 }
 
 /// Checks a buffer of `element` at `address` against a parameter or variable of type `ty`.
 #[inline]
 pub fn check_pointer(element: Element, address: u64, ty: &Type) -> Result<()> {
-    let mut pointee = match ty {
+    let pointee = match ty {
         Type::Pointer(pointee) => &**pointee,
         Type::Unknown | Type::Word => return Ok(()),
         _ => return Err(mismatch(ty, format_args!("a buffer of {element}"))),
     };
-    if let Type::Array(inner) = pointee {
-        pointee = inner;
-    }
     let (scalar, lanes) = match *pointee {
         // As in C, `char*` is how code walks memory of any type.
-        Type::Scalar(I8 | U8) => return Ok(()),
+        Type::Scalar(I8) => return Ok(()),
+        Type::Named(..) => return check_layout(element, pointee),
         Type::Scalar(scalar) => (scalar, 1),
         Type::Vector(scalar, lanes) => (scalar, usize::from(lanes)),
         Type::Pointer(_) => (U64, 1),
         _ => return Ok(()),
     };
     let size = scalar.size() * lanes;
-    let is_suitable = match element.scalar {
-        Some(own) => may_alias(own, scalar) && (lanes == 1 || element.lanes == 1 || element.size == size),
-        None => element == Element::BYTES || element.size.is_multiple_of(size),
-    };
-    if !is_suitable {
+    if element.scalar.is_some_and(|own| !may_alias(own, scalar)) {
         return Err(mismatch(format_args!("a buffer of {pointee}"), format_args!("a buffer of {element}")));
     }
+    check_layout(element, pointee)?;
     let alignment = if lanes == 3 { scalar.size() } else { size.min(16) } as u64;
     require!(
         address & (alignment - 1) == 0,
