@@ -77,7 +77,9 @@ internal sealed class TestCase(MethodInfo method)
         object? fixture = method.IsStatic ? null : Invoke(() => Activator.CreateInstance(Class, nonPublic: true));
         using (fixture as IDisposable)
         {
-            Invoke(() => method.Invoke(fixture, [.. row.Zip(method.GetParameters(), Coerce)]));
+            // A generic theory takes its type arguments from the first values of its row.
+            MethodInfo target = method.IsGenericMethod ? method.MakeGenericMethod([.. method.GetGenericArguments().Zip(row, (_, value) => value!.GetType())]) : method;
+            Invoke(() => target.Invoke(fixture, [.. row.Zip(target.GetParameters(), Coerce)]));
         }
     }
 

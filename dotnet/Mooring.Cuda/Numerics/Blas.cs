@@ -1,0 +1,97 @@
+using System.Numerics;
+using System.Runtime.CompilerServices;
+using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+/// <summary>Linear algebra on one stream, through cuBLAS. Any thread may call it.</summary>
+/// <remarks>
+/// Elements are <see cref="float"/>, <see cref="double"/>, <see cref="ComplexF"/> or <see cref="Complex"/>. Any real number
+/// converts to alpha and beta, which are rounded to the routine's precision. A routine only enqueues its work, unless it
+/// says that it waits. Shapes that do not match, and an output that overlaps an input, throw <see cref="ArgumentException"/>.
+/// </remarks>
+public sealed unsafe partial class Blas
+{
+    private readonly CudaInstance instance;
+    private readonly CudaStream? stream;
+    private readonly uint precision;
+
+    internal Blas(CudaInstance instance, CudaStream? stream, uint precision = 0) =>
+        (this.instance, this.stream, this.precision) = (instance, stream, precision);
+
+    /// <summary>
+    /// The same routines on the same stream, but Gemm may round <see cref="float"/> and <see cref="ComplexF"/> inputs to
+    /// 10 bits of fraction to use tensor cores. This object stays as it is.
+    /// </summary>
+    public Blas WithTf32() => new(instance, stream, NativeMethods.MOORING_BLAS_TF32);
+
+    private static uint Flags(MatrixTriangle triangle, MatrixSide side = MatrixSide.Left)
+    {
+        uint fill = triangle switch
+        {
+            MatrixTriangle.Lower => 0,
+            MatrixTriangle.Upper => NativeMethods.MOORING_BLAS_UPPER,
+            MatrixTriangle.UnitLower => NativeMethods.MOORING_BLAS_UNIT_DIAGONAL,
+            MatrixTriangle.UnitUpper => NativeMethods.MOORING_BLAS_UNIT_DIAGONAL | NativeMethods.MOORING_BLAS_UPPER,
+            _ => throw Require.OutOfRange(nameof(triangle), $"a {nameof(MatrixTriangle)}", triangle),
+        };
+        return side switch
+        {
+            MatrixSide.Left => fill,
+            MatrixSide.Right => fill | NativeMethods.MOORING_BLAS_RIGHT,
+            _ => throw Require.OutOfRange(nameof(side), $"a {nameof(MatrixSide)}", side),
+        };
+    }
+
+    /// <summary>A default view becomes an absent operand, which native code refuses by name if the routine needs it.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static void Describe<T>(in DeviceMatrix<T> matrix, ref MooringMatrix native)
+        where T : unmanaged
+    {
+        ref readonly MatrixView view = ref matrix.View;
+        native.buffer = matrix.Buffer?.Id ?? 0;
+        native.offset = (ulong)view.Offset;
+        native.rows = (ulong)view.Rows;
+        native.columns = (ulong)view.Columns;
+        native.leading = (ulong)view.Leading;
+        native.count = (ulong)view.Count;
+        native.step = (ulong)view.Step;
+        native.flags = (view.ColumnMajor ? NativeMethods.MOORING_MATRIX_COLUMN_MAJOR : 0) | (view.Conjugated ? NativeMethods.MOORING_MATRIX_CONJUGATED : 0);
+    }
+
+    private void Run<TInput, TOutput>(
+        MooringBlasRoutine routine, in DeviceMatrix<TInput> a, in DeviceMatrix<TInput> b, in DeviceMatrix<TOutput> c,
+        Complex alpha = default, Complex beta = default, uint flags = 0, in DeviceMatrix<int> status = default)
+        where TInput : unmanaged
+        where TOutput : unmanaged
+    {
+        MooringBlasCall call = default;
+        (call.size, call.routine, call.flags) = ((uint)sizeof(MooringBlasCall), (uint)routine, flags);
+        (call.alpha, call.alpha_imaginary, call.beta, call.beta_imaginary) = (alpha.Real, alpha.Imaginary, beta.Real, beta.Imaginary);
+        Describe(a, ref call.a);
+        Describe(b, ref call.b);
+        Describe(c, ref call.c);
+        Describe(status, ref call.status);
+        MooringWait wait = default;
+        MooringStatus outcome = NativeMethods.mooring_blas(instance.Handle.Id, &call, stream?.Id ?? 0, &wait);
+        instance.Check(outcome == MooringStatus.Pending ? AwaitFirstUse(&call, wait) : outcome);
+        GC.KeepAlive(a.Buffer);
+        GC.KeepAlive(b.Buffer);
+        GC.KeepAlive(c.Buffer);
+        GC.KeepAlive(status.Buffer);
+        GC.KeepAlive(stream);
+    }
+
+    private MooringStatus AwaitFirstUse(MooringBlasCall* call, MooringWait begun) =>
+        SlicedWait.Resume(wait => NativeMethods.mooring_blas(instance.Handle.Id, call, stream?.Id ?? 0, wait), begun);
+
+    /// <summary>Has <paramref name="enqueue"/> write to device memory, and downloads that as any other copy is, so that the wait can be interrupted.</summary>
+    private T[] Fetch<T>(long length, Action<DeviceVector<T>> enqueue)
+        where T : unmanaged
+    {
+        using DeviceBuffer<T> result = instance.AllocateUninitialized<T>(length, stream);
+        enqueue(result.AsVector());
+        return result.ToArray(stream);
+    }
+}

@@ -1,0 +1,10 @@
+namespace Mooring.Cuda;
+
+public sealed partial class CudaStream
+{
+    /// <summary>Linear algebra on this stream.</summary>
+    public Blas Blas => field ??= new Blas(Instance, this);
+
+    /// <summary>Fourier transforms on this stream.</summary>
+    public Fft Fft => field ??= new Fft(Instance, this);
+}

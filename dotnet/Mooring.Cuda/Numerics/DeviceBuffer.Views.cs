@@ -1,0 +1,43 @@
+namespace Mooring.Cuda;
+
+public sealed partial class DeviceBuffer<T>
+{
+    /// <summary>Where a slice starts in the native buffer, in elements.</summary>
+    internal unsafe long Offset => (long)(ByteOffset / (ulong)sizeof(T));
+
+    /// <summary>All the elements, as a vector.</summary>
+    public DeviceVector<T> AsVector() => AsVector(Length, 1);
+
+    /// <summary>A vector of <paramref name="length"/> elements that are <paramref name="stride"/> apart, from the first on.</summary>
+    /// <exception cref="ArgumentException">The view reaches past the buffer or slice.</exception>
+    public DeviceVector<T> AsVector(long length, long stride) => new(AsMatrix(Require.NotNegative(length), 1, MatrixLayout.RowMajor, stride));
+
+    /// <summary>A row-major matrix without gaps, from the first element on.</summary>
+    /// <exception cref="ArgumentException">The view reaches past the buffer or slice.</exception>
+    public DeviceMatrix<T> AsMatrix(long rows, long columns) => AsMatrix(rows, columns, MatrixLayout.RowMajor, columns);
+
+    /// <summary>A matrix without gaps, from the first element on.</summary>
+    /// <exception cref="ArgumentException">The view reaches past the buffer or slice.</exception>
+    public DeviceMatrix<T> AsMatrix(long rows, long columns, MatrixLayout layout) =>
+        AsMatrix(rows, columns, layout, layout == MatrixLayout.RowMajor ? columns : rows);
+
+    /// <summary>A matrix whose rows, or in column-major layout whose columns, start <paramref name="stride"/> elements apart.</summary>
+    /// <exception cref="ArgumentException">The view reaches past the buffer or slice.</exception>
+    public DeviceMatrix<T> AsMatrix(long rows, long columns, MatrixLayout layout, long stride)
+    {
+        var view = new MatrixView
+        {
+            Offset = Offset,
+            Rows = Require.NotNegative(rows),
+            Columns = Require.NotNegative(columns),
+            Leading = stride,
+            Count = 1,
+            ColumnMajor = layout is MatrixLayout.RowMajor or MatrixLayout.ColumnMajor
+                ? layout == MatrixLayout.ColumnMajor
+                : throw Require.OutOfRange(nameof(layout), $"a {nameof(MatrixLayout)}", layout),
+        };
+        return stride >= view.LineLength
+            ? new DeviceMatrix<T>(this, view.Within(Offset + Length))
+            : throw Require.OutOfRange(nameof(stride), $"{view.LineLength} or more", stride);
+    }
+}

@@ -1,0 +1,46 @@
+namespace Mooring.Cuda;
+
+/// <summary>Where the elements of a batch of matrices are in a buffer. A vector is a row-major matrix of one column.</summary>
+internal struct MatrixView
+{
+    public long Offset;
+    public long Rows;
+    public long Columns;
+    public long Leading;
+    public long Count;
+    public long Step;
+    public bool ColumnMajor;
+    public bool Conjugated;
+
+    public readonly long RowStep => ColumnMajor ? 1 : Leading;
+
+    public readonly long ColumnStep => ColumnMajor ? Leading : 1;
+
+    /// <summary>How many runs of adjacent elements a matrix has.</summary>
+    public readonly long Lines => ColumnMajor ? Columns : Rows;
+
+    public readonly long LineLength => ColumnMajor ? Rows : Columns;
+
+    public readonly MatrixView Transposed => this with { Rows = Columns, Columns = Rows, ColumnMajor = !ColumnMajor };
+
+    public readonly long OffsetOf(long row, long column) => Offset + (row * RowStep) + (column * ColumnStep);
+
+    /// <summary>This view, unless it reaches past element <paramref name="end"/> of its buffer.</summary>
+    public readonly MatrixView Within(long end)
+    {
+        if (Rows == 0 || Columns == 0 || Count == 0)
+        {
+            return this;
+        }
+
+        // A double cannot overflow here, and is exact for every size that a buffer can have.
+        double needed = LineLength + ((Lines - 1.0) * Leading) + ((Count - 1.0) * Step);
+        return needed <= end - Offset ? this : throw PastEnd(needed, end - Offset);
+    }
+
+    public override readonly string ToString() =>
+        Count == 1 ? FormattableString.Invariant($"{Rows} x {Columns}") : FormattableString.Invariant($"a batch of {Count} of {Rows} x {Columns}");
+
+    private readonly ArgumentException PastEnd(double needed, long available) =>
+        new(FormattableString.Invariant($"The view reaches past its buffer: {this} needs {needed:F0} elements, and there are {available}."));
+}
