@@ -135,6 +135,8 @@ impl Matrix {
         } else {
             (self.rows * self.count, self.rows)
         };
+        // A single matrix may be shared by a batch of products, which then must not step.
+        let step = if self.count > 1 { step } else { 0 };
         Self { address, leading: leading.max(1), step, row_major, conjugated: false, ..self }
     }
 }
