@@ -9,17 +9,16 @@ namespace Mooring.Cuda;
 /// with every use of the buffer on any stream.
 /// </summary>
 [DebuggerTypeProxy(typeof(BufferView<>))]
-public sealed unsafe partial class DeviceBuffer<T> : CudaResource
+public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     where T : unmanaged
 {
     internal DeviceBuffer(CudaInstance instance, ResourceHandle handle, long length)
-        : base(instance, handle) => Length = length;
+        : base(instance, handle, length)
+    {
+    }
 
     private DeviceBuffer(DeviceBuffer<T> whole, long start, long length)
-        : base(whole) => (ByteOffset, Length) = (whole.ByteOffset + ((ulong)start * (ulong)sizeof(T)), length);
-
-    /// <summary>The number of elements.</summary>
-    public long Length { get; }
+        : base(whole, length) => ByteOffset = whole.ByteOffset + ((ulong)start * (ulong)sizeof(T));
 
     /// <summary>
     /// The device address of the first element, to store in a struct or a constant. A launch that reaches the buffer that
@@ -29,8 +28,6 @@ public sealed unsafe partial class DeviceBuffer<T> : CudaResource
 
     /// <summary>Where a slice starts in the native buffer.</summary>
     internal ulong ByteOffset { get; }
-
-    internal ulong Bytes => (ulong)Length * (ulong)sizeof(T);
 
     private protected override string Details => $"[{Length}]";
 
@@ -79,6 +76,12 @@ public sealed unsafe partial class DeviceBuffer<T> : CudaResource
 
     /// <summary>Wraps an id whose length only native code knows.</summary>
     internal static DeviceBuffer<T> Adopt(CudaInstance instance, ResourceHandle handle) => new(instance, handle, (long)Describe(instance, handle).length);
+
+    private protected override NativeTransfer Writer(CudaStream? stream) =>
+        (host, bytes, wait) => NativeMethods.mooring_buffer_write(Handle, ByteOffset, host, bytes, CudaStream.HandleOf(stream), wait);
+
+    private protected override NativeTransfer Reader(CudaStream? stream) =>
+        (host, bytes, wait) => NativeMethods.mooring_buffer_read(Handle, ByteOffset, host, bytes, CudaStream.HandleOf(stream), wait);
 
     private static MooringBufferInfo Describe(CudaInstance instance, ResourceHandle handle)
     {

@@ -1,3 +1,6 @@
+using Mooring.Cuda.Interop;
+using static Mooring.Cuda.Interop.NativeMethods;
+
 namespace Mooring.Cuda;
 
 /// <summary>How a texture is read. A combination that the hardware would silently ignore is refused.</summary>
@@ -53,4 +56,32 @@ public sealed class TextureOptions
     /// Such a texture can be changed only from the host.
     /// </summary>
     public bool Restorable { get; set; }
+
+    internal static MooringTextureOptions ToNative(TextureOptions? options) => (options ?? new()).ToNative();
+
+    /// <summary>For an enum whose only values are 0 and 1.</summary>
+    private static uint Flag(int value, string name, uint flag) => (uint)Require.InRange(value, 1, name) * flag;
+
+    private unsafe MooringTextureOptions ToNative() => new()
+    {
+        size = (uint)sizeof(MooringTextureOptions),
+        flags = MOORING_TEXTURE_MAX_LEVEL
+            | Flag((int)Filter, nameof(Filter), MOORING_TEXTURE_LINEAR)
+            | Flag((int)MipmapFilter, nameof(MipmapFilter), MOORING_TEXTURE_LINEAR_MIPMAPS)
+            | Flag((int)ReadMode, nameof(ReadMode), MOORING_TEXTURE_NORMALIZED_VALUES)
+            | (NormalizedCoordinates ? MOORING_TEXTURE_NORMALIZED_COORDINATES : 0)
+            | (Srgb ? MOORING_TEXTURE_SRGB : 0)
+            | (AllowSurface ? MOORING_TEXTURE_SURFACE : 0)
+            | (Restorable ? MOORING_TEXTURE_RESTORABLE : 0),
+        address_x = (uint)(AddressX ?? Address),
+        address_y = (uint)(AddressY ?? Address),
+        address_z = (uint)(AddressZ ?? Address),
+        border_x = BorderColor.X,
+        border_y = BorderColor.Y,
+        border_z = BorderColor.Z,
+        border_w = BorderColor.W,
+        mipmap_bias = MipmapBias,
+        min_level = MinLevel,
+        max_level = MaxLevel,
+    };
 }

@@ -1,3 +1,5 @@
+using Mooring.Cuda.Interop;
+
 namespace Mooring.Cuda;
 
 /// <summary>A box of texels in one level. Its z counts slices: depth, layers or faces. Its data is packed, row after row.</summary>
@@ -50,6 +52,9 @@ public readonly struct TextureRegion
 
     /// <summary>The number of texels.</summary>
     public long Length { get; }
+
+    internal MooringTextureRegion Native =>
+        new() { x = (uint)X, y = (uint)Y, z = (uint)Z, width = (uint)Width, height = (uint)Height, depth = (uint)Depth, level = (uint)Level };
 
     /// <inheritdoc/>
     public override string ToString() => FormattableString.Invariant($"{Width} x {Height} x {Depth} at ({X}, {Y}, {Z}) in level {Level}");

@@ -1,4 +1,5 @@
 using System.Runtime.CompilerServices;
+using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
 
@@ -34,6 +35,8 @@ public readonly struct TextureShape
 
     /// <summary>The texels in all levels.</summary>
     public long Length { get; }
+
+    internal MooringTextureShape Native => new() { kind = (uint)Kind, width = (uint)Width, height = (uint)Height, depth = (uint)Depth, levels = (uint)Levels };
 
     private bool IsVolume => Kind == TextureKind.Texture3D;
 

@@ -3,50 +3,62 @@ using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
-// Copies to and from the caller's memory, which native code touches only during a call.
-public sealed unsafe partial class DeviceBuffer<T>
+/// <summary>What buffers and textures share: copies to and from the caller's memory, which native code touches only during a call.</summary>
+public abstract unsafe class DeviceMemory<T> : CudaResource
+    where T : unmanaged
 {
+    private protected DeviceMemory(CudaInstance instance, ResourceHandle handle, long length)
+        : base(instance, handle) => Length = length;
+
+    private protected DeviceMemory(DeviceMemory<T> whole, long length)
+        : base(whole) => Length = length;
+
+    /// <summary>The number of elements.</summary>
+    public long Length { get; }
+
+    internal ulong Bytes => (ulong)Length * (ulong)sizeof(T);
+
     /// <summary>Copies from the host. The source may be changed as soon as this returns, which may be before the data arrives.</summary>
-    /// <param name="source">As many elements as the buffer has.</param>
+    /// <param name="source">Exactly <see cref="Length"/> elements.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public void CopyFrom(T[] source, CudaStream? stream = null) => Instance.Transfer(HostMemory.RequireLength(Length, source), Writer(stream));
 
     /// <summary>Copies from memory that the caller has pinned, such as a <c>NativeArray</c>. It may be freed as soon as this returns.</summary>
     /// <param name="source">The first element.</param>
-    /// <param name="length">The number of elements, which must be the buffer's.</param>
+    /// <param name="length">The number of elements, which must be <see cref="Length"/>.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public void CopyFrom(T* source, long length, CudaStream? stream = null) => Transfer(source, length, nameof(source), Writer(stream));
 
-    /// <summary>Waits for earlier uses of the buffer, and copies it to the host. Nothing is written after this returns or throws.</summary>
-    /// <param name="destination">As many elements as the buffer has.</param>
+    /// <summary>Waits for earlier uses of the elements, and copies them to the host. Nothing is written after this returns or throws.</summary>
+    /// <param name="destination">Exactly <see cref="Length"/> elements.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public void CopyTo(T[] destination, CudaStream? stream = null) => Instance.Transfer(HostMemory.RequireLength(Length, destination), Reader(stream));
 
     /// <summary>Copies to memory that the caller has pinned, such as a <c>NativeArray</c>. Nothing is written after this returns or throws.</summary>
     /// <param name="destination">The first element.</param>
-    /// <param name="length">The number of elements, which must be the buffer's.</param>
+    /// <param name="length">The number of elements, which must be <see cref="Length"/>.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public void CopyTo(T* destination, long length, CudaStream? stream = null) => Transfer(destination, length, nameof(destination), Reader(stream));
 
-    /// <summary>Waits for earlier uses of the buffer, and copies it to a new array.</summary>
+    /// <summary>Waits for earlier uses of the elements, and copies them to a new array.</summary>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public T[] ToArray(CudaStream? stream = null) => Instance.DownloadArray<T>(Length, Reader(stream));
 
     /// <inheritdoc cref="CopyFromAsync(T[], CudaStream?, CancellationToken)"/>
     public Task CopyFromAsync(T[] source, CancellationToken cancellation = default) => CopyFromAsync(source, null, cancellation);
 
-    /// <summary>Copies from the host. Await the task before you change the source or use the buffer.</summary>
-    /// <param name="source">As many elements as the buffer has.</param>
+    /// <summary>Copies from the host. Await the task before you change the source or use the elements.</summary>
+    /// <param name="source">Exactly <see cref="Length"/> elements.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
-    /// <param name="cancellation">Stops the copy, which may leave the buffer partly written.</param>
+    /// <param name="cancellation">Stops the copy, which may leave the elements partly written.</param>
     public Task CopyFromAsync(T[] source, CudaStream? stream, CancellationToken cancellation = default) =>
         Instance.UploadAsync(HostMemory.RequireLength(Length, source), Writer(stream), cancellation);
 
     /// <inheritdoc cref="CopyToAsync(T[], CudaStream?, CancellationToken)"/>
     public Task CopyToAsync(T[] destination, CancellationToken cancellation = default) => CopyToAsync(destination, null, cancellation);
 
-    /// <summary>Copies the buffer as the work enqueued so far leaves it. Nothing is written after the task has ended, in any way.</summary>
-    /// <param name="destination">As many elements as the buffer has.</param>
+    /// <summary>Copies the elements as the work enqueued so far leaves them. Nothing is written after the task has ended, in any way.</summary>
+    /// <param name="destination">Exactly <see cref="Length"/> elements.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     /// <param name="cancellation">Ends the wait, and not the work ahead of the copy.</param>
     public Task CopyToAsync(T[] destination, CudaStream? stream, CancellationToken cancellation = default) =>
@@ -55,7 +67,7 @@ public sealed unsafe partial class DeviceBuffer<T>
     /// <inheritdoc cref="ToArrayAsync(CudaStream?, CancellationToken)"/>
     public Task<T[]> ToArrayAsync(CancellationToken cancellation = default) => ToArrayAsync(null, cancellation);
 
-    /// <summary>Copies the buffer, as the work enqueued so far leaves it, to a new array.</summary>
+    /// <summary>Copies the elements, as the work enqueued so far leaves them, to a new array.</summary>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     /// <param name="cancellation">Ends the wait, and not the work ahead of the copy.</param>
     public Task<T[]> ToArrayAsync(CudaStream? stream, CancellationToken cancellation = default) => Instance.DownloadArrayAsync<T>(Length, Reader(stream), cancellation);
@@ -100,11 +112,9 @@ public sealed unsafe partial class DeviceBuffer<T>
     }
 #endif
 
-    private NativeTransfer Writer(CudaStream? stream) =>
-        (host, bytes, wait) => NativeMethods.mooring_buffer_write(Handle, ByteOffset, host, bytes, CudaStream.HandleOf(stream), wait);
+    private protected abstract NativeTransfer Writer(CudaStream? stream);
 
-    private NativeTransfer Reader(CudaStream? stream) =>
-        (host, bytes, wait) => NativeMethods.mooring_buffer_read(Handle, ByteOffset, host, bytes, CudaStream.HandleOf(stream), wait);
+    private protected abstract NativeTransfer Reader(CudaStream? stream);
 
     private void Transfer(T* host, long length, string name, NativeTransfer transfer)
     {

@@ -1,0 +1,49 @@
+using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+/// <summary>Texels and the way that kernels read them. Pass it as a <c>cudaTextureObject_t</c>, or bind it in a module.</summary>
+/// <typeparam name="T">One, two or four channels of <see cref="float"/>, <see cref="Float16"/>, or 8-, 16- or 32-bit integers.</typeparam>
+public sealed unsafe class Texture<T> : Texels<T>
+    where T : unmanaged
+{
+    internal Texture(CudaInstance instance, ResourceHandle handle, TextureShape shape)
+        : base(instance, handle, shape.Length) => Shape = shape;
+
+    /// <summary>The kind, size and levels.</summary>
+    public TextureShape Shape { get; }
+
+    /// <summary>
+    /// The <c>cudaTextureObject_t</c>, to store in a struct or a constant. A launch that reaches the texture that way must name
+    /// it with <see cref="KernelArg.Uses"/>. A restored texture has a new one.
+    /// </summary>
+    public ulong TextureObject => TextureSurface.ObjectOf(this, isSurface: 0, level: 0);
+
+    private protected override string Details => $"[{Shape}]";
+
+    /// <summary>Passes the texture as a <c>cudaTextureObject_t</c>, or as a <c>texture&lt;&gt;</c> or <c>surface&lt;&gt;</c>.</summary>
+    public static implicit operator KernelArg(Texture<T> texture) => new(Require.NotNull(texture), MooringArgumentKind.Texture);
+
+    /// <summary>A region to copy to or from. It ends when the texture does, and needs no disposing.</summary>
+    public Texels<T> Slice(TextureRegion region)
+    {
+        TextureRegion whole = Shape.Level(region.Level);
+        return region.Width <= whole.Width - region.X && region.Height <= whole.Height - region.Y && region.Depth <= whole.Depth - region.Z
+            ? new Texels<T>(this, region)
+            : throw Require.OutOfRange(nameof(region), $"a region within {whole}", region);
+    }
+
+    /// <summary>One level as a <c>cudaSurfaceObject_t</c>. The texture must have been made with <see cref="TextureOptions.AllowSurface"/>.</summary>
+    /// <param name="level">The mipmap level.</param>
+    public TextureSurface AsSurface(int level = 0) => new(this, (uint)Shape.Level(level).Level);
+
+    /// <summary>Wraps an id whose shape only native code knows.</summary>
+    internal static Texture<T> Adopt(CudaInstance instance, ResourceHandle handle)
+    {
+        var info = new MooringTextureInfo { size = (uint)sizeof(MooringTextureInfo) };
+        instance.Check(NativeMethods.mooring_texture_info(handle, &info));
+        MooringTextureShape shape = info.shape;
+        return new(instance, handle, new((TextureKind)shape.kind, (int)shape.width, (int)shape.height, (int)shape.depth, (int)shape.levels));
+    }
+}
