@@ -32,6 +32,9 @@ pub struct Timeline {
     used: AtomicU64,
     completed: AtomicU64,
     fences: Mutex<Fences>,
+    /// Held through a query, which takes over a microsecond and slows the driver's other calls. So one
+    /// thread asks at a time, and none that is enqueuing waits for it.
+    asking: Mutex<()>,
     pub recent: RecentLaunches,
     /// These stay with the driver stream when it goes back to the pool.
     pub attachments: Attachments,
@@ -63,6 +66,7 @@ impl Timeline {
             used: AtomicU64::new(0),
             completed: AtomicU64::new(0),
             fences: Mutex::default(),
+            asking: Mutex::default(),
             recent: RecentLaunches::default(),
             attachments: Attachments::default(),
         }
@@ -145,17 +149,11 @@ impl Timeline {
 
     /// Takes the events that no fence is using, for the caller to destroy.
     pub(super) fn take_spare_events(&self) -> Vec<Raw<sys::CUevent>> {
-        let mut fences = self.fences.lock();
-        std::mem::take(&mut fences.spare)
+        let _no_query = self.asking.lock();
+        std::mem::take(&mut self.fences.lock().spare)
     }
 
     fn record_fence(&self, fences: &mut Fences) -> Result<(u64, Raw<sys::CUevent>)> {
-        /// Fences that nobody polls are reaped at this many.
-        const MOST_UNREAD: usize = 64;
-        if fences.spare.is_empty() && fences.recorded.len() >= MOST_UNREAD {
-            let fence = fences.recorded[MOST_UNREAD / 2];
-            self.query(fences, fence)?;
-        }
         let event = match fences.spare.pop() {
             Some(event) => event,
             None => {
@@ -173,7 +171,8 @@ impl Timeline {
         Ok((epoch, event))
     }
 
-    fn query(&self, fences: &mut Fences, (epoch, event): (u64, Raw<sys::CUevent>)) -> Result<bool> {
+    /// The caller holds `asking`.
+    fn query(&self, (epoch, event): (u64, Raw<sys::CUevent>)) -> Result<bool> {
         // SAFETY: the event is ours and recorded.
         match unsafe { (self.context.driver.cuEventQuery)(event.0) } {
             code::NOT_READY => return Ok(false),
@@ -183,6 +182,7 @@ impl Timeline {
             // SAFETY: as above. It returns at once, and unlike a query it flushes device `printf`.
             unsafe { cuda!(self.context, cuEventSynchronize(event.0)) }?;
         }
+        let fences = &mut *self.fences.lock();
         let ended = fences.recorded.partition_point(|fence| fence.0 <= epoch);
         fences.spare.extend(fences.recorded.drain(..ended).map(|fence| fence.1));
         self.completed.store(epoch, Ordering::Release);
@@ -197,21 +197,29 @@ impl Mark {
         self.timeline.completed.load(Ordering::Acquire) >= self.epoch
     }
 
-    /// Asks the driver whether the work has ended. The mark's context must be current.
+    /// Asks the driver whether the work has ended. The mark's context must be current. While another thread
+    /// is asking about the same stream, the answer may lag.
     pub fn poll(self) -> Result<bool> {
         if self.is_done() {
             return Ok(true);
         }
-        let mut fences = self.timeline.fences.lock();
-        match self.find_fence(&mut fences)? {
-            Some(fence) => self.timeline.query(&mut fences, fence),
-            None => Ok(true),
-        }
+        let Some(_asking) = self.timeline.asking.try_lock() else { return Ok(false) };
+        let fence = self.find_fence(&mut self.timeline.fences.lock())?;
+        fence.map_or(Ok(true), |fence| self.timeline.query(fence))
     }
 
     /// Records the mark's fence now, so that later work stays out of it.
     pub fn fence(self) -> Result<()> {
-        self.find_fence(&mut self.timeline.fences.lock()).map(drop)
+        /// Fences that nobody polls are reaped at this many.
+        const MOST_UNREAD: usize = 64;
+        let mut fences = self.timeline.fences.lock();
+        self.find_fence(&mut fences)?;
+        if fences.spare.is_empty() && fences.recorded.len() >= MOST_UNREAD {
+            let old = Mark { epoch: fences.recorded[MOST_UNREAD / 2].0, ..self };
+            drop(fences);
+            old.poll()?;
+        }
+        Ok(())
     }
 
     /// The first fence that covers this mark, or `None` if the mark is done.

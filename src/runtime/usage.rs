@@ -25,9 +25,9 @@ pub enum Access {
 
 pub struct Usage {
     pub context: &'static Context,
-    /// The last mark noted, if no other timeline has an exclusive use under way. Repeated launches on one
-    /// stream match it, and so take no lock and write nothing.
-    hint: AtomicU64,
+    /// Each is a timeline's last mark, if no other timeline has an exclusive use under way. Repeated launches
+    /// match theirs, and so take no lock and write nothing.
+    hints: [AtomicU64; 8],
     uses: Mutex<SmallVec<[Use; 2]>>,
 }
 
@@ -66,7 +66,7 @@ fn hint_for(mark: Mark) -> u64 {
 
 impl Usage {
     pub fn new(context: &'static Context) -> Self {
-        Self { context, hint: AtomicU64::new(0), uses: Mutex::default() }
+        Self { context, hints: Default::default(), uses: Mutex::default() }
     }
 
     /// Refuses a resource that is not in `context`. Its address may be another allocation's there.
@@ -81,24 +81,39 @@ impl Usage {
         }
     }
 
+    #[inline]
+    fn hint(&self, timeline: &Timeline) -> &AtomicU64 {
+        &self.hints[timeline.index as usize % self.hints.len()]
+    }
+
+    fn clear_hints(&self) {
+        self.hints.iter().for_each(|hint| hint.store(0, Ordering::Release));
+    }
+
     /// Makes `timeline` wait for the uses that `access` must follow.
     #[inline]
     pub(super) fn order(&self, timeline: &'static Timeline, access: Access) -> Result<()> {
-        self.check(timeline.context)?;
-        let hinted = self.hint.load(Ordering::Acquire) >> EPOCH_BITS == u64::from(timeline.index);
-        if hinted && access == Access::Shared {
+        let hinted = self.hint(timeline).load(Ordering::Acquire) >> EPOCH_BITS == u64::from(timeline.index);
+        if hinted && access == Access::Shared && ptr::eq(self.context, timeline.context) {
             return Ok(());
         }
+        self.order_locked(timeline, access)
+    }
+
+    #[inline(never)]
+    fn order_locked(&self, timeline: &'static Timeline, access: Access) -> Result<()> {
+        self.check(timeline.context)?;
         self.marks_before(access).into_iter().try_for_each(|mark| timeline.wait_for(mark))
     }
 
     #[inline]
     pub fn note(&self, mark: Mark, access: Access) {
-        if access == Access::Exclusive || self.hint.load(Ordering::Acquire) != hint_for(mark) {
+        if access == Access::Exclusive || self.hint(mark.timeline).load(Ordering::Acquire) != hint_for(mark) {
             self.note_locked(mark, access);
         }
     }
 
+    #[inline(never)]
     fn note_locked(&self, mark: Mark, access: Access) {
         let mut uses = self.uses.lock();
         let is_own = |other: &Use| ptr::eq(other.timeline, mark.timeline);
@@ -107,16 +122,17 @@ impl Usage {
         own.last = own.last.max(mark.epoch);
         if access == Access::Exclusive {
             own.last_exclusive = own.last_exclusive.max(mark.epoch);
+            self.clear_hints();
         }
         let clear = uses.iter().all(|other| is_own(other) || other.mark_before(Access::Shared).is_done());
-        self.hint.store(if clear { hint_for(mark) } else { 0 }, Ordering::Release);
+        self.hint(mark.timeline).store(if clear { hint_for(mark) } else { 0 }, Ordering::Release);
     }
 
     /// Until [`Self::take_back`], every use elsewhere follows all the work on `timeline`, whoever enqueued it.
     pub(super) fn lend(&self, timeline: &'static Timeline) {
         let mut uses = self.uses.lock();
         Use::on(timeline, &mut uses).loans += 1;
-        self.hint.store(0, Ordering::Release);
+        self.clear_hints();
     }
 
     /// Ends a loan, and gives the mark that later uses follow.

@@ -1,5 +1,8 @@
 //! The threads that copy the host's side of a large transfer. One thread cannot keep up with the bus.
 
+use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Arc;
 use std::time::Duration;
 
 use once_cell::sync::Lazy;
@@ -7,12 +10,12 @@ use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::runtime::context::Context;
-use crate::runtime::error::Result;
+use crate::runtime::error::{Error, Result};
 use crate::runtime::wait::Deadline;
 
 const MOST_THREADS: usize = 12;
-/// Waking a thread costs about as much as copying this.
-const BYTES_PER_THREAD: usize = 1 << 20;
+/// Waking a thread takes about as long as copying this.
+const BYTES_PER_THREAD: usize = 512 << 10;
 /// The crew is shared, so no transfer keeps it for longer at a time.
 const SHIFT: Duration = Duration::from_millis(20);
 
@@ -31,8 +34,61 @@ pub fn size_for(bytes: usize) -> usize {
     }
 }
 
-/// Runs `work` on `size` threads at once, this one among them, and returns when all have. Each is to stop
-/// at the deadline that it is given.
+type Work<'a> = dyn Fn() -> Result<()> + Sync + 'a;
+
+/// Work that helpers may join until its caller has finished. Unlike a scope, it does not wait for helpers that
+/// have not woken yet, which would often take longer than the work.
+struct Shift {
+    /// It borrows from the caller's frame, and may be used only by a helper that `present` counts.
+    work: *const Work<'static>,
+    /// The helpers at work, and `CLOSED`.
+    present: AtomicUsize,
+    failure: Mutex<Result<()>>,
+}
+
+// SAFETY: the work is `Sync`, and the rest is `Send` and `Sync`.
+unsafe impl Send for Shift {}
+// SAFETY: as above.
+unsafe impl Sync for Shift {}
+
+const CLOSED: usize = 1 << 31;
+
+impl Shift {
+    /// Each helper wakes two more, so that the caller pays for one wake-up only.
+    fn call(self: Arc<Self>, pool: &'static ThreadPool, helpers: usize) {
+        if helpers == 0 {
+            return;
+        }
+        pool.spawn(move || {
+            let join = |present| (present & CLOSED == 0).then_some(present + 1);
+            if self.present.fetch_update(Ordering::Acquire, Ordering::Relaxed, join).is_err() {
+                return;
+            }
+            self.clone().call(pool, helpers / 2);
+            self.clone().call(pool, (helpers - 1) / 2);
+            // SAFETY: this helper is counted, so the caller's frame is still there.
+            let worked = catch_unwind(AssertUnwindSafe(|| unsafe { (*self.work)() }));
+            if let Err(error) = worked.unwrap_or_else(|panic| Err(Error::from_panic(panic))) {
+                *self.failure.lock() = Err(error);
+            }
+            self.present.fetch_sub(1, Ordering::Release);
+        });
+    }
+}
+
+/// Sends later helpers away and waits for the present ones, even during a panic.
+struct Closing<'a>(&'a Shift);
+
+impl Drop for Closing<'_> {
+    fn drop(&mut self) {
+        while self.0.present.fetch_or(CLOSED, Ordering::AcqRel) & !CLOSED != 0 {
+            std::thread::yield_now();
+        }
+    }
+}
+
+/// Runs `work` on this thread, and meanwhile on up to `size - 1` others. Each is to stop at the deadline that
+/// it is given. When this returns, no thread is running `work` or ever will.
 pub fn run(
     context: &'static Context,
     size: usize,
@@ -41,96 +97,14 @@ pub fn run(
 ) -> Result<()> {
     let deadline = deadline.at_most(SHIFT);
     let Some(pool) = (size > 1).then(|| POOL.as_ref()).flatten() else { return work(deadline) };
-    let failure = Mutex::new(Ok(()));
-    pool.in_place_scope(|scope| {
-        for _ in 1..size {
-            scope.spawn(|_| {
-                if let Err(error) = context.enter().and_then(|_scope| work(deadline)) {
-                    *failure.lock() = Err(error);
-                }
-            });
-        }
-        work(deadline)
-    })?;
-    failure.into_inner()
-}
-
-/// Copies one piece of a transfer of `total` bytes.
-///
-/// # Safety
-/// As for [`std::ptr::copy_nonoverlapping`].
-pub unsafe fn copy(from: *const u8, to: *mut u8, bytes: usize, total: usize) {
-    /// A transfer this large does not fit the cache anyway.
-    const STREAMING_FROM: usize = 16 << 20;
-    // SAFETY: the caller's promise is all that either needs.
-    unsafe {
-        if total > STREAMING_FROM {
-            copy_past_cache(from, to, bytes);
-        } else {
-            to.copy_from_nonoverlapping(from, bytes);
-        }
-    }
-}
-
-/// Stores that bypass the cache do not read the destination first, which saves a third of the traffic.
-/// The C library chooses them only for single copies much larger than a piece.
-#[cfg(target_arch = "x86_64")]
-unsafe fn copy_past_cache(from: *const u8, to: *mut u8, bytes: usize) {
-    let head = to.align_offset(64).min(bytes);
-    let body = (bytes - head) / 64 * 64;
-    // SAFETY: the three parts lie within the caller's ranges, the body's stores are aligned, and the fence
-    // orders them before anything that follows. It is assembly so that unoptimised builds are as quick.
-    unsafe {
-        to.copy_from_nonoverlapping(from, head);
-        if body > 0 {
-            std::arch::asm!(
-                "2:",
-                "prefetcht1 [{from} + 2048]",
-                "movdqu {a}, [{from}]",
-                "movdqu {b}, [{from} + 16]",
-                "movdqu {c}, [{from} + 32]",
-                "movdqu {d}, [{from} + 48]",
-                "movntdq [{to}], {a}",
-                "movntdq [{to} + 16], {b}",
-                "movntdq [{to} + 32], {c}",
-                "movntdq [{to} + 48], {d}",
-                "add {from}, 64",
-                "add {to}, 64",
-                "sub {left}, 64",
-                "jnz 2b",
-                "sfence",
-                from = inout(reg) from.add(head) => _,
-                to = inout(reg) to.add(head) => _,
-                left = inout(reg) body => _,
-                a = out(xmm_reg) _, b = out(xmm_reg) _, c = out(xmm_reg) _, d = out(xmm_reg) _,
-                options(nostack),
-            );
-        }
-        to.add(head + body).copy_from_nonoverlapping(from.add(head + body), bytes - head - body);
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-unsafe fn copy_past_cache(from: *const u8, to: *mut u8, bytes: usize) {
-    // SAFETY: the caller's promise.
-    unsafe { to.copy_from_nonoverlapping(from, bytes) }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_copy_past_the_cache_is_exact_at_every_alignment() {
-        let from: Vec<u8> = (0..400).map(|i| (i % 251 + 1) as u8).collect();
-        for offset in 0..64 {
-            for bytes in [0, 1, 63, 64, 65, 127, 128, 300] {
-                let (mut actual, mut expected) = (vec![0; 400], vec![0; 400]);
-                expected[offset..offset + bytes].copy_from_slice(&from[3..3 + bytes]);
-                // SAFETY: both ranges are inside their vectors.
-                unsafe {
-                    super::copy_past_cache(from.as_ptr().add(3), actual.as_mut_ptr().add(offset), bytes)
-                };
-                assert_eq!(actual, expected, "{bytes} bytes at {offset}");
-            }
-        }
-    }
+    let help: &Work = &|| context.enter().and_then(|_scope| work(deadline));
+    // SAFETY: only the lifetime changes, and `Closing` outlasts every use.
+    let help = unsafe { std::mem::transmute::<&Work, *const Work<'static>>(help) };
+    let shift = Arc::new(Shift { work: help, present: AtomicUsize::new(0), failure: Mutex::new(Ok(())) });
+    let closing = Closing(&shift);
+    shift.clone().call(pool, size - 1);
+    work(deadline)?;
+    drop(closing);
+    let failure = shift.failure.lock().clone();
+    failure
 }

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::staging::Lease;
-use super::{check_size, chunk_bytes, crew, Direction, Endpoint, Linear, Place, Staging};
+use super::{check_size, chunk_bytes, crew, host_copy, Direction, Endpoint, Linear, Place, Staging};
 use crate::runtime::buffer::Buffer;
 use crate::runtime::context::Scope;
 use crate::runtime::error::{Kind, Result};
@@ -30,12 +31,12 @@ struct Download {
     /// More pieces take slots only after this, so that a long kernel does not tie the slots up.
     ready: Option<Mark>,
     pieces: Mutex<Pieces>,
+    landed: AtomicUsize,
 }
 
 #[derive(Default)]
 struct Pieces {
     enqueued: usize,
-    landed: usize,
     flying: VecDeque<Piece>,
 }
 
@@ -93,7 +94,14 @@ fn snapshot(scope: &Scope, timeline: &'static Timeline, from: &dyn Endpoint) -> 
 
 impl Download {
     fn new(from: Box<dyn Endpoint>, timeline: &'static Timeline, holder: Box<dyn Send + Sync>) -> Self {
-        Self { from, timeline, _holder: holder, ready: None, pieces: Mutex::default() }
+        Self {
+            from,
+            timeline,
+            _holder: holder,
+            ready: None,
+            pieces: Mutex::default(),
+            landed: AtomicUsize::new(0),
+        }
     }
 
     /// Enqueues pieces until `depth` are in flight, or the slots run out.
@@ -131,16 +139,16 @@ impl Download {
     fn step(mut self, to: &mut [u8], wait: &mut Wait) -> Result<()> {
         let (total, host) = (to.len(), Raw(to.as_mut_ptr()));
         let deadline = wait.deadline();
-        while self.pieces.get_mut().landed < total {
+        while *self.landed.get_mut() < total {
             // One thread is enough to do the waiting.
             let next = self.next_mark();
             if deadline.holds(|| self.poll(next))? {
-                let size = crew::size_for(total - self.pieces.get_mut().landed);
+                let size = crew::size_for(total - *self.landed.get_mut());
                 crew::run(self.timeline.context, size, deadline, |deadline| {
                     self.land(host, size + READ_AHEAD, deadline)
                 })?;
             }
-            if self.pieces.get_mut().landed < total && deadline.has_passed() {
+            if *self.landed.get_mut() < total && deadline.has_passed() {
                 return Err(wait.suspend(self));
             }
             gate::check()?;
@@ -153,7 +161,8 @@ impl Download {
         let total = self.from.bytes();
         loop {
             let taken = deadline.poll(|| {
-                let mut pieces = self.pieces.lock();
+                // Spinning costs less than being put to sleep for the few microseconds that this is held.
+                let Some(mut pieces) = self.pieces.try_lock() else { return Ok(None) };
                 self.enqueue(&mut pieces, depth, true)?;
                 match pieces.flying.front() {
                     Some(piece) => Ok(piece.mark.poll()?.then(|| pieces.flying.pop_front())),
@@ -162,8 +171,8 @@ impl Download {
             })?;
             let Some(Piece { lease, range, .. }) = taken.flatten() else { return Ok(()) };
             // SAFETY: the slot's copy has ended, and the caller's memory has `total` bytes during this call.
-            unsafe { crew::copy(lease.start(), host.get().add(range.start), range.len(), total) };
-            self.pieces.lock().landed += range.len();
+            unsafe { host_copy::from_slot(lease.start(), host.get().add(range.start), range.len(), total) };
+            self.landed.fetch_add(range.len(), Ordering::Relaxed);
             if deadline.has_passed() {
                 return Ok(());
             }

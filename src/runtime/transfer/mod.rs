@@ -5,6 +5,7 @@
 
 mod crew;
 mod download;
+mod host_copy;
 mod staging;
 mod upload;
 
@@ -47,6 +48,11 @@ pub trait Endpoint: Send + Sync + 'static {
         1
     }
 
+    /// Whether it is one run of device addresses.
+    fn is_linear(&self) -> bool {
+        false
+    }
+
     /// Enqueues a copy between `range`, which is not empty, and `place`. It neither orders nor notes it.
     ///
     /// # Safety
@@ -75,6 +81,10 @@ impl Endpoint for Linear {
 
     fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    fn is_linear(&self) -> bool {
+        true
     }
 
     unsafe fn copy(
@@ -115,11 +125,7 @@ fn check_size(endpoint: &dyn Endpoint, host_bytes: usize) -> Result<()> {
 /// The size of a transfer's pieces: small enough that the host's copy of one overlaps the device's copy of
 /// another, and large enough that the driver's calls do not count.
 fn chunk_bytes(endpoint: &dyn Endpoint) -> usize {
-    let wanted = match endpoint.bytes() {
-        bytes if bytes <= 512 << 10 => 128 << 10,
-        bytes if bytes <= 16 << 20 => staging::MEDIUM_SLOT,
-        _ => staging::LARGEST_SLOT,
-    };
+    let wanted = (endpoint.bytes() / 8).clamp(256 << 10, staging::LARGEST_SLOT).next_power_of_two();
     let unit = endpoint.unit().max(1);
     (wanted / unit).max(1) * unit
 }

@@ -1,22 +1,20 @@
 //! A context's pinned staging memory: at most 128 MiB, pinned as it is needed.
 
-use std::collections::VecDeque;
 use std::ptr;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::runtime::error::{require, Result};
 use crate::runtime::pages::{Pages, Registration};
-use crate::runtime::timeline::{Mark, Poller, Timeline};
+use crate::runtime::timeline::{Mark, Marks, Timeline};
 use crate::runtime::usage::{Access, Tracked};
 
-pub const MEDIUM_SLOT: usize = 256 << 10;
 pub const LARGEST_SLOT: usize = 2 << 20;
 /// Memory is pinned in slabs of one largest slot.
 const SLAB: usize = LARGEST_SLOT;
 /// Each class's slot size and most slots.
-const CLASSES: [(usize, usize); 3] = [(16 << 10, 512), (MEDIUM_SLOT, 96), (LARGEST_SLOT, 48)];
+const CLASSES: [(usize, usize); 3] = [(16 << 10, 512), (512 << 10, 48), (LARGEST_SLOT, 48)];
 
 #[derive(Default)]
 pub struct Staging([Mutex<Class>; 3]);
@@ -25,7 +23,7 @@ pub struct Staging([Mutex<Class>; 3]);
 struct Class {
     free: Vec<Slot>,
     /// Given back, with a copy that may still be running. Oldest first.
-    busy: VecDeque<(Slot, Mark)>,
+    busy: Vec<(Slot, Mark)>,
     /// Free, busy, leased, or being pinned.
     slots: usize,
 }
@@ -56,7 +54,7 @@ impl Staging {
 
         let mut state = class.lock();
         if state.free.is_empty() || state.slots - state.free.len() >= most / 2 {
-            state.reclaim()?;
+            Class::reclaim(&mut state)?;
         }
         let taken = state.slots - state.free.len();
         if taken >= most / 2 {
@@ -108,22 +106,29 @@ impl Staging {
 }
 
 impl Class {
-    /// Frees at least one slot if any copy has ended, with few questions to the driver.
-    fn reclaim(&mut self) -> Result<()> {
-        let mut poller = Poller::default();
-        for &(_, mark) in &self.busy {
-            if poller.poll(mark)? {
-                break;
+    /// Frees the slots whose copies are known to have ended. If there are none, asks the driver.
+    fn reclaim(state: &mut MutexGuard<Self>) -> Result<()> {
+        if state.collect() {
+            return Ok(());
+        }
+        // A late mark frees many slots for one question. Failing that, each stream's first may free one.
+        let mut marks: Marks =
+            state.busy.get(state.busy.len().max(8) / 2).map(|entry| entry.1).into_iter().collect();
+        let late = marks.len();
+        for &(_, mark) in &state.busy {
+            if marks[late..].iter().all(|first| !ptr::eq(first.timeline, mark.timeline)) {
+                marks.push(mark);
             }
         }
-        self.busy.retain(|(slot, mark)| {
-            let done = mark.is_done();
-            if done {
-                self.free.push(slot.clone());
-            }
-            !done
-        });
+        MutexGuard::unlocked(state, || marks.iter().try_for_each(|mark| mark.poll().map(drop)))?;
+        state.collect();
         Ok(())
+    }
+
+    fn collect(&mut self) -> bool {
+        let before = self.free.len();
+        self.free.extend(self.busy.extract_if(.., |(_, mark)| mark.is_done()).map(|entry| entry.0));
+        self.free.len() > before
     }
 }
 
@@ -149,7 +154,7 @@ impl Drop for Lease {
     fn drop(&mut self) {
         let mut class = self.class.lock();
         match self.copy.filter(|mark| !mark.is_done()) {
-            Some(mark) => class.busy.push_back((self.slot.clone(), mark)),
+            Some(mark) => class.busy.push((self.slot.clone(), mark)),
             None => class.free.push(self.slot.clone()),
         }
         drop(class);

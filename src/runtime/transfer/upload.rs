@@ -2,7 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::{check_size, chunk_bytes, crew, Direction, Endpoint, Place, Staging};
+use smallvec::SmallVec;
+
+use super::{check_size, chunk_bytes, crew, host_copy, Direction, Endpoint, Place, Staging};
 use crate::runtime::context::Scope;
 use crate::runtime::error::Result;
 use crate::runtime::gate;
@@ -23,6 +25,9 @@ pub fn upload(
 ) -> Result<()> {
     check_size(to, from.len())?;
     to.storage().usage().check(scope)?;
+    if wait.continuation.is_none() && fits_in_a_command(timeline, to) {
+        return upload_in_a_command(timeline, to, from);
+    }
     let (context, total, chunk) = (scope.context, from.len(), chunk_bytes(to));
     let staged = AtomicUsize::new(wait.resume::<Staged>().map_or(0, |staged| staged.0));
     let remaining = || total.saturating_sub(staged.load(Ordering::Relaxed));
@@ -42,7 +47,7 @@ pub fn upload(
             }
             // SAFETY: the slot is ours alone, holds a whole piece, and is kept until the copy has ended.
             lease.fill_with(timeline, |slot| unsafe {
-                crew::copy(from[start..].as_ptr(), slot, range.len(), total);
+                host_copy::to_slot(&from[range.clone()], slot);
                 timeline.run_exclusive(&**to.storage(), |_| {
                     to.copy(timeline, Direction::In, range, Place::Host(slot))
                 })
@@ -66,4 +71,22 @@ pub fn upload(
         size = if remaining() < before { crew::size_for(remaining()) } else { 1 };
     }
     Ok(())
+}
+
+/// The driver puts a small copy from ordinary memory into its command buffer, which is quicker than having
+/// the device fetch it. A full buffer would block the call, so all but the smallest need an idle stream.
+fn fits_in_a_command(timeline: &'static Timeline, to: &dyn Endpoint) -> bool {
+    const ALWAYS: usize = 512;
+    const WHEN_IDLE: usize = 32 << 10;
+    let is_idle = || timeline.latest().is_done() && to.storage().usage().marks().is_empty();
+    to.is_linear() && to.bytes() > 0 && (to.bytes() <= ALWAYS || (to.bytes() <= WHEN_IDLE && is_idle()))
+}
+
+fn upload_in_a_command(timeline: &'static Timeline, to: &dyn Endpoint, from: &[u8]) -> Result<()> {
+    // The caller's own memory may be pinned by other code, and then the device would read it later.
+    let mut own = SmallVec::<[u8; 512]>::from_slice(from);
+    // SAFETY: the driver reads ordinary memory before it returns.
+    let enqueue =
+        |_| unsafe { to.copy(timeline, Direction::In, 0..from.len(), Place::Host(own.as_mut_ptr())) };
+    timeline.run_exclusive(&**to.storage(), enqueue).map(drop)
 }
