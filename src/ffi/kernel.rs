@@ -1,7 +1,6 @@
 //! Kernels and launches. A kernel keeps its module loaded.
 
 use interoptopus::{ffi_function, ffi_type};
-use smallvec::SmallVec;
 
 use super::element::MooringElement;
 use super::guard::guard;
@@ -9,8 +8,9 @@ use super::marshal::{array, give, nth, text, CChar, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object, Owner, Table};
+use crate::runtime::buffer::Buffer;
 use crate::runtime::error::{Error, Result};
-use crate::runtime::module::{Argument, Kernel, Module, Shape};
+use crate::runtime::module::{Arguments, Kernel, Module, Shape};
 use crate::runtime::resource::View;
 
 impl Object for Kernel {
@@ -76,22 +76,31 @@ pub(super) fn view_of(kind: u32, offset: u64) -> Result<View> {
 }
 
 impl MooringArgument {
+    #[inline(always)]
+    fn is(&self, kind: MooringArgumentKind) -> bool {
+        self.kind == kind as u32
+    }
+
     /// # Safety
     /// A large value's address follows the ABI's rule for pointers.
-    #[inline]
-    unsafe fn read(&self, table: &Table, owner: Owner) -> Result<Argument<'_>> {
-        if self.kind == MooringArgumentKind::Value as u32 {
+    #[inline(always)]
+    unsafe fn add_to(&self, to: &mut Arguments, index: usize, table: &Table, owner: Owner) -> Result<()> {
+        let id = MooringId(self.value);
+        if self.is(MooringArgumentKind::Value) {
             let element = self.element.read()?;
             let start =
                 if element.size <= 16 { std::ptr::from_ref(self).cast() } else { self.value as *const u8 };
             // SAFETY: the first two fields are 16 bytes, and the caller vouches for an address.
-            Ok(Argument::Value(element, unsafe { array(start, element.size as u64, "value") }?))
-        } else if self.kind == MooringArgumentKind::Null as u32 {
-            Ok(Argument::Null)
+            to.value(index, element, unsafe { array(start, element.size as u64, "value") }?)?;
+        } else if self.is(MooringArgumentKind::Buffer) {
+            to.buffer(index, table.owned::<Buffer>(owner, id, "the buffer")?, self.offset as usize);
+        } else if self.is(MooringArgumentKind::Null) {
+            to.null(index)?;
         } else {
             let view = view_of(self.kind, self.offset)?;
-            Ok(Argument::Resource(table.owned_resource(owner, MooringId(self.value), "the resource")?, view))
+            to.resource(index, table.owned_resource(owner, id, "the resource")?, view);
         }
+        Ok(())
     }
 }
 
@@ -132,17 +141,24 @@ pub unsafe extern "C" fn mooring_kernel_launch(
             block,
             shared_bytes: shape.shared_bytes,
         };
-        let mut resolved = SmallVec::<[Argument; 12]>::new();
+        let given = array(arguments, count.into(), "arguments")?;
         let table = table::read();
         let (kernel, owner) = table.get::<Kernel>(MooringId(kernel), "kernel")?;
         let stream = table.stream(owner, MooringId(stream))?;
-        for (index, argument) in array(arguments, count.into(), "arguments")?.iter().enumerate() {
-            let blame =
-                |error: Error| error.about(format_args!("Argument {} of {}", index + 1, kernel.info().name));
-            resolved.push(argument.read(&table, owner).map_err(blame)?);
+        let signature = &kernel.signature;
+        let count = given.iter().filter(|argument| !argument.is(MooringArgumentKind::Uses)).count();
+        if count != signature.count() {
+            return Err(signature.wrong_count(count));
+        }
+        let (mut arguments, mut index) = (Arguments::new(signature), 0);
+        for argument in given {
+            argument
+                .add_to(&mut arguments, index, &table, owner)
+                .map_err(|error| signature.blame(index, error))?;
+            index += usize::from(!argument.is(MooringArgumentKind::Uses));
         }
         drop(table);
-        waiting(wait, owner, |wait| kernel.launch(&stream, shape, &mut resolved, wait))
+        waiting(wait, owner, |wait| kernel.launch(&stream, shape, &mut arguments, wait))
     })
 }
 

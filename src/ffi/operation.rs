@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use interoptopus::{ffi_constant, ffi_function, ffi_type};
 use parking_lot::Mutex;
@@ -58,14 +58,9 @@ pub(super) unsafe fn waiting<T>(
     require!(raw.is_aligned(), "wait is not aligned to 8 bytes.");
     // SAFETY: the caller's promise.
     let mut raw = unsafe { raw.as_mut() };
-    let mut wait = Wait::unbounded();
-    if let Some(raw) = &raw {
-        wait = Wait::sliced(Duration::from_micros(raw.microseconds.into()));
-        wait.detach = raw.flags & MOORING_WAIT_DETACH != 0;
-        if raw.operation != 0 {
-            let (operation, _) = table::get::<Operation>(MooringId(raw.operation), "wait.operation")?;
-            (wait.continuation, wait.since) = (operation.continuation.lock().take(), Some(operation.since));
-        }
+    let mut wait = Wait::new(raw.as_ref().map(|raw| raw.microseconds));
+    if let Some(raw) = raw.as_ref().filter(|raw| raw.operation != 0 || raw.flags != 0) {
+        restore(raw, &mut wait)?;
     }
     let result = slice(&mut wait);
     if let Some(raw) = &mut raw {
@@ -76,6 +71,16 @@ pub(super) unsafe fn waiting<T>(
         }
     }
     result
+}
+
+#[cold]
+fn restore(raw: &MooringWait, wait: &mut Wait) -> Result<()> {
+    wait.detach = raw.flags & MOORING_WAIT_DETACH != 0;
+    if raw.operation != 0 {
+        let (operation, _) = table::get::<Operation>(MooringId(raw.operation), "wait.operation")?;
+        (wait.continuation, wait.since) = (operation.continuation.lock().take(), Some(operation.since));
+    }
+    Ok(())
 }
 
 #[cold]
@@ -135,7 +140,7 @@ pub unsafe extern "C" fn mooring_operations_wait(
             (array(operations, count.into(), "operations")?, array_mut(ready, count.into(), "ready")?);
         let wake = array(wake.cast::<AtomicU32>(), (!wake.is_null()).into(), "wake")?.first();
         let find = |id: u64| table::get::<Operation>(MooringId(id), "operation").ok().map(|found| found.0);
-        let mut wait = Wait::sliced(Duration::from_micros(microseconds.into()));
+        let mut wait = Wait::new(Some(microseconds));
         wait.since = ids.iter().filter_map(|&id| find(id)).map(|operation| operation.since).max();
         wait.deadline().holds(|| {
             for (&id, ready) in ids.iter().zip(ready.iter_mut()) {

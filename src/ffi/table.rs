@@ -122,12 +122,6 @@ impl Table {
         self.owned_entry(owner, id, name)?.object(name)
     }
 
-    /// A buffer or texture, and its owner.
-    pub fn resource(&self, id: MooringId, name: &str) -> Result<(Arc<dyn Resource>, Owner)> {
-        let entry = self.entry(id, name)?;
-        Ok((entry.resource(name)?, entry.owner))
-    }
-
     /// A buffer or texture that must belong to `owner`.
     #[inline]
     pub fn owned_resource(&self, owner: Owner, id: MooringId, name: &str) -> Result<Arc<dyn Resource>> {

@@ -46,6 +46,13 @@ impl Error {
         Self::new(Kind::Argument, message)
     }
 
+    /// An argument error, formatted out of line so that checks stay small.
+    #[cold]
+    #[inline(never)]
+    pub fn refusal(message: fmt::Arguments) -> Self {
+        Self::argument(message.to_string())
+    }
+
     pub fn pending() -> Self {
         Self::new(Kind::Pending, "")
     }
@@ -101,7 +108,7 @@ impl From<mooring_compiler::Error> for Error {
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
         if !$condition {
-            return Err($crate::runtime::error::Error::argument(format!($($message)+)));
+            return Err($crate::runtime::error::Error::refusal(format_args!($($message)+)));
         }
     };
 }

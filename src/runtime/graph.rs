@@ -7,18 +7,18 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use mooring_driver::sys;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLockReadGuard};
 use smallvec::SmallVec;
 
 use super::context::{cuda, Scope};
 use super::error::{Error, Result};
 use super::instance::Instance;
-use super::module::Module;
+use super::module::{Module, State};
 use super::pinned::Pinned;
 use super::release::Release;
 use super::stream::Stream;
 use super::timeline::Timeline;
-use super::usage::{Access, Tracked, Usage};
+use super::usage::{Access, Tracked, Usage, Uses};
 use super::wait::Wait;
 use super::{worker, Raw};
 
@@ -126,12 +126,21 @@ impl Graph {
         // A replay sees the modules' current constants and bindings, like a launch.
         let modules = self.held.modules.iter().map(|module| module.state(&scope, wait));
         let modules = modules.collect::<Result<SmallVec<[_; 4]>>>()?;
-        let bound = modules.iter().flat_map(|state| state.uses()).chain([self as &dyn Tracked]);
-        let uses = self.held.uses.iter().map(|(used, access)| (&**used, *access));
         // SAFETY: the graph is live in this context.
         let enqueue = |raw| unsafe { cuda!(scope, cuGraphLaunch(self.executable.0, raw)) };
         timeline.recent.push_graph();
-        timeline.run(uses.chain(bound.map(|used| (used, Access::Shared))), enqueue).map(drop)
+        timeline.run(Replay(self, &modules), enqueue).map(drop)
+    }
+}
+
+struct Replay<'a>(&'a Graph, &'a [RwLockReadGuard<'a, State>]);
+
+impl Uses for Replay<'_> {
+    fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
+        let Self(graph, modules) = self;
+        visit(&graph.usage, Access::Shared)?;
+        graph.held.uses.iter().try_for_each(|(used, access)| visit(used.usage(), *access))?;
+        modules.iter().try_for_each(|state| state.each_use(&mut |usage| visit(usage, Access::Shared)))
     }
 }
 
@@ -155,12 +164,6 @@ fn capture(scope: &Scope, timeline: &'static Timeline, steps: &[Step]) -> Result
             Release::now(scope.context).run(move |scope| cuda!(scope, cuGraphDestroy(graph.get())));
         }
         built.map(|()| Raw(executable))
-    }
-}
-
-impl Tracked for Graph {
-    fn usage(&self) -> &Usage {
-        &self.usage
     }
 }
 

@@ -16,7 +16,7 @@ use super::attachments::Attachments;
 use super::context::{cuda, Context};
 use super::error::Result;
 use super::module::RecentLaunches;
-use super::usage::{Access, Tracked};
+use super::usage::{Access, Tracked, Uses};
 use super::Raw;
 
 /// Never freed, so that a [`Mark`] is a plain value. It is reused, and its epochs only grow.
@@ -79,20 +79,19 @@ impl Timeline {
 
     /// Enqueues work that uses `uses`: orders it, calls `enqueue`, and notes the use. The context must be
     /// current. The use is noted even if `enqueue` fails, since it may have got part of the way.
-    #[inline]
-    pub fn run<'a>(
+    #[inline(always)]
+    pub fn run(
         &'static self,
-        uses: impl Iterator<Item = (&'a dyn Tracked, Access)> + Clone,
+        uses: impl Uses,
         enqueue: impl FnOnce(sys::CUstream) -> Result<()>,
     ) -> Result<Mark> {
-        for (resource, access) in uses.clone() {
-            resource.usage().order(self, access)?;
-        }
+        uses.each(&mut |usage, access| usage.order(self, access))?;
         let enqueued = enqueue(self.raw());
         let mark = self.mark();
-        for (resource, access) in uses {
-            resource.usage().note(mark, access);
-        }
+        uses.each(&mut |usage, access| {
+            usage.note(mark, access);
+            Ok(())
+        })?;
         if self.foreign.load(Ordering::Relaxed) {
             mark.fence()?;
         }

@@ -23,6 +23,18 @@ pub enum Access {
     Exclusive,
 }
 
+/// What a piece of work uses, and how.
+pub trait Uses {
+    fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()>;
+}
+
+impl<'a, I: Iterator<Item = (&'a dyn Tracked, Access)> + Clone> Uses for I {
+    #[inline]
+    fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
+        self.clone().try_for_each(|(used, access)| visit(used.usage(), access))
+    }
+}
+
 pub struct Usage {
     pub context: &'static Context,
     /// Each is a timeline's last mark, if no other timeline has an exclusive use under way. Repeated launches

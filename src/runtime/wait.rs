@@ -26,7 +26,7 @@ pub trait Continuation: Any + Send {
 /// How long a call may wait, and where it left off.
 #[derive(Default)]
 pub struct Wait {
-    slice: Option<Duration>,
+    microseconds: Option<u32>,
     /// Set on first need, so that a call that never waits never reads the clock.
     deadline: Option<Instant>,
     /// When the first slice ended, if this is a later one.
@@ -39,17 +39,23 @@ pub struct Wait {
 }
 
 impl Wait {
-    /// Waits for as long as it takes, unless the process exits.
+    /// With no slice, it waits for as long as it takes, unless the process exits.
+    #[inline]
+    pub fn new(microseconds: Option<u32>) -> Self {
+        Self { microseconds, ..Self::default() }
+    }
+
     pub fn unbounded() -> Self {
-        Self::default()
+        Self::new(None)
     }
 
     pub fn sliced(slice: Duration) -> Self {
-        Self { slice: Some(slice), ..Self::default() }
+        Self::new(Some(slice.as_micros() as u32))
     }
 
     pub fn deadline(&mut self) -> Deadline {
-        let end = self.slice.map(|slice| *self.deadline.get_or_insert_with(|| Instant::now() + slice));
+        let slice = self.microseconds.map(|microseconds| Duration::from_micros(microseconds.into()));
+        let end = slice.map(|slice| *self.deadline.get_or_insert_with(|| Instant::now() + slice));
         Deadline { end, since: self.since }
     }
 

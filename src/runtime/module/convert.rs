@@ -13,7 +13,6 @@ use crate::runtime::error::{require, Error, Result};
 use crate::runtime::resource::{Resolved, Resource, View};
 
 /// Writes one value into `to`, which has the size of a parameter of type `ty`.
-#[inline]
 pub fn convert_value(element: Element, from: &[u8], ty: &Type, to: &mut [u8]) -> Result<()> {
     let number = element.scalar.filter(|_| element.lanes == 1);
     let is_suitable = match (ty, number) {
@@ -206,8 +205,12 @@ pub fn check_readable(element: Element, ty: &Type) -> Result<()> {
     }
 }
 
+/// The alignment that device code expects of a number or a vector.
+pub fn alignment_of(element: Element) -> u64 {
+    (if element.lanes == 3 { element.size / 3 } else { element.size.min(16) }) as u64
+}
+
 /// Checks a buffer of `element` at `address` against a parameter or variable of type `ty`.
-#[inline]
 pub fn check_pointer(element: Element, address: u64, ty: &Type) -> Result<()> {
     let pointee = match ty {
         Type::Pointer(pointee) => &**pointee,
@@ -223,12 +226,11 @@ pub fn check_pointer(element: Element, address: u64, ty: &Type) -> Result<()> {
         Type::Pointer(_) => (U64, 1),
         _ => return Ok(()),
     };
-    let size = scalar.size() * lanes;
     if element.scalar.is_some_and(|own| !may_alias(own, scalar)) {
         return Err(mismatch(format_args!("a buffer of {pointee}"), format_args!("a buffer of {element}")));
     }
     check_layout(element, pointee)?;
-    let alignment = if lanes == 3 { scalar.size() } else { size.min(16) } as u64;
+    let alignment = alignment_of(Element::vector(scalar, lanes as u8));
     require!(
         address & (alignment - 1) == 0,
         "expected an address aligned to {alignment} bytes, got a slice that starts {} bytes past one.",
@@ -238,7 +240,6 @@ pub fn check_pointer(element: Element, address: u64, ty: &Type) -> Result<()> {
 }
 
 /// Resolves `resource` for a parameter or variable of type `ty` and `size` bytes.
-#[inline]
 pub fn resolve(
     scope: &Scope,
     resource: Arc<dyn Resource>,

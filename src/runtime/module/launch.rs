@@ -5,22 +5,19 @@ use std::ptr::{self, null_mut};
 use std::sync::atomic::Ordering;
 use std::sync::Arc;
 
-use mooring_compiler::{KernelInfo, Parameter, Type};
+use mooring_compiler::{KernelInfo, Parameter};
 use mooring_driver::sys::{self, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES};
-use smallvec::{smallvec, SmallVec};
 
+use super::arguments::{Arguments, Signature};
 use super::code::Function;
-use super::convert::{convert_value, resolve};
 use super::recent::Name;
 use super::shape::{Checked, Shape};
-use super::Module;
+use super::{Module, State};
 use crate::runtime::context::{cuda, Scope};
-use crate::runtime::element::Element;
-use crate::runtime::error::{require, Error, Kind, Result};
-use crate::runtime::resource::{Resource, View};
+use crate::runtime::error::{Error, Kind, Result};
 use crate::runtime::stream::Stream;
 use crate::runtime::timeline::Timeline;
-use crate::runtime::usage::{Access, Tracked};
+use crate::runtime::usage::{Access, Tracked, Usage, Uses};
 use crate::runtime::wait::Wait;
 use crate::runtime::Raw;
 
@@ -28,30 +25,34 @@ pub struct Kernel {
     module: Arc<Module>,
     index: usize,
     name: Name,
+    pub signature: Signature,
 }
 
-pub enum Argument<'a> {
-    Value(Element, &'a [u8]),
-    /// With [`View::Hidden`] it takes no parameter's place.
-    Resource(Arc<dyn Resource>, View),
-    Null,
+struct Launch<'a> {
+    module: &'a State,
+    arguments: &'a [Arc<dyn Tracked>],
 }
 
-type Packed = SmallVec<[u8; 128]>;
-type Uses = SmallVec<[Arc<dyn Tracked>; 8]>;
+impl Uses for Launch<'_> {
+    #[inline(always)]
+    fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
+        self.module.each_use(&mut |usage| visit(usage, Access::Shared))?;
+        self.arguments.iter().try_for_each(|used| visit(used.usage(), Access::Shared))
+    }
+}
 
 impl Kernel {
     pub fn find(module: Arc<Module>, name: &str) -> Result<Self> {
         let index = module.image.find_kernel(name)?;
         let info = &module.image.kernels[index];
-        if info.parameters.is_none() {
+        let Some(parameters) = &info.parameters else {
             let message = format!(
                 "The parameters of {name} cannot be checked: the image does not show them, and the driver is \
                  older than CUDA 12.4. Load PTX or a cubin, or update the driver."
             );
             return Err(Error::new(Kind::Cuda, message));
-        }
-        Ok(Self { name: Name::of(&info.name), module, index })
+        };
+        Ok(Self { name: Name::of(&info.name), signature: Signature::new(info, parameters), module, index })
     }
 
     pub fn info(&self) -> &KernelInfo {
@@ -63,22 +64,20 @@ impl Kernel {
         self.info().parameters.as_deref().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn launch(
         &self,
         stream: &Stream,
         shape: Shape,
-        arguments: &mut [Argument],
+        arguments: &mut Arguments,
         wait: &mut Wait,
     ) -> Result<()> {
         let scope = self.module.slot.enter()?;
         let timeline = stream.timeline(&scope)?;
         let state = self.module.state(&scope, wait)?;
         let function = &state.code.functions[self.index];
-        let (mut packed, mut uses) = (Packed::new(), Uses::new());
-        self.pack(&scope, arguments, &mut packed, &mut uses)?;
+        let (packed, uses) = arguments.finish(&scope)?;
         let shape = shape.check(function, &scope.device.limits).map_err(|error| self.blame(error))?;
-        state.settings.check(&scope)?;
         if shape.grid.contains(&0) {
             return Ok(());
         }
@@ -86,64 +85,17 @@ impl Kernel {
 
         let raw = function.raw;
         if let Some(recorder) = &stream.recorder {
+            let packed = packed.to_vec();
             let step = Box::new(move |timeline: &'static Timeline| enqueue(timeline, raw, shape, &packed));
-            return recorder
-                .record(&scope, Access::Shared, &uses, step, |held| held.add_module(&self.module));
+            return recorder.record(&scope, Access::Shared, uses, step, |held| held.add_module(&self.module));
         }
-        let uses = state.uses().chain(uses.iter().map(|used| &**used)).map(|used| (used, Access::Shared));
-        timeline.run(uses, |_| enqueue(timeline, raw, shape, &packed))?;
+        timeline
+            .run(Launch { module: &state, arguments: uses }, |_| enqueue(timeline, raw, shape, packed))?;
         timeline.recent.push(self.name);
         Ok(())
     }
 
-    /// Checks the arguments and lays them out as the kernel's parameters are.
-    #[inline]
-    fn pack(
-        &self,
-        scope: &Scope,
-        arguments: &mut [Argument],
-        packed: &mut Packed,
-        uses: &mut Uses,
-    ) -> Result<()> {
-        let parameters = self.parameters();
-        let count = arguments
-            .iter()
-            .filter(|argument| !matches!(argument, Argument::Resource(_, View::Hidden)))
-            .count();
-        if count != parameters.len() {
-            return Err(self.wrong_count(parameters, count));
-        }
-        *packed = smallvec![0; parameters.iter().map(|parameter| parameter.offset + parameter.size).max().unwrap_or(0)];
-        let mut position = 0;
-        for argument in arguments {
-            let argument = std::mem::replace(argument, Argument::Null);
-            if let Argument::Resource(resource, View::Hidden) = argument {
-                let resolved = resource
-                    .resolve(scope, View::Hidden, &Type::Unknown)
-                    .map_err(|error| self.blame(error))?;
-                uses.push(resolved.storage);
-                continue;
-            }
-            let Parameter { offset, size, ty } = &parameters[position];
-            position += 1;
-            pack_one(scope, argument, ty, &mut packed[*offset..offset + size], uses).map_err(|error| {
-                error.about(format_args!("Argument {position} of {} ({ty})", self.info().name))
-            })?;
-        }
-        Ok(())
-    }
-
     #[cold]
-    fn wrong_count(&self, parameters: &[Parameter], count: usize) -> Error {
-        let types: Vec<_> = parameters.iter().map(|parameter| parameter.ty.to_string()).collect();
-        Error::argument(format!(
-            "{}({}) takes {} arguments, but got {count}.",
-            self.info().name,
-            types.join(", "),
-            types.len()
-        ))
-    }
-
     fn blame(&self, error: Error) -> Error {
         error.about(format_args!("Kernel {}", self.info().name))
     }
@@ -173,23 +125,6 @@ impl Kernel {
         }?;
         Ok(blocks as u32)
     }
-}
-
-#[inline]
-fn pack_one(scope: &Scope, argument: Argument, ty: &Type, to: &mut [u8], uses: &mut Uses) -> Result<()> {
-    match argument {
-        Argument::Value(element, bytes) => convert_value(element, bytes, ty, to)?,
-        Argument::Resource(resource, view) => {
-            let resolved = resolve(scope, resource, view, ty, to.len())?;
-            to.copy_from_slice(&resolved.word.to_le_bytes());
-            uses.push(resolved.storage);
-        }
-        Argument::Null => {
-            let is_pointer = to.len() == 8 && matches!(ty, Type::Pointer(_) | Type::Word | Type::Unknown);
-            require!(is_pointer, "expected a value of {} bytes, got a null pointer.", to.len());
-        }
-    }
-    Ok(())
 }
 
 /// A kernel must ask for more than the device's default amount of shared memory.

@@ -3,6 +3,7 @@
 //! A write to a variable is a copy that is ordered with every use of the module on any stream. That is
 //! what makes a launch see the values it was enqueued with.
 
+mod arguments;
 mod cache;
 mod code;
 mod convert;
@@ -17,9 +18,10 @@ use std::sync::Arc;
 use mooring_compiler::{Image, Request};
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
+pub use arguments::Arguments;
 pub use cache::CodeCache;
 pub use convert::check_pointer;
-pub use launch::{Argument, Kernel};
+pub use launch::Kernel;
 pub use recent::RecentLaunches;
 pub use shape::Shape;
 
@@ -27,7 +29,7 @@ use super::context::{ContextSlot, Scope};
 use super::error::Result;
 use super::stream::Stream;
 use super::stream_pool::TimelineLease;
-use super::usage::Tracked;
+use super::usage::{Tracked, Usage};
 use super::wait::Wait;
 use super::{gate, worker};
 use code::Code;
@@ -46,10 +48,11 @@ pub struct State {
 }
 
 impl State {
-    /// What any launch of the module uses: its code and variables, and what is bound to them.
-    #[inline]
-    pub fn uses(&self) -> impl Iterator<Item = &dyn Tracked> + Clone {
-        std::iter::once(&*self.code as &dyn Tracked).chain(self.settings.bound())
+    /// Visits what any launch of the module uses: its code and variables, and what is bound to them.
+    #[inline(always)]
+    pub fn each_use(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        visit(self.code.usage())?;
+        self.settings.each_bound(visit)
     }
 }
 
@@ -97,7 +100,7 @@ impl Module {
     }
 
     /// The state in `scope`'s context. After a loss, the code is loaded again and given its settings.
-    #[inline]
+    #[inline(always)]
     pub fn state(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockReadGuard<'_, State>> {
         let state = self.state.read();
         if ptr::eq(state.code.usage().context, scope.context) {

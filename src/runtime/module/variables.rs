@@ -15,7 +15,7 @@ use crate::runtime::resource::{Resource, ResourceKind, View};
 use crate::runtime::stream::Stream;
 use crate::runtime::stream_pool::TimelineLease;
 use crate::runtime::transfer::{download, upload, Linear};
-use crate::runtime::usage::Tracked;
+use crate::runtime::usage::{Tracked, Usage};
 use crate::runtime::wait::Wait;
 
 /// Writes to a variable of up to this size are remembered. That is all of constant memory.
@@ -47,17 +47,13 @@ struct Binding {
 }
 
 impl Settings {
-    #[inline]
-    pub fn bound(&self) -> impl Iterator<Item = &dyn Tracked> + Clone {
-        self.bindings.iter().map(|binding| &*binding.storage)
-    }
-
-    /// Fails, with the binding's name, if something bound is not in `scope`'s context.
-    #[inline]
-    pub fn check(&self, scope: &Scope) -> Result<()> {
-        self.bindings.iter().try_for_each(|Binding { name, storage, .. }| {
-            storage.usage().check(scope).map_err(|error| error.about(format_args!("What is bound to {name}")))
-        })
+    /// Visits what is bound. An error gets the binding's name.
+    #[inline(always)]
+    pub fn each_bound(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        for Binding { name, storage, .. } in &self.bindings {
+            visit(storage.usage()).map_err(|error| error.about(format_args!("What is bound to {name}")))?;
+        }
+        Ok(())
     }
 
     /// Writes these settings into fresh code, and gives them as they stand there.
