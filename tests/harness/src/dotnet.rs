@@ -3,6 +3,7 @@
 //! They use the device that `MOORING_DEVICE` names, or else the emulator. With `MOORING_WINE=1`, which
 //! `cargo xtask test --windows` sets, the Windows tests run in their place.
 
+mod hosts;
 mod listings;
 mod manual;
 mod package;
@@ -59,6 +60,7 @@ fn main() -> Result<ExitCode> {
 fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
     let mut trials = package::trials(built);
     trials.extend(examples(built)?);
+    trials.extend(hosts::trials(built)?);
     trials.extend(listings::trials(built));
     trials.push(trial("manual::every_csharp_block_compiles", || manual::compile(built)));
     for framework in [MODERN, FRAMEWORK] {
