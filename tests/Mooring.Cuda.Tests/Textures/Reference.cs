@@ -71,7 +71,7 @@ internal sealed class Reference(float[] texels, TextureShape shape, TextureOptio
             slice = (6 * slice) + face;
         }
 
-        long start = Enumerable.Range(0, level).Sum(before => shape.Level(before).Length);
+        long start = Regions.StartOfLevel(shape, level);
         return (
             from i in Taps(x, size.Width, options.AddressX)
             from j in axes > 1 ? Taps(y, size.Height, options.AddressY) : [(0, 1)]
