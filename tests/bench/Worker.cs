@@ -1,0 +1,49 @@
+using System.Diagnostics;
+
+namespace Mooring.Bench;
+
+/// <summary>The process that measures. It prints one line of JSON as each row ends.</summary>
+internal static class Worker
+{
+    internal const string Mode = "--worker";
+
+    internal static readonly OrderedDictionary<string, Func<Rig, IEnumerable<Figure>>> Rows = new()
+    {
+        ["launch"] = Launches.Single,
+        ["threads"] = Launches.Threads,
+        ["graph"] = Launches.Graph,
+        ["cycle"] = Lifetimes.Cycle,
+        ["allocate"] = Lifetimes.Allocation,
+        ["large"] = Transfers.Large,
+        ["sizes"] = Transfers.Sizes,
+        ["pinned"] = Transfers.Pinned,
+        ["sgemm"] = Products.Sgemm,
+        ["await"] = Waits.Await,
+        ["dispose"] = Lifetimes.Dispose,
+        ["crowd"] = Lifetimes.Crowd,
+        ["cache"] = Compiles.Cache,
+    };
+
+    /// <summary>Stops at the first row that fails, because it may have left the device unusable.</summary>
+    internal static void Run(IEnumerable<string> rows, bool small)
+    {
+        Rig? rig = null;
+        foreach (string row in rows)
+        {
+            var clock = Stopwatch.StartNew();
+            try
+            {
+                Figure[] figures = [.. Rows[row](rig ??= new Rig(small))];
+                Console.WriteLine(Json.Line(new Outcome(row, clock.Elapsed.TotalSeconds, figures, null)));
+            }
+            catch (Exception error)
+            {
+                Console.Error.WriteLine(error);
+                Console.WriteLine(Json.Line(new Outcome(row, clock.Elapsed.TotalSeconds, [], error.GetBaseException().Message)));
+                return;
+            }
+
+            GC.Collect();
+        }
+    }
+}
