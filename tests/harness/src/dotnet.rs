@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
 use xtask::files;
 use xtask::managed::{self, Program, BENCH, FRAMEWORK, MODERN, SUITE};
 use xtask::native::{self, Profile};
@@ -70,13 +70,20 @@ fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
     Ok(trials)
 }
 
-/// Each example checks its own results, and says so in its exit code.
+/// Each example checks its own results, and says so in its exit code. One that cannot run here prints why.
 fn examples(built: &'static Built) -> Result<Vec<Trial>> {
     let mut programs = Program::all_under(&files::root().join("examples"))?;
     programs.push(Program::new(BENCH, MODERN));
     let run = |program: Program| {
         let name = format!("example::{}::{}", program.name(), program.framework);
-        trial(&name, move || built.command(&program).arg("--small").read().map(drop))
+        Trial::ignorable_test(name, move || {
+            let printed =
+                built.command(&program).arg("--small").read().map_err(|error| format!("{error:#}"))?;
+            Ok(printed
+                .trim()
+                .strip_prefix("skipped: ")
+                .map_or(Completion::Completed, Completion::ignored_with))
+        })
     };
     Ok(programs.into_iter().map(run).collect())
 }
