@@ -20,22 +20,28 @@ public sealed unsafe partial class CudaInstance
     /// <summary>Makes a call that may wait.</summary>
     internal void Call(NativeCall call) => Check(SlicedWait.Run(call));
 
-    /// <summary>Makes an id. If memory runs out, it collects abandoned resources and tries once more.</summary>
-    /// <param name="factory">The native call.</param>
-    /// <param name="bytes">The memory behind the id, for the collector to know of.</param>
-    internal ResourceHandle Create(NativeFactory factory, long bytes = 0)
+    /// <summary>Makes or resumes a call that needs memory. If that runs out, it collects abandoned resources and tries once more.</summary>
+    internal void CallAllocating(NativeCall call, MooringWait begun)
     {
-        var created = new ResourceHandle();
-        MooringStatus status = SlicedWait.Run(wait => created.Fill(factory, wait));
+        MooringStatus status = SlicedWait.Resume(call, begun);
         if (status == MooringStatus.OutOfMemory)
         {
             CudaDiagnostics.Write($"{Device.Name} is out of memory, so abandoned resources are being collected.");
             GC.Collect();
             GC.WaitForPendingFinalizers();
-            status = SlicedWait.Run(wait => created.Fill(factory, wait));
+            status = SlicedWait.Run(call);
         }
 
         Check(status);
+    }
+
+    /// <summary>Makes an id, as <see cref="CallAllocating"/> does.</summary>
+    /// <param name="factory">The native call.</param>
+    /// <param name="bytes">The memory behind the id, for the collector to know of.</param>
+    internal ResourceHandle Create(NativeFactory factory, long bytes = 0)
+    {
+        var created = new ResourceHandle();
+        CallAllocating(wait => created.Fill(factory, wait), default);
         if (bytes > 0)
         {
             created.Weigh(bytes);

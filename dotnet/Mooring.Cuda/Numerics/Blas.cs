@@ -1,7 +1,6 @@
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
-using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
@@ -75,7 +74,15 @@ public sealed unsafe partial class Blas
         Describe(status, ref call.status);
         MooringWait wait = default;
         MooringStatus outcome = NativeMethods.mooring_blas(instance.Handle.Id, &call, stream?.Id ?? 0, &wait);
-        instance.Check(outcome == MooringStatus.Pending ? AwaitFirstUse(&call, wait) : outcome);
+        if (outcome is MooringStatus.Pending or MooringStatus.OutOfMemory)
+        {
+            Persist(&call, wait);
+        }
+        else
+        {
+            instance.Check(outcome);
+        }
+
         GC.KeepAlive(a.Buffer);
         GC.KeepAlive(b.Buffer);
         GC.KeepAlive(c.Buffer);
@@ -83,8 +90,9 @@ public sealed unsafe partial class Blas
         GC.KeepAlive(stream);
     }
 
-    private MooringStatus AwaitFirstUse(MooringBlasCall* call, MooringWait begun) =>
-        SlicedWait.Resume(wait => NativeMethods.mooring_blas(instance.Handle.Id, call, stream?.Id ?? 0, wait), begun);
+    // Apart from Run, which would otherwise allocate the closure on every call.
+    private void Persist(MooringBlasCall* call, MooringWait begun) =>
+        instance.CallAllocating(wait => NativeMethods.mooring_blas(instance.Handle.Id, call, stream?.Id ?? 0, wait), begun);
 
     /// <summary>Has <paramref name="enqueue"/> write to device memory, and downloads that as any other copy is, so that the wait can be interrupted.</summary>
     private T[] Fetch<T>(long length, Action<DeviceVector<T>> enqueue)

@@ -1,6 +1,5 @@
 using System.Numerics;
 using Mooring.Cuda.Interop;
-using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
@@ -61,12 +60,21 @@ public sealed unsafe class Fft
         };
         MooringWait wait = default;
         MooringStatus outcome = NativeMethods.mooring_fft(instance.Handle.Id, &call, stream?.Id ?? 0, &wait);
-        instance.Check(outcome == MooringStatus.Pending ? AwaitPlan(&call, wait) : outcome);
+        if (outcome is MooringStatus.Pending or MooringStatus.OutOfMemory)
+        {
+            Persist(&call, wait);
+        }
+        else
+        {
+            instance.Check(outcome);
+        }
+
         GC.KeepAlive(input);
         GC.KeepAlive(output);
         GC.KeepAlive(stream);
     }
 
-    private MooringStatus AwaitPlan(MooringFftCall* call, MooringWait begun) =>
-        SlicedWait.Resume(wait => NativeMethods.mooring_fft(instance.Handle.Id, call, stream?.Id ?? 0, wait), begun);
+    // Apart from Run, which would otherwise allocate the closure on every call.
+    private void Persist(MooringFftCall* call, MooringWait begun) =>
+        instance.CallAllocating(wait => NativeMethods.mooring_fft(instance.Handle.Id, call, stream?.Id ?? 0, wait), begun);
 }

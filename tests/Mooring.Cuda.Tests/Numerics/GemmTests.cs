@@ -35,6 +35,24 @@ public sealed class GemmTests : NumericsTest
         Assert.Equal([22d, 28, 49, 64, 0, 0, 0, 0, 22, 49], c.ToArray());
     }
 
+#if NET
+    [Fact]
+    public void AProductAllocatesNoManagedMemory()
+    {
+        using DeviceBuffer<float> a = Gpu.Upload(Ramp(4)), c = Gpu.Allocate<float>(4);
+        long Allocated()
+        {
+            long before = GC.GetAllocatedBytesForCurrentThread();
+            Gpu.Blas.Gemm(a.AsMatrix(2, 2), a.AsMatrix(2, 2).Transposed, c.AsMatrix(2, 2));
+            return GC.GetAllocatedBytesForCurrentThread() - before;
+        }
+
+        Allocated();
+        Assert.Equal(0, Allocated());
+        Assert.Equal([5f, 11, 11, 25], c.ToArray());
+    }
+#endif
+
     [Fact]
     public void HalfProductsAreAddedUpInFloat()
     {

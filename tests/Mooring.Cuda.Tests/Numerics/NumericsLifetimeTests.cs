@@ -162,6 +162,24 @@ public sealed class NumericsLifetimeTests : NumericsTest
         Assert.Empty(emulator.TakeMisuses());
     }
 
+    [Fact]
+    [Isolated]
+    [EmulatorOnly("caps the device's memory")]
+    public void TemporaryMemoryIsFoundByCollectingOrRefusedWithoutHarm()
+    {
+        const int Length = 1 << 16, Bytes = 8 * Length;
+        using var emulator = new Emulator();
+        using DeviceBuffer<ComplexF> signal = Gpu.Upload(Enumerable.Repeat<ComplexF>(1, Length).ToArray());
+        emulator.CapMemory(5 * Bytes / 2);
+        var hog = new object?[1];
+        OnThreads(1, _ => hog[0] = Gpu.Allocate<byte>(Bytes));
+        Assert.Throws<CudaOutOfMemoryException>(() => Gpu.Fft.Forward(signal, signal, FftShape.Of1D(Length)));
+
+        hog[0] = null;
+        Gpu.Fft.Forward(signal, signal, FftShape.Of1D(Length));
+        Assert.Equal<ComplexF>([Length, 0], signal.Slice(0, 2).ToArray());
+    }
+
     [Theory]
     [InlineData("cublasCreate")]
     [InlineData("cufftMakePlan")]
