@@ -42,7 +42,7 @@ static int Measure(List<string> rows)
     if (rows.Find(row => !Worker.Rows.ContainsKey(row)) is { } unknown)
     {
         Console.Error.WriteLine($"""
-            `{unknown}` is not a row or an option. Usage:
+            {(unknown == "--help" ? "" : $"`{unknown}` is not a row or an option. ")}Usage:
               [ROW...] [--out FOLDER]   measure on a GPU; write bench.json and bench.svg (default: {folder})
               [ROW...] --small          only check that the rows work, on any device
               --publish bench.json      put a result into docs/performance.md
