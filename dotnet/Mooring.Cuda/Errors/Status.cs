@@ -29,7 +29,7 @@ internal static class Status
         {
             MooringStatus.InvalidArgument => new ArgumentException(message),
             MooringStatus.Disposed => new ObjectDisposedException(null, message),
-            MooringStatus.Compile => new CudaCompileException(message),
+            MooringStatus.Compile => new CudaCompileException(message, CompileDiagnostic.OfLastFailure()),
             MooringStatus.LibraryMissing => new CudaLibraryMissingException(message),
             MooringStatus.OutOfMemory => new CudaOutOfMemoryException(message),
             MooringStatus.DeviceLost => new CudaDeviceLostException(message),

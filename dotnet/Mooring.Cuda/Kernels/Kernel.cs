@@ -1,3 +1,4 @@
+using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
@@ -6,17 +7,53 @@ namespace Mooring.Cuda;
 /// A <c>__global__</c> function. It needs no disposing, and keeps its module's code, constants and bindings alive, so it
 /// goes on working after the module is disposed. Any thread may launch it.
 /// </summary>
-public sealed partial class Kernel
+public sealed unsafe partial class Kernel
 {
     private readonly ResourceHandle handle;
+    private readonly int parameterCount;
 
-    internal Kernel(CudaInstance instance, ResourceHandle handle, string name) => (Instance, this.handle, Name) = (instance, handle, name);
+    internal Kernel(CudaInstance instance, ResourceHandle handle)
+    {
+        (Instance, this.handle) = (instance, handle);
+        MooringKernelInfo* info = stackalloc[] { new MooringKernelInfo { size = (uint)sizeof(MooringKernelInfo) } };
+        Status.Check(SlicedWait.Run(wait => NativeMethods.mooring_kernel_info(handle, info, wait)));
+        (Name, parameterCount) = (NativeText.Decode(info->name), (int)info->parameter_count);
+        (MaxThreadsPerBlock, StaticSharedBytes) = ((int)info->most_threads, (int)info->static_shared_bytes);
+    }
 
-    /// <summary>The name that it was found by.</summary>
+    /// <summary>The name in the source, with namespaces and template arguments.</summary>
     public string Name { get; }
+
+    /// <summary>The parameters, in order.</summary>
+    public IReadOnlyList<KernelParameter> Parameters => [.. Enumerable.Range(0, parameterCount).Select(Parameter)];
+
+    /// <summary>The most threads that a block can have, given the kernel's registers and launch bounds.</summary>
+    public int MaxThreadsPerBlock { get; }
+
+    /// <summary>The shared memory that the kernel declares with a size. A launch's dynamic shared memory comes on top.</summary>
+    public int StaticSharedBytes { get; }
 
     internal CudaInstance Instance { get; }
 
+    /// <summary>The kernel's occupancy: how many of its blocks one multiprocessor runs at once.</summary>
+    /// <param name="threadsPerBlock">The threads of each block.</param>
+    /// <param name="sharedBytes">The dynamic shared memory of each block.</param>
+    public int GetBlocksPerMultiprocessor(int threadsPerBlock, int sharedBytes = 0)
+    {
+        (uint threads, uint shared) = ((uint)Require.NotNegative(threadsPerBlock), (uint)Require.NotNegative(sharedBytes));
+        uint* blocks = stackalloc uint[1];
+        Instance.Call(wait => NativeMethods.mooring_kernel_occupancy(handle, threads, shared, blocks, wait));
+        return (int)*blocks;
+    }
+
     /// <inheritdoc/>
     public override string ToString() => $"{nameof(Kernel)} {Name}";
+
+    private KernelParameter Parameter(int index)
+    {
+        uint size;
+        byte* typeName;
+        Status.Check(NativeMethods.mooring_kernel_parameter(handle, (uint)index, &size, &typeName));
+        return new KernelParameter(NativeText.Decode(typeName), (int)size);
+    }
 }

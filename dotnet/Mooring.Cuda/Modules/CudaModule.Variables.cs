@@ -1,4 +1,5 @@
 using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
@@ -16,21 +17,94 @@ public sealed unsafe partial class CudaModule
     /// <param name="values">No more than the array holds.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public void SetConstant<T>(string name, T[] values, CudaStream? stream = null)
+        where T : unmanaged => SetConstant(name, 0, values, stream);
+
+    /// <summary>Sets part of a <c>__constant__</c> or <c>__device__</c> array, and leaves the rest as it is.</summary>
+    /// <param name="name">The variable's name in the source.</param>
+    /// <param name="start">The index of the first element to set.</param>
+    /// <param name="values">No more than the array holds from there.</param>
+    /// <param name="stream">The stream, or null for the instance's own.</param>
+    public void SetConstant<T>(string name, long start, T[] values, CudaStream? stream = null)
         where T : unmanaged
     {
-        fixed (T* start = Require.NotNull(values))
+        fixed (T* pinned = Require.NotNull(values))
         {
-            Write(name, 0, start, values.Length, stream);
+            Write(name, Require.NotNegative(start), pinned, values.Length, stream);
         }
     }
 
-    private void Write<T>(string name, long first, T* values, long count, CudaStream? stream)
+#if NET
+    /// <inheritdoc cref="SetConstant{T}(string, T[], CudaStream)"/>
+    public void SetConstant<T>(string name, ReadOnlySpan<T> values, CudaStream? stream = null)
+        where T : unmanaged => SetConstant(name, 0, values, stream);
+
+    /// <inheritdoc cref="SetConstant{T}(string, long, T[], CudaStream)"/>
+    public void SetConstant<T>(string name, long start, ReadOnlySpan<T> values, CudaStream? stream = null)
         where T : unmanaged
+    {
+        fixed (T* pinned = values)
+        {
+            Write(name, Require.NotNegative(start), pinned, values.Length, stream);
+        }
+    }
+#endif
+
+    /// <summary>Reads a <c>__constant__</c> or <c>__device__</c> variable, after every earlier launch of the module.</summary>
+    /// <typeparam name="T">The variable's own type.</typeparam>
+    public T GetConstant<T>(string name, CudaStream? stream = null)
+        where T : unmanaged => Read<T>(name, stream, single: true)[0];
+
+    /// <summary>Reads a whole <c>__constant__</c> or <c>__device__</c> array, after every earlier launch of the module.</summary>
+    /// <typeparam name="T">The type of its elements.</typeparam>
+    public T[] GetConstantArray<T>(string name, CudaStream? stream = null)
+        where T : unmanaged => Read<T>(name, stream, single: false);
+
+    /// <summary>Points a pointer variable at a whole buffer, which the module then keeps alive and every later launch uses.</summary>
+    /// <exception cref="ArgumentException">The buffer is a slice, or has another element type than the pointer.</exception>
+    public void BindBuffer<T>(string name, DeviceBuffer<T> buffer, CudaStream? stream = null)
+        where T : unmanaged
+    {
+        if (Require.NotNull(buffer).IsView)
+        {
+            throw new ArgumentException($"{nameof(buffer)}: expected a whole buffer, got a slice.", nameof(buffer));
+        }
+
+        Call(name, (text, wait) => NativeMethods.mooring_variable_bind(Handle, text, buffer.Handle, 0, CudaStream.HandleOf(stream), wait));
+    }
+
+    private delegate MooringStatus NamedCall(byte* name, MooringWait* wait);
+
+    private void Call(string name, NamedCall call)
     {
         fixed (byte* pinned = NativeText.Encode(name))
         {
             byte* text = pinned;
-            Instance.Call(wait => NativeMethods.mooring_variable_write(Handle, text, Element<T>.Value, (ulong)first, values, (ulong)count, CudaStream.HandleOf(stream), wait));
+            Instance.Call(wait => call(text, wait));
         }
+    }
+
+    private void Write<T>(string name, long start, T* values, long count, CudaStream? stream)
+        where T : unmanaged =>
+        Call(name, (text, wait) => NativeMethods.mooring_variable_write(Handle, text, Element<T>.Value, (ulong)start, values, (ulong)count, CudaStream.HandleOf(stream), wait));
+
+    private T[] Read<T>(string name, CudaStream? stream, bool single)
+        where T : unmanaged
+    {
+        ulong* bytes = stackalloc ulong[1];
+        Call(name, (text, wait) => NativeMethods.mooring_variable_bytes(Handle, text, bytes, wait));
+        long count = Math.DivRem((long)*bytes, sizeof(T), out long rest);
+        if (rest != 0 || (single && count != 1))
+        {
+            throw new ArgumentException($"Variable {name}: it has {*bytes} bytes, but {typeof(T).Name} has {sizeof(T)} bytes.", nameof(name));
+        }
+
+        T[] values = HostMemory.NewArray<T>(count);
+        fixed (T* pinned = values)
+        {
+            T* start = pinned;
+            Call(name, (text, wait) => NativeMethods.mooring_variable_read(Handle, text, Element<T>.Value, 0, start, (ulong)count, CudaStream.HandleOf(stream), wait));
+        }
+
+        return values;
     }
 }

@@ -16,7 +16,17 @@ public sealed unsafe partial class CudaModule : CudaResource
     {
     }
 
-    /// <summary>Finds a kernel by its name in the source, or by its symbol.</summary>
+    /// <summary>Every kernel in the module.</summary>
+    public IReadOnlyList<Kernel> Kernels => [.. Enumerable.Range(0, (int)Describe().kernel_count).Select(index => GetKernel(KernelSymbol(index)))];
+
+    /// <summary>The compiler's warnings, also when the code came from a cache.</summary>
+    public IReadOnlyList<CompileDiagnostic> Warnings =>
+        CompileDiagnostic.Read(Describe().diagnostic_count, (index, warning) => NativeMethods.mooring_module_diagnostic(Handle, index, warning));
+
+    /// <summary>
+    /// Finds a kernel by its name in the source, or by its symbol. Namespaces and template arguments may be left out where
+    /// that leaves one match. An overload is chosen by its parameters: <c>scale(float*, int)</c>.
+    /// </summary>
     /// <exception cref="ArgumentException">There is no such kernel. The message lists the candidates.</exception>
     public Kernel GetKernel(string name)
     {
@@ -32,7 +42,7 @@ public sealed unsafe partial class CudaModule : CudaResource
         fixed (byte* pinned = NativeText.Encode(name))
         {
             byte* text = pinned;
-            kernel = new Kernel(Instance, Instance.Create((id, _) => NativeMethods.mooring_kernel_get(Handle, text, id)), name);
+            kernel = new Kernel(Instance, Instance.Create((id, _) => NativeMethods.mooring_kernel_get(Handle, text, id)));
         }
 
         lock (kernels)
@@ -50,5 +60,19 @@ public sealed unsafe partial class CudaModule : CudaResource
         {
             kernels.Clear();
         }
+    }
+
+    private MooringModuleInfo Describe()
+    {
+        var info = new MooringModuleInfo { size = (uint)sizeof(MooringModuleInfo) };
+        Instance.Check(NativeMethods.mooring_module_info(Handle, &info));
+        return info;
+    }
+
+    private string KernelSymbol(int index)
+    {
+        byte* symbol;
+        Status.Check(NativeMethods.mooring_module_kernel_symbol(Handle, (uint)index, &symbol));
+        return NativeText.Decode(symbol);
     }
 }

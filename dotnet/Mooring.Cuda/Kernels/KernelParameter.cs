@@ -1,0 +1,16 @@
+namespace Mooring.Cuda;
+
+/// <summary>One of a kernel's parameters.</summary>
+public sealed class KernelParameter
+{
+    internal KernelParameter(string typeName, int size) => (TypeName, Size) = (typeName, size);
+
+    /// <summary>The C++ type without qualifiers, such as <c>float*</c>, as far as the module tells it. It is meant for people to read.</summary>
+    public string TypeName { get; }
+
+    /// <summary>Its size in bytes.</summary>
+    public int Size { get; }
+
+    /// <inheritdoc/>
+    public override string ToString() => TypeName;
+}

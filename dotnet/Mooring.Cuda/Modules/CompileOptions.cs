@@ -1,0 +1,76 @@
+using System.Runtime.InteropServices;
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda;
+
+/// <summary>How to compile. Each call reads the options when it starts, so one object can serve many.</summary>
+public sealed unsafe class CompileOptions
+{
+    internal const string DefaultFileName = "source.cu";
+
+    internal delegate T Use<out T>(MooringCompileOptions* options);
+
+    /// <summary>The name that messages give to source that is passed as a string.</summary>
+    public string FileName { get; set; } = DefaultFileName;
+
+    /// <summary>Macros, by name. A value is C++ text, and stays one value whatever characters it has.</summary>
+    public IDictionary<string, string> Defines { get; } = new SortedDictionary<string, string>(StringComparer.Ordinal);
+
+    /// <summary>The text of headers that are not files, by the name that <c>#include</c> uses.</summary>
+    public IDictionary<string, string> Headers { get; } = new SortedDictionary<string, string>(StringComparer.Ordinal);
+
+    /// <summary>Folders to search for includes, in order.</summary>
+    public IList<string> IncludeDirectories { get; } = [];
+
+    /// <summary>NVRTC's own options, one in each item, such as <c>--use_fast_math</c>.</summary>
+    public IList<string> CompilerArguments { get; } = [];
+
+    /// <summary>The instances of kernel templates to generate, such as <c>scale&lt;float&gt;</c>.</summary>
+    public IList<string> TemplateInstances { get; } = [];
+
+    /// <summary>Lends the native form of the options, which is null for none.</summary>
+    internal static T Lend<T>(CompileOptions? options, Use<T> use)
+    {
+        if (options is null)
+        {
+            return use(null);
+        }
+
+        var pins = new List<GCHandle>();
+        try
+        {
+            var native = new MooringCompileOptions { size = (uint)sizeof(MooringCompileOptions) };
+            native.headers = (MooringPair*)Pairs(options.Headers, nameof(Headers), out native.header_count);
+            native.defines = (MooringPair*)Pairs(options.Defines, nameof(Defines), out native.define_count);
+            native.include_directories = Texts(options.IncludeDirectories, nameof(IncludeDirectories), out native.include_directory_count);
+            native.options = Texts(options.CompilerArguments, nameof(CompilerArguments), out native.option_count);
+            native.instances = Texts(options.TemplateInstances, nameof(TemplateInstances), out native.instance_count);
+            return use(&native);
+        }
+        finally
+        {
+            pins.ForEach(pin => pin.Free());
+        }
+
+        IntPtr Pin(Array array)
+        {
+            pins.Add(GCHandle.Alloc(array, GCHandleType.Pinned));
+            return pins[pins.Count - 1].AddrOfPinnedObject();
+        }
+
+        byte** Texts(IEnumerable<string> texts, string name, out uint count)
+        {
+            IntPtr[] pointers = [.. texts.Select(text => Pin(NativeText.Encode(text, $"{nameof(options)}.{name}")))];
+            count = (uint)pointers.Length;
+            return (byte**)Pin(pointers);
+        }
+
+        // A pair is two pointers to text.
+        byte** Pairs(IDictionary<string, string> pairs, string name, out uint count)
+        {
+            byte** start = Texts(pairs.SelectMany(pair => new[] { pair.Key, pair.Value }), name, out count);
+            count /= 2;
+            return start;
+        }
+    }
+}
