@@ -15,6 +15,9 @@ internal sealed class Owner
 {
     // Found by reflection, because the netstandard2.0 build also runs on runtimes that have load contexts.
     private static readonly Type? LoadContext = Type.GetType("System.Runtime.Loader.AssemblyLoadContext, System.Runtime.Loader");
+    private static readonly object? OwnContext = ContextOf(typeof(Owner).Assembly);
+
+    // Not for this assembly's own context: the runtime holds that one until the assembly is gone, so its entry would never go.
     private static readonly ConditionalWeakTable<object, Owner> Known = new();
 
     private readonly HashSet<Action> endings = [];
@@ -38,8 +41,8 @@ internal sealed class Owner
     {
         null => Library,
         Assembly assembly => Of(ContextOf(assembly)),
-        _ when ReferenceEquals(owner, AppDomain.CurrentDomain) => Library,
-        _ when LoadContext?.IsInstanceOfType(owner) == true => OfContext(owner) ?? Library,
+        _ when owner == OwnContext || owner == AppDomain.CurrentDomain => Library,
+        _ when LoadContext?.IsInstanceOfType(owner) == true => IsCollectible(owner) ? Known.GetValue(owner, Watch) : Library,
         _ => throw new ArgumentException(
             $"{nameof(InstanceOptions.Owner)}: expected an Assembly, an AssemblyLoadContext or the current AppDomain, got {owner.GetType()}.", nameof(owner)),
     };
@@ -69,9 +72,9 @@ internal sealed class Owner
 
     private static Owner OfLibrary()
     {
-        if (ContextOf(typeof(Owner).Assembly) is object context && OfContext(context) is Owner collectible)
+        if (OwnContext is not null && IsCollectible(OwnContext))
         {
-            return collectible;
+            return Watch(OwnContext);
         }
 
         var domain = new Owner();
@@ -94,8 +97,6 @@ internal sealed class Owner
 
     private static bool IsCollectible(object context) => LoadContext!.GetProperty("IsCollectible")?.GetValue(context) is true;
 #endif
-
-    private static Owner? OfContext(object context) => IsCollectible(context) ? Known.GetValue(context, Watch) : null;
 
     private static Owner Watch(object context)
     {
