@@ -106,6 +106,7 @@ internal static class Program
     private static Exception? Execute(TestCase test)
     {
         Exception? outcome = null;
+        CudaSnapshot before = CudaDiagnostics.Snapshot();
         var thread = new Thread(() => outcome = Attempt(test.Run)) { IsBackground = true };
         thread.Start();
         if (!thread.Join(test.Timeout))
@@ -115,7 +116,18 @@ internal static class Program
             Environment.Exit(1);
         }
 
-        return outcome;
+        return outcome ?? Attempt(() => RequireNoLeak(before));
+    }
+
+    // What a test abandons is no leak if a collection releases it.
+    private static void RequireNoLeak(CudaSnapshot before)
+    {
+        for (int collections = 0; CudaDiagnostics.Snapshot() is var now && (now.LiveInstances > before.LiveInstances || now.LiveResources > before.LiveResources); collections++)
+        {
+            Assert.True(collections < 10, $"the test leaked: it began with {before}, and ended with {now}");
+            Thread.Sleep(collections * 20);
+            TestHost.Collect();
+        }
     }
 
     private static Exception? Attempt(Action action)

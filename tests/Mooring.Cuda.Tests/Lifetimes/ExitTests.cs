@@ -1,0 +1,103 @@
+using System.Diagnostics;
+
+namespace Mooring.Cuda.Tests;
+
+public sealed class ExitTests
+{
+    private const int OwnCode = 42;
+
+    [Fact]
+    public void ProcessesThatExitWhileFourThreadsUseBlasKeepTheirExitCode()
+    {
+        string[] ways = ["return", "exit"];
+        int count = TestHost.Count(ways.Length, TestHost.OnMono ? 20 : 100);
+        var failures = new System.Collections.Concurrent.ConcurrentQueue<string>();
+        Parallel.For(0, count, new ParallelOptions { MaxDegreeOfParallelism = Math.Max(1, Environment.ProcessorCount / 2) }, i =>
+        {
+            using var child = Child.Start(Compute, null, ways[i % ways.Length]);
+            (int code, string output) = child.Wait();
+            if (code != OwnCode)
+            {
+                failures.Enqueue($"{ways[i % ways.Length]} gave {code}: {output}");
+            }
+        });
+        TestHost.Report($"{count - failures.Count} of {count} processes ended with their own exit code");
+        Assert.Empty(failures);
+    }
+
+    [Fact]
+    public void SigtermEndsAProcessThatIsComputing()
+    {
+        Skip.If(TestHost.OnWindows, "Windows has no SIGTERM");
+        using var child = Child.Start(Compute, null, "wait");
+        Assert.Equal("computing", child.ReadLine());
+        Process.Start("sh", $"-c \"kill -TERM {child.Id}\"")!.Dispose();
+        Assert.Equal(128 + 15, child.Wait().ExitCode);
+    }
+
+    [Fact]
+    public void APluginThatIsStillLoadedAtExitDoesNotChangeTheExitCode()
+    {
+        using var child = Child.Start(ComputeInPlugin);
+        (int code, string output) = child.Wait();
+        Assert.True(code == OwnCode, $"exit code {code}: {output}");
+    }
+
+    private static int ComputeInPlugin()
+    {
+        var sandbox = new Sandbox();
+        sandbox.Call(StartThreads);
+
+        // A slow handler gives the threads time to meet whatever the exit did to their instance.
+        AppDomain.CurrentDomain.ProcessExit += (_, _) =>
+        {
+            Thread.Sleep(200);
+            GC.KeepAlive(sandbox);
+        };
+        return OwnCode;
+    }
+
+    private static int Compute(string way)
+    {
+        StartThreads();
+        if (way == "exit")
+        {
+            Environment.Exit(OwnCode);
+        }
+        else if (way == "wait")
+        {
+            Console.WriteLine("computing");
+            Thread.Sleep(Timeout.Infinite);
+        }
+
+        return OwnCode;
+    }
+
+    private static void StartThreads()
+    {
+        const int Size = 32;
+        CudaInstance gpu = CudaInstance.Open();
+        using var running = new CountdownEvent(4);
+        for (int i = 0; i < running.InitialCount; i++)
+        {
+            new Thread(() =>
+            {
+                CudaStream stream = gpu.CreateStream();
+                DeviceBuffer<float> ones = gpu.Upload(Enumerable.Repeat(1f, Size * Size).ToArray());
+                for (long round = 0; ; round++)
+                {
+                    using DeviceBuffer<float> product = gpu.Allocate<float>(Size * Size, stream);
+                    stream.Blas.Gemm(ones.AsMatrix(Size, Size), ones.AsMatrix(Size, Size), product.AsMatrix(Size, Size));
+                    Assert.Equal(Size, product.ToArray(stream)[Size]);
+                    if (round == 2)
+                    {
+                        running.Signal();
+                    }
+                }
+            })
+            { IsBackground = true }.Start();
+        }
+
+        running.Wait();
+    }
+}

@@ -1,0 +1,173 @@
+using System.Diagnostics;
+
+namespace Mooring.Cuda.Tests;
+
+public sealed class ReloadTests
+{
+    [Fact]
+    [Exclusive]
+    public void ReloadsWithWorkInFlightAndNothingDisposedLeaveNothing()
+    {
+        // Each process has a context of its own, so on a GPU the rounds can't be spread over several.
+        int rounds = TestHost.Count(8, 1000);
+        var memory = MemoryWatch.After(() => Sandbox.Once(null, Plugin.RunAndLeaveWorkInFlight, 0, 5));
+        for (int round = 1; round <= rounds; round++)
+        {
+            Sandbox.Once(null, Plugin.RunAndLeaveWorkInFlight, round, 5);
+        }
+
+        memory.RequireFlat($"{rounds} {Sandbox.Kind} reloads");
+    }
+
+    [Fact]
+    [Exclusive]
+    public void ReloadsThatEachBringACopyInANewFolderShareOneLibrary()
+    {
+        static void Round(int seed)
+        {
+            using TemporaryFolder folder = Sandbox.Deploy();
+            var sandbox = new Sandbox(folder.Path);
+            long before = CudaDiagnostics.Snapshot().LiveInstances;
+            sandbox.Call(Plugin.RunAndLeaveWorkInFlight, seed, 50);
+            Assert.Equal(before + 1, CudaDiagnostics.Snapshot().LiveInstances);
+            sandbox.Unload();
+        }
+
+        int rounds = TestHost.Count(2, 20);
+        var memory = MemoryWatch.After(() => Round(0));
+        for (int round = 1; round <= rounds; round++)
+        {
+            Round(round);
+        }
+
+        memory.RequireFlat($"{rounds} {Sandbox.Kind} reloads from new folders");
+    }
+
+    [Fact]
+    [EmulatorOnly("needs work that is held back for as long as the test likes")]
+    public void AnUnloadDoesNotWaitForARunningKernelOrForAThreadThatDoes()
+    {
+        long before = CudaDiagnostics.Snapshot().LiveInstances;
+        using (var emulator = new Emulator())
+        {
+            emulator.HoldCompute();
+            Sandbox.Once(null, Plugin.LeaveAThreadInSynchronize, 0);
+            Sandbox.Once(TestHost.Folder, Plugin.LeaveAThreadInSynchronize, 0);
+            Assert.True(emulator.Waiting > 0);
+            Assert.Equal(before, CudaDiagnostics.Snapshot().LiveInstances);
+        }
+
+        Sandbox.Once(null, Plugin.Run, 1);
+    }
+
+    [Fact]
+    public void UnloadingOnePluginLeavesAnotherAlone()
+    {
+        var stays = new Sandbox();
+        stays.Call(Plugin.Run, 4);
+        Sandbox.Once(null, Plugin.LeaveAThreadInSynchronize, 200);
+        stays.Call(Plugin.RunAgain);
+        stays.Unload();
+    }
+
+    [Fact]
+    public void NoHandlerHookOrMeterKeepsAPluginLoaded()
+    {
+        long before = CudaDiagnostics.Snapshot().LiveInstances;
+        Sandbox.Once(null, Plugin.SubscribeToEverything);
+        Sandbox.Once(TestHost.Folder, Plugin.SubscribeToEverything);
+        Assert.Equal(before, CudaDiagnostics.Snapshot().LiveInstances);
+    }
+
+    [Fact]
+    [Exclusive]
+    public void AWarmReloadUploadsNothingAndCompilesNothing()
+    {
+        // A process of its own, so that the first load is a true first load.
+        Console.Write(Child.Run(LoadColdThenWarm, new Dictionary<string, string?> { ["MOORING_CACHE"] = "off" }));
+    }
+
+#if NET
+    [Fact]
+    public void UnloadingClosesTheInstanceAtOnceWhereverMooringWasLoaded()
+    {
+        // The last is the netstandard2.0 build, which finds load contexts by reflection.
+        foreach (string? folder in new[] { null, TestHost.Folder, Path.Combine(TestHost.Folder, "..", "net472") })
+        {
+            Skip.Unless(folder is null || File.Exists(Path.Combine(folder, "Mooring.Cuda.dll")), "the suite was not built for net472");
+            long before = CudaDiagnostics.Snapshot().LiveInstances;
+            var sandbox = new Sandbox(folder);
+            sandbox.Call(Plugin.RunAndLeaveWorkInFlight, 1, 20);
+            sandbox.BeginUnload();
+            Assert.Equal(before, CudaDiagnostics.Snapshot().LiveInstances);
+            sandbox.Unload();
+        }
+    }
+
+    [Fact]
+    public void AHostCanOpenAnInstanceThatAPluginOwns()
+    {
+        var context = new System.Runtime.Loader.AssemblyLoadContext("owner", isCollectible: true);
+        using CudaInstance gpu = CudaInstance.Open(new InstanceOptions { Owner = context });
+        gpu.Synchronize();
+        context.Unload();
+        Assert.Throws<ObjectDisposedException>(gpu.Synchronize);
+    }
+#else
+    [Fact]
+    public void ExceptionsCrossADomainBoundaryIntact()
+    {
+        var sandbox = new Sandbox();
+        Assert.Contains("undeclared", Assert.Throws<CudaCompileException>(() => sandbox.Call(Fail, true)).Message);
+        Assert.Contains("limit", Assert.Throws<CudaOutOfMemoryException>(() => sandbox.Call(Fail, false)).Message);
+        sandbox.Unload();
+    }
+
+    private static object Fail(bool compile)
+    {
+        CudaInstance gpu = CudaInstance.Open(new InstanceOptions { MemoryLimit = 10 });
+        return compile ? gpu.Compile("__global__ void k() { undeclared(); }") : gpu.Allocate<byte>(11);
+    }
+#endif
+
+    private static void LoadColdThenWarm()
+    {
+        int depth = TestHost.OnEmulator ? 2 : 1024;
+        double Load(bool cold)
+        {
+            using TemporaryFolder folder = Sandbox.Deploy();
+            return (double)Sandbox.Once(folder.Path, SampleKeptVolume, depth, cold)!;
+        }
+
+        double first = Load(cold: true);
+        long compiles = CudaDiagnostics.Snapshot().Compilations;
+        double[] later = [.. Enumerable.Range(0, TestHost.Count(1, 5)).Select(_ => Load(cold: false)).OrderBy(time => time)];
+        Assert.Equal(compiles, CudaDiagnostics.Snapshot().Compilations);
+        double warm = later[later.Length / 2];
+        TestHost.Report($"with a kept {depth} MiB volume: first load {first:F0} ms, {Sandbox.Kind} reload from a new folder {warm:F1} ms ({100 * warm / first:F1}%)");
+    }
+
+    // Gives the time from the first call into Mooring to the first result, less the making of the volume's data.
+    private static double SampleKeptVolume(int depth, bool cold)
+    {
+        const int Side = 512;
+        float[]? voxels = cold ? new float[Side * Side * depth] : null;
+        for (int i = 0; i < voxels?.Length; i++)
+        {
+            voxels[i] = i / (Side * Side);
+        }
+
+        var clock = Stopwatch.StartNew();
+        CudaInstance gpu = CudaInstance.Open();
+        Texture<float> volume = gpu.GetOrKeep("volume", "1", () =>
+            gpu.CreateTexture(voxels ?? throw new AssertionException("the factory ran again"), TextureShape.Of3D(Side, Side, depth)));
+        CudaModule module = gpu.Compile("texture<float, 3> volume; __global__ void sample(float* output, float z) { *output = tex3D(volume, 9.5f, 9.5f, z); }");
+        module.BindTexture("volume", volume);
+        DeviceBuffer<float> output = gpu.Allocate<float>(1);
+        module.GetKernel("sample").Launch(new LaunchShape(1, 1), output, depth - 0.5f);
+        float[] result = output.ToArray();
+        clock.Stop();
+        Assert.Equal([depth - 1f], result);
+        return clock.Elapsed.TotalMilliseconds;
+    }
+}

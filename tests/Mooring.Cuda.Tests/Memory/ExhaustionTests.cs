@@ -1,0 +1,59 @@
+namespace Mooring.Cuda.Tests;
+
+public sealed class ExhaustionTests
+{
+    private const int Block = 1 << 20;
+
+    [Fact]
+    [EmulatorOnly("needs a device with little memory")]
+    public void TenTimesTheDevicesMemoryCanBeAllocatedAndNeverDisposed()
+    {
+        using CudaInstance gpu = CudaInstance.Open();
+        using var emulator = new Emulator();
+        gpu.Device.Trim();
+        emulator.CapMemory(16 * Block);
+        AllocateAndAbandon(gpu, 160);
+
+        var held = new List<DeviceBuffer<byte>>();
+        Assert.Throws<CudaOutOfMemoryException>(() => held.AddRange(Enumerable.Range(0, 17).Select(_ => gpu.Allocate<byte>(Block))));
+        held.ForEach(buffer => buffer.Dispose());
+        AllocateAndAbandon(gpu, 1);
+    }
+
+    [Fact]
+    public void AMemoryLimitCollectsAbandonedBuffersAndRefusesTheRest()
+    {
+        using CudaInstance gpu = CudaInstance.Open(new InstanceOptions { MemoryLimit = 8 * Block });
+        AllocateAndAbandon(gpu, 30);
+        Assert.Contains($"{8 * Block}", Assert.Throws<CudaOutOfMemoryException>(() => gpu.Allocate<byte>((8 * Block) + 1)).Message);
+        AllocateAndAbandon(gpu, 1);
+    }
+
+    [Fact]
+    public void AskingForMoreThanTheDeviceHasLeavesTheInstanceUsable()
+    {
+        using CudaInstance gpu = CudaInstance.Open();
+        Assert.Throws<CudaOutOfMemoryException>(() => gpu.Allocate<byte>(gpu.Device.TotalMemory * 2));
+        AllocateAndAbandon(gpu, 1);
+    }
+
+    [Fact]
+    public void TrimGivesPooledMemoryBack()
+    {
+        using CudaInstance gpu = CudaInstance.Open();
+        gpu.AllocateUninitialized<byte>(Block).Dispose();
+        Assert.True(CudaDiagnostics.Snapshot().PooledBytes >= Block);
+        gpu.Device.Trim();
+        Assert.Equal(0, CudaDiagnostics.Snapshot().PooledBytes);
+    }
+
+    private static void AllocateAndAbandon(CudaInstance gpu, int blocks)
+    {
+        for (int i = 0; i < blocks; i++)
+        {
+            DeviceBuffer<int> last = gpu.Allocate<int>(Block / sizeof(int)).Slice((Block / sizeof(int)) - 1);
+            last.CopyFrom([i]);
+            Assert.Equal([i], last.ToArray());
+        }
+    }
+}

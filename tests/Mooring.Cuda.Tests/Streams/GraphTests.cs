@@ -1,0 +1,80 @@
+namespace Mooring.Cuda.Tests;
+
+public sealed class GraphTests : InstanceTest
+{
+    [Fact]
+    public void RecordingRunsNothingAndEachReplaySeesTheCurrentConstants()
+    {
+        var work = new Work(Gpu);
+        DeviceBuffer<int> total = Gpu.Allocate<int>(3);
+        using CudaGraph graph = Gpu.Record(stream =>
+        {
+            for (int i = 0; i < 10; i++)
+            {
+                work.Add(total, total, 1, stream);
+            }
+        });
+        Assert.Equal([0, 0, 0], total.ToArray());
+
+        graph.Launch();
+        work.Module.SetConstant("offset", 100);
+        graph.Launch(Gpu.CreateStream());
+        Assert.Equal([1020, 1020, 1020], total.ToArray());
+    }
+
+    [Fact]
+    public void AGraphKeepsWhatItUsesAliveAndReplaysCopies()
+    {
+        var work = new Work(Gpu);
+        PinnedBuffer<int> host = Gpu.AllocatePinned<int>(16);
+        DeviceBuffer<int> first = Gpu.Allocate<int>(16);
+        DeviceBuffer<int> second = Gpu.Allocate<int>(16);
+        CudaGraph graph = Gpu.Record(stream =>
+        {
+            first.CopyFrom(host, stream);
+            work.Add(first, first, 2, stream);
+            first.CopyTo(second, stream);
+            second.CopyTo(host, stream);
+        });
+        Assert.All<IDisposable>([first, second, work.Module], resource => resource.Dispose());
+        Gpu.Device.Trim();
+
+        host.CopyFrom(Work.Ramp(16));
+        graph.Launch();
+        graph.Launch();
+        graph.Dispose();
+        Assert.Equal(Work.Ramp(16, 4), host.ToArray());
+    }
+
+    [Fact]
+    public void WhatCannotBeRecordedIsRefusedByNameAndOtherThreadsGoOn()
+    {
+        DeviceBuffer<int> buffer = Gpu.Upload(Work.Ramp(4));
+        CudaStream? escaped = null;
+        Gpu.Record(stream =>
+        {
+            escaped = stream;
+            Assert.Contains("download", Assert.Throws<ArgumentException>(() => buffer.ToArray(stream)).Message);
+            Assert.Contains("upload", Assert.Throws<ArgumentException>(() => buffer.CopyFrom(new int[4], stream)).Message);
+            Assert.Contains("event", Assert.Throws<ArgumentException>(stream.RecordEvent).Message);
+            Task.Run(() => new MainJob(Gpu, 2).Run()).Wait();
+        }).Launch();
+
+        Assert.Throws<ObjectDisposedException>(() => buffer.Clear(escaped));
+        Assert.Equal(Work.Ramp(4), buffer.ToArray());
+    }
+
+    [Fact]
+    public void ARecordingThatThrowsLeavesNothingBehind()
+    {
+        DeviceBuffer<int> buffer = Gpu.Upload(Work.Ramp(4));
+        long before = CudaDiagnostics.Snapshot().LiveResources;
+        Assert.Throws<FormatException>(() => Gpu.Record(stream =>
+        {
+            buffer.Clear(stream);
+            throw new FormatException();
+        }));
+        Assert.Equal(before, CudaDiagnostics.Snapshot().LiveResources);
+        Assert.Equal(Work.Ramp(4), buffer.ToArray());
+    }
+}
