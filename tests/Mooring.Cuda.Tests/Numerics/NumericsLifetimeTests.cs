@@ -21,6 +21,17 @@ public sealed class NumericsLifetimeTests : NumericsTest
     }
 
     [Fact]
+    [Isolated]
+    [EmulatorOnly("stalls the library's calls")]
+    public void ThreadsThatShareAPlanKeepTheirOwnStreams()
+    {
+        // The stall comes between giving the plan a stream and running it.
+        using var emulator = new Emulator();
+        emulator.Stall("cufftExec", 1);
+        EightThreadsOnEightStreamsComputeOnMemoryThatOthersAllocated();
+    }
+
+    [Fact]
     public void ThreadsThatShareAStreamDoNotShareAPointerMode() => OnThreads(4, thread =>
     {
         using DeviceBuffer<float> x = Gpu.Upload([0f]), step = Gpu.Upload([1f]), size = Gpu.Allocate<float>(1);
