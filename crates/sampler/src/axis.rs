@@ -21,16 +21,19 @@ pub(crate) struct Axis {
     pub address: Address,
     /// The fraction bits that a normalized coordinate keeps; `None` if coordinates count texels.
     pub normalized_bits: Option<u32>,
+    /// Whole texels that are added to the position.
+    pub offset: i32,
 }
 
-/// The fraction bits that normalized coordinates keep in a texture whose longest axis is `length`.
-pub(crate) fn normalized_bits(length: usize) -> u32 {
-    (length.next_power_of_two().trailing_zeros() + 8).clamp(21, 23)
+/// The fraction bits that normalized coordinates keep in a level whose axes have these lengths.
+pub(crate) fn normalized_bits(lengths: &[usize], is_mipmapped: bool) -> u32 {
+    let steps = [if lengths.len() == 3 { 4096 } else { 8192 }, if is_mipmapped { 16_384 } else { 65_536 }];
+    21 + steps.into_iter().filter(|&step| lengths.iter().any(|&length| length > step)).count() as u32
 }
 
 impl Axis {
-    #[inline]
-    pub fn span(&self, coordinate: f64, offset: i32, filter: Filter) -> Span {
+    #[inline(always)]
+    pub fn span(&self, coordinate: f64, filter: Filter) -> Span {
         // In 512ths of a texel. Every float this large is a whole, even number, so wrapping is unchanged.
         let coordinate = coordinate.clamp(-16_777_216.0, 16_777_216.0);
         let position = match self.normalized_bits {
@@ -39,7 +42,7 @@ impl Axis {
                     as i64
             }
             None => floor(coordinate * 512.0),
-        } + i64::from(offset) * 512;
+        } + i64::from(self.offset) * 512;
         match filter {
             Filter::Point => Span { texels: [self.texel(position >> 9); 2], fraction: 0 },
             Filter::Linear => {
@@ -52,7 +55,7 @@ impl Axis {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn texel(&self, index: i64) -> Option<usize> {
         let length = self.length as i64;
         let inside = match self.address {

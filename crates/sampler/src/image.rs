@@ -95,6 +95,7 @@ impl Image {
     }
 
     /// The address of `bytes` bytes at byte `x` of a row. Panics unless they are inside the image.
+    #[inline]
     fn locate(&self, level: usize, [x, y, z]: [usize; 3], bytes: usize) -> *mut u8 {
         let Level { data, size, pitch } = self.levels[level];
         assert!(x + bytes <= size[0] * self.format.bytes() && y < size[1] && z < size[2]);
@@ -107,22 +108,19 @@ impl Image {
         unsafe { from.copy_to(into.as_mut_ptr(), into.len()) }
     }
 
-    /// The channels of the texel at `[x, y, z]`, zero-extended.
-    #[inline]
-    pub(crate) fn texel(&self, level: usize, [x, y, z]: [usize; 3]) -> [u32; 4] {
-        let (bytes, mut texel) = (self.format.bytes(), [0; 4]);
-        let from = self.locate(level, [x * bytes, y, z], bytes);
-        for (index, channel) in texel.iter_mut().enumerate().take(self.format.channels) {
-            // SAFETY: as in `read`; the channel lies within the texel.
-            *channel = unsafe {
-                match self.format.channel.bytes() {
-                    1 => from.add(index).read().into(),
-                    2 => from.cast::<u16>().add(index).read_unaligned().into(),
-                    _ => from.cast::<u32>().add(index).read_unaligned(),
-                }
-            };
+    /// One channel of the texel at `[x, y, z]`, zero-extended.
+    #[inline(always)]
+    pub(crate) fn channel(&self, level: usize, [x, y, z]: [usize; 3], channel: usize) -> u32 {
+        let bytes = self.format.channel.bytes();
+        let from = self.locate(level, [(x * self.format.channels + channel) * bytes, y, z], bytes);
+        // SAFETY: as in `read`.
+        unsafe {
+            match bytes {
+                1 => from.read().into(),
+                2 => from.cast::<u16>().read_unaligned().into(),
+                _ => from.cast::<u32>().read_unaligned(),
+            }
         }
-        texel
     }
 
     pub(crate) fn write(&self, at: [usize; 3], from: &[u8]) {

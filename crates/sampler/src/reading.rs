@@ -59,6 +59,7 @@ impl Reading {
     }
 
     /// The result of reading one texel without filtering.
+    #[inline(always)]
     pub fn convert(self, stored: u32) -> u32 {
         match self {
             Self::Integer(Channel::U8) => stored & 0xff,
@@ -87,7 +88,7 @@ impl Reading {
     }
 
     /// What four texels of one slice add to a filtered result, in a unit that `finish` knows.
-    #[inline]
+    #[inline(always)]
     pub fn weigh(self, stored: [u32; 4], weights: [u32; 4]) -> f64 {
         let integers =
             |value: fn(u32) -> i32| (0..4).map(|i| value(stored[i]) * weights[i] as i32).sum::<i32>().into();
@@ -102,6 +103,7 @@ impl Reading {
     }
 
     /// The filtered result, from the sum of `weigh` over all slices. Integers are filtered to 16 bits.
+    #[inline(always)]
     pub fn finish(self, sum: f64) -> u32 {
         let rounded = |sum: i32| (sum + WHOLE as i32 / 2) >> 8;
         match self {
@@ -146,27 +148,36 @@ fn power_of_two(exponent: i32) -> f64 {
 
 impl Precision {
     /// Aligns the floats to the largest of them, and drops what falls more than four bits below its last.
-    #[inline]
+    #[inline(always)]
     fn weigh(&self, floats: [u32; 4], weights: [u32; 4]) -> f64 {
-        let values = floats.map(|bits| f64::from(f32::from_bits(flush(bits))));
-        let exponent =
-            floats.iter().map(|bits| (bits >> 23 & 0xff) as i32 - 127).fold(self.lowest_exponent, i32::max);
-        if exponent == 128 {
-            return values.into_iter().filter(|value| !value.is_finite()).sum();
+        let biased = |bits: u32| bits >> 23 & 0xff;
+        let largest = floats.into_iter().map(biased).fold((self.lowest_exponent + 127) as u32, u32::max);
+        if largest == 0xff {
+            return floats
+                .into_iter()
+                .filter(|&bits| biased(bits) == 0xff)
+                .map(|bits| f64::from(f32::from_bits(bits)))
+                .sum();
         }
-        let unit = exponent - self.fraction_bits - 4;
-        let sum: i64 = (0..4).map(|i| (values[i] * power_of_two(-unit)) as i64 * i64::from(weights[i])).sum();
-        sum as f64 * power_of_two(unit)
+        let mut sum = 0;
+        for (bits, weight) in floats.into_iter().zip(weights) {
+            // A subnormal counts as zero.
+            let significand = u64::from(biased(bits) != 0) * u64::from(bits & 0x7f_ffff | 0x80_0000);
+            let shift = (largest - biased(bits) + 23 - self.fraction_bits as u32).min(63);
+            let product = (significand << 4 >> shift) as i64 * i64::from(weight);
+            sum += if bits >> 31 == 0 { product } else { -product };
+        }
+        sum as f64 * power_of_two(largest as i32 - 127 - self.fraction_bits - 4)
     }
 
     /// Rounds to this precision, with halves away from zero.
+    #[inline(always)]
     fn round(&self, value: f64) -> f32 {
-        if !value.is_finite() {
-            return value as f32;
-        }
-        let exponent = ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(self.lowest_exponent);
-        let unit = exponent - self.fraction_bits;
-        let steps = (value.abs() * power_of_two(-unit) + 0.5) as i64;
-        (steps as f64 * power_of_two(unit)).copysign(value) as f32
+        // Adding the smallest normal number makes a subnormal's last bit fall where a normal one's does.
+        let smallest = power_of_two(self.lowest_exponent);
+        let lift = if value.abs() < smallest { smallest.copysign(value) } else { 0.0 };
+        let last_bit = 1 << (52 - self.fraction_bits);
+        (f64::from_bits(((value + lift).to_bits() + last_bit / 2) & !(last_bit - 1)) - lift).copysign(value)
+            as f32
     }
 }

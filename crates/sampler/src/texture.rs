@@ -15,7 +15,6 @@ pub struct Texture {
     linear_memory: bool,
     readings: [Reading; 4],
     border: [u32; 4],
-    normalized_bits: Option<u32>,
 }
 
 impl Texture {
@@ -25,15 +24,13 @@ impl Texture {
         if matches!(readings[0], Reading::Integer(_)) {
             (sampling.filter, sampling.mip_filter) = (Filter::Point, Filter::Point);
         }
-        let longest = image.size(0).into_iter().take(image.geometry.axes()).fold(1, usize::max);
-        let normalized = sampling.normalized_coordinates || image.geometry.is_cube();
-        if !normalized {
+        sampling.normalized_coordinates |= image.geometry.is_cube();
+        if !sampling.normalized_coordinates {
             sampling.address =
                 sampling.address.map(|mode| if mode == Address::Border { mode } else { Address::Clamp });
         }
         Self {
             border: from_fn(|index| readings[index].border(sampling.border[index])),
-            normalized_bits: normalized.then(|| normalized_bits(longest)),
             linear_memory: false,
             image,
             sampling,
@@ -61,7 +58,7 @@ impl Texture {
         let filter = self.sampling.filter;
         let spans = self.spans(level, fetch, at, filter);
         if filter == Filter::Point && fraction == 0 {
-            return Ok(self.convert(self.texel(level, spans.map(|span| span.texels[0]))));
+            return Ok(self.unfiltered(level, spans.map(|span| span.texels[0])));
         }
         let mut sums = [0.0; 4];
         self.blend(level, spans, WHOLE - fraction, &mut sums);
@@ -79,10 +76,10 @@ impl Texture {
             Coordinates::Integer(index) => index.map(|x| x as f32),
         };
         let [x, y, z] = self.spans(0, fetch, at, Filter::Linear).map(|span| span.texels);
-        let gathered = |texel: [u32; 4]| {
-            self.result(|channel| self.readings[channel].gathered(texel[channel]))[component]
+        let gathered = |at| {
+            self.result(|channel| self.readings[channel].gathered(self.stored(0, at, channel)))[component]
         };
-        Ok([(0, 1), (1, 1), (1, 0), (0, 0)].map(|(i, j)| gathered(self.texel(0, [x[i], y[j], z[0]]))))
+        Ok([(0, 1), (1, 1), (1, 0), (0, 0)].map(|(i, j)| gathered([x[i], y[j], z[0]])))
     }
 
     fn check(&self, fetch: &Fetch) -> Result<(), Fault> {
@@ -112,7 +109,7 @@ impl Texture {
         if at.contains(&None) {
             return [0; 4];
         }
-        self.convert(self.texel(0, at))
+        self.unfiltered(0, at)
     }
 
     fn layer(&self, fetch: &Fetch, layers: usize) -> usize {
@@ -123,71 +120,91 @@ impl Texture {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn spans(&self, level: usize, fetch: &Fetch, at: [f32; 3], filter: Filter) -> [Span; 3] {
         let size = self.image.size(level);
-        let span = |axis: usize, coordinate: f64, address: Address| {
-            Axis { length: size[axis], address, normalized_bits: self.normalized_bits }.span(
-                coordinate,
-                fetch.offset[axis],
-                filter,
-            )
+        let normalized_bits = self
+            .sampling
+            .normalized_coordinates
+            .then(|| normalized_bits(&size[..fetch.geometry.axes()], self.image.level_count() > 1));
+        let axis = |axis: usize| Axis {
+            length: size[axis],
+            address: self.sampling.address[axis],
+            normalized_bits,
+            offset: fetch.offset[axis],
         };
-        let along = |axis: usize| span(axis, at[axis].into(), self.sampling.address[axis]);
+        let (mut position, mut slice) = (at.map(f64::from), self.layer(fetch, size[2]));
         match fetch.geometry {
             // The hardware samples row 0 at y = 0, so a border in y is blended in.
-            Geometry::D1 => [along(0), span(1, 0.0, self.sampling.address[1]), Span::at(0)],
-            Geometry::Layered1D => [along(0), Span::at(0), Span::at(self.layer(fetch, size[2]))],
-            Geometry::D2 | Geometry::Layered2D => [along(0), along(1), Span::at(self.layer(fetch, size[2]))],
-            Geometry::D3 => from_fn(along),
+            Geometry::D1 => position[1] = 0.0,
             Geometry::Cube | Geometry::LayeredCube => {
-                let (face, across) = cube::project(at);
-                let [x, y] = from_fn(|axis| span(axis, across[axis], self.sampling.address[axis]));
-                [x, y, Span::at(self.layer(fetch, size[2] / 6) * 6 + face)]
+                let (face, [x, y]) = cube::project(at);
+                (position, slice) = ([x, y, 0.0], self.layer(fetch, size[2] / 6) * 6 + face);
             }
+            _ => {}
         }
+        [
+            axis(0).span(position[0], filter),
+            if fetch.geometry == Geometry::Layered1D {
+                Span::at(0)
+            } else {
+                axis(1).span(position[1], filter)
+            },
+            if fetch.geometry == Geometry::D3 { axis(2).span(position[2], filter) } else { Span::at(slice) },
+        ]
     }
 
     /// Adds one level's texels to `sums`. Its `weight` is shared out along z, then x, then y, and
     /// rounded each time.
-    #[inline]
+    #[inline(always)]
     fn blend(&self, level: usize, [x, y, z]: [Span; 3], weight: u32, sums: &mut [f64; 4]) {
         let share = |weight: u32, fraction: u32| (weight * fraction + WHOLE / 2) / WHOLE;
         let near = share(weight, WHOLE - z.fraction);
-        for (slice, weight) in
-            [near, weight - near].into_iter().enumerate().filter(|&(_, weight)| weight != 0)
-        {
+        for slice in 0..2 {
+            let weight = [near, weight - near][slice];
+            if weight == 0 {
+                continue;
+            }
             let right = share(weight, x.fraction);
             let (first, last) = (share(weight - right, WHOLE - y.fraction), share(right, y.fraction));
             let weights = [first, right - last, weight - right - first, last];
-            let texels: [[u32; 4]; 4] = from_fn(|corner| {
-                let (i, j) = (corner & 1, corner >> 1);
-                // A texel without weight is not read, so a NaN in it has no effect.
-                if weights[corner] == 0 {
-                    return [0; 4];
-                }
-                self.texel(level, [x.texels[i], y.texels[j], z.texels[slice]])
-            });
             for (channel, sum) in sums.iter_mut().enumerate().take(self.image.format.channels) {
-                *sum += self.readings[channel].weigh(texels.map(|texel| texel[channel]), weights);
+                let mut stored = [0; 4];
+                // A texel without weight is not read, so a NaN in it has no effect.
+                for corner in 0..4 {
+                    if weights[corner] != 0 {
+                        stored[corner] = self.stored(
+                            level,
+                            [x.texels[corner & 1], y.texels[corner >> 1], z.texels[slice]],
+                            channel,
+                        );
+                    }
+                }
+                *sum += self.readings[channel].weigh(stored, weights);
             }
         }
     }
 
-    #[inline]
-    fn texel(&self, level: usize, at: [Option<usize>; 3]) -> [u32; 4] {
+    #[inline(always)]
+    fn stored(&self, level: usize, at: [Option<usize>; 3], channel: usize) -> u32 {
         match at {
-            [Some(x), Some(y), Some(z)] => self.image.texel(level, [x, y, z]),
-            _ => self.border,
+            [Some(x), Some(y), Some(z)] => self.image.channel(level, [x, y, z], channel),
+            _ => self.border[channel],
         }
     }
 
-    fn convert(&self, texel: [u32; 4]) -> [u32; 4] {
-        self.result(|channel| self.readings[channel].convert(texel[channel]))
+    #[inline(always)]
+    fn unfiltered(&self, level: usize, at: [Option<usize>; 3]) -> [u32; 4] {
+        self.result(|channel| self.readings[channel].convert(self.stored(level, at, channel)))
     }
 
-    #[inline]
+    /// Channels that the format lacks are zero.
+    #[inline(always)]
     fn result(&self, value: impl Fn(usize) -> u32) -> [u32; 4] {
-        from_fn(|channel| if channel < self.image.format.channels { value(channel) } else { 0 })
+        let mut result = [0; 4];
+        for (channel, slot) in result.iter_mut().enumerate().take(self.image.format.channels) {
+            *slot = value(channel);
+        }
+        result
     }
 }

@@ -25,7 +25,7 @@ const fn array(geometry: Geometry, size: [usize; 3]) -> Shape {
 
 pub fn all() -> Vec<Case> {
     let mut cases = vec![];
-    for group in [formats, conversions, addressing, mipmaps, gathers, surfaces] {
+    for group in [formats, conversions, addressing, mipmaps, gathers, surfaces, long_axes] {
         group(&mut cases);
     }
     cases
@@ -200,5 +200,34 @@ fn surfaces(cases: &mut Vec<Case>) {
                 ));
             }
         }
+    }
+}
+
+/// Normalized coordinates keep more bits in a long texture.
+fn long_axes(cases: &mut Vec<Case>) {
+    use Geometry::*;
+    let format = Format { channel: Channel::U8, channels: 1 };
+    let sampling = Sampling {
+        filter: Filter::Linear,
+        normalized_coordinates: true,
+        address: [Address::Wrap; 3],
+        mip_clamp: [0.0, 2.0],
+        ..Sampling::default()
+    };
+    for (geometry, size, levels) in [
+        (D1, [8191, 1, 1], 0),
+        (D1, [8193, 1, 1], 0),
+        (D1, [30001, 1, 1], 0),
+        (D1, [30001, 1, 1], 3),
+        (D2, [9001, 301, 1], 0),
+        (D3, [3, 3, 2049], 0),
+        (D3, [3, 3, 9001], 0),
+    ] {
+        let (memory, operation) = match levels {
+            0 => (Memory::Array, Operation::Sample),
+            _ => (Memory::Mipmapped(levels), Operation::SampleLevel),
+        };
+        let name = format!("precision {geometry:?} {size:?} {levels}");
+        cases.push(Case::random(name, Shape { geometry, memory, size }, format, sampling, operation, 512));
     }
 }
