@@ -30,7 +30,7 @@ public sealed unsafe partial class CudaInstance : IDisposable
         MooringInstanceOptions* pointer = &native;
         Status.Check(handle.Fill((id, _) => NativeMethods.mooring_instance_open(device.Number, pointer, id), null));
         WatchForLosses();
-        CloseWithOwner(handle, owner, Leaks);
+        Closer.Attach(handle, owner, Leaks);
 #if NET
         Metrics.Start();
 #endif
@@ -73,26 +73,4 @@ public sealed unsafe partial class CudaInstance : IDisposable
 
     /// <inheritdoc/>
     public override string ToString() => $"{nameof(CudaInstance)} on {Device}{(IsClosed ? " (closed)" : "")}";
-
-    // The owners hold the id and not the handle, so that an abandoned instance can still be collected.
-    private static void CloseWithOwner(ResourceHandle handle, Owner owner, LeakReport? leaks)
-    {
-        ulong id = handle.Id;
-        Action close = () =>
-        {
-            ResourceHandle.Release(id);
-            CudaDiagnostics.Write("An instance was closed because its domain or load context is unloading.");
-            leaks?.Close();
-        };
-        Owner[] owners = owner == Owner.Library ? [owner] : [owner, Owner.Library];
-        close += () => Leave();
-        handle.Released = _ =>
-        {
-            Leave();
-            leaks?.Close();
-        };
-        Array.ForEach(owners, each => each.Add(close));
-
-        void Leave() => Array.ForEach(owners, each => each.Remove(close));
-    }
 }

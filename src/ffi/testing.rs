@@ -1,5 +1,8 @@
 //! What Mooring's own test suite needs. These exports are in no header or binding, and may change.
 
+#[cfg(debug_assertions)]
+mod heap;
+
 use std::ffi::c_void;
 
 use mooring_driver::search;

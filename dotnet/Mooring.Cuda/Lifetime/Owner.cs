@@ -20,7 +20,7 @@ internal sealed class Owner
     // Not for this assembly's own context: the runtime holds that one until the assembly is gone, so its entry would never go.
     private static readonly ConditionalWeakTable<object, Owner> Known = new();
 
-    private readonly HashSet<Action> endings = [];
+    private readonly LinkedList<Action> endings = [];
     private bool unloaded;
 
     /// <summary>The owner of this copy of the assembly. All other owners' instances end with it too.</summary>
@@ -47,26 +47,27 @@ internal sealed class Owner
             $"{nameof(InstanceOptions.Owner)}: expected an Assembly, an AssemblyLoadContext or the current AppDomain, got {owner.GetType()}.", nameof(owner)),
     };
 
-    /// <summary>Runs <paramref name="ending"/> at the unload, or now if that has begun.</summary>
-    public void Add(Action ending)
+    /// <summary>Runs <paramref name="ending"/> at the unload, before those that were added earlier; or now, if that has begun.</summary>
+    /// <returns>What <see cref="Remove"/> takes.</returns>
+    public LinkedListNode<Action>? Add(Action ending)
     {
         lock (endings)
         {
             if (!unloaded)
             {
-                endings.Add(ending);
-                return;
+                return endings.AddFirst(ending);
             }
         }
 
         ending();
+        return null;
     }
 
-    public void Remove(Action ending)
+    public void Remove(LinkedListNode<Action>? ending)
     {
         lock (endings)
         {
-            endings.Remove(ending);
+            ending?.List?.Remove(ending);
         }
     }
 

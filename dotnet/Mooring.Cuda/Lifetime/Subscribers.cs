@@ -45,7 +45,7 @@ internal sealed class Subscribers<THandler>
     private sealed class Subscription
     {
         private readonly Owner owner;
-        private readonly Action ending;
+        private readonly LinkedListNode<Action>? ending;
 
         public Subscription(THandler handler)
         {
@@ -53,9 +53,7 @@ internal sealed class Subscribers<THandler>
             owner = Owner.Of((handler.Target?.GetType() ?? handler.Method.DeclaringType)?.Assembly);
 
             // Weak, or the owner would keep the handler alive, and through it the instance that it listens to.
-            var self = new WeakReference<Subscription>(this);
-            ending = Ending(self);
-            owner.Add(ending);
+            ending = owner == Owner.Library ? null : owner.Add(Ending(new WeakReference<Subscription>(this)));
         }
 
         ~Subscription() => owner.Remove(ending);

@@ -48,9 +48,9 @@ internal static class Plugin
 
     public static void SubscribeToEverything()
     {
+        CudaDiagnostics.Log += _ => GC.KeepAlive(pending);
         gpu = CudaInstance.Open(new InstanceOptions { ReportLeaks = true });
         gpu.DeviceLost += (_, _) => RunAgain();
-        CudaDiagnostics.Log += _ => GC.KeepAlive(pending);
         job = new MainJob(gpu, 1);
     }
 

@@ -4,19 +4,35 @@ namespace Mooring.Cuda.Tests;
 
 public sealed class ReloadTests
 {
-    [Fact]
+    [Fact(Timeout = 1_800_000)]
     [Exclusive]
     public void ReloadsWithWorkInFlightAndNothingDisposedLeaveNothing()
     {
-        // Each process has a context of its own, so on a GPU the rounds can't be spread over several.
         int rounds = TestHost.Count(8, 1000);
-        var memory = MemoryWatch.After(() => Sandbox.Once(null, Plugin.RunAndLeaveWorkInFlight, 0, 5));
-        for (int round = 1; round <= rounds; round++)
+        int processes = TestHost.Soak && TestHost.OnMono && !TestHost.OnEmulator ? 10 : 1;
+        if (processes == 1)
         {
-            Sandbox.Once(null, Plugin.RunAndLeaveWorkInFlight, round, 5);
+            var memory = MemoryWatch.After(() => Reload(1));
+            Reload(rounds);
+            memory.RequireFlat($"{rounds} {Sandbox.Kind} reloads");
+            return;
         }
 
-        memory.RequireFlat($"{rounds} {Sandbox.Kind} reloads");
+        // A new domain takes Mono a tenth of a second, too long to hold a GPU for. The children pause together for each reading.
+        Child[] children = [.. Enumerable.Range(0, processes).Select(_ => Child.Start(ReloadInStep, null, $"{rounds / processes}"))];
+        try
+        {
+            var memory = MemoryWatch.After(() => Assert.All(children, child => Assert.Equal("ready", child.ReadLine())));
+            Assert.All(children, child => child.Proceed());
+            Assert.All(children, child => Assert.Contains("reloads changed", child.ReadLine()));
+            memory.RequireFlat($"{rounds} {Sandbox.Kind} reloads in {processes} processes");
+            Assert.All(children, child => child.Proceed());
+            Assert.All(children, child => Assert.Equal((0, ""), child.Wait()));
+        }
+        finally
+        {
+            Assert.All(children, child => child.Dispose());
+        }
     }
 
     [Fact]
@@ -130,21 +146,43 @@ public sealed class ReloadTests
     }
 #endif
 
+    private static void Reload(int rounds)
+    {
+        for (int round = 0; round < rounds; round++)
+        {
+            Sandbox.Once(null, Plugin.RunAndLeaveWorkInFlight, round, 5);
+        }
+    }
+
+    private static void ReloadInStep(string rounds)
+    {
+        var memory = MemoryWatch.After(() => Reload(1), sharesTheGpu: true);
+        Console.WriteLine("ready");
+        Console.ReadLine();
+        Reload(int.Parse(rounds));
+        memory.RequireFlat($"{rounds} reloads");
+        Console.ReadLine();
+    }
+
     private static void LoadColdThenWarm()
     {
         int depth = TestHost.OnEmulator ? 2 : 1024;
-        double Load(bool cold)
+        double Load(bool cold, bool newFolder)
         {
-            using TemporaryFolder folder = Sandbox.Deploy();
-            return (double)Sandbox.Once(folder.Path, SampleKeptVolume, depth, cold)!;
+            using TemporaryFolder? folder = newFolder ? Sandbox.Deploy() : null;
+            return (double)Sandbox.Once(folder?.Path, SampleKeptVolume, depth, cold)!;
         }
 
-        double first = Load(cold: true);
+        double first = Load(cold: true, newFolder: false);
         long compiles = CudaDiagnostics.Snapshot().Compilations;
-        double[] later = [.. Enumerable.Range(0, TestHost.Count(1, 5)).Select(_ => Load(cold: false)).OrderBy(time => time)];
+        foreach (bool newFolder in new[] { false, true })
+        {
+            double[] later = [.. Enumerable.Range(0, TestHost.Count(1, 5)).Select(_ => Load(cold: false, newFolder)).OrderBy(time => time)];
+            double warm = later[later.Length / 2];
+            TestHost.Report($"{depth} MiB kept: first load {first:F0} ms, {Sandbox.Kind} reload{(newFolder ? " from a new folder" : "")} {warm:F1} ms ({100 * warm / first:F1}%)");
+        }
+
         Assert.Equal(compiles, CudaDiagnostics.Snapshot().Compilations);
-        double warm = later[later.Length / 2];
-        TestHost.Report($"with a kept {depth} MiB volume: first load {first:F0} ms, {Sandbox.Kind} reload from a new folder {warm:F1} ms ({100 * warm / first:F1}%)");
     }
 
     // Gives the time from the first call into Mooring to the first result, less the making of the volume's data.

@@ -19,6 +19,7 @@ public sealed class Child : IDisposable
         var start = new ProcessStartInfo(host, string.Join(" ", (hosted ? arguments.Prepend(assembly) : arguments).Select(Quote)))
         {
             UseShellExecute = false,
+            RedirectStandardInput = true,
             RedirectStandardOutput = true,
             RedirectStandardError = true,
             StandardOutputEncoding = Encoding.UTF8,
@@ -66,6 +67,9 @@ public sealed class Child : IDisposable
     }
 
     public string? ReadLine() => process.StandardOutput.ReadLine();
+
+    /// <summary>Lets a child that waits in <see cref="Console.ReadLine"/> go on.</summary>
+    public void Proceed() => process.StandardInput.WriteLine();
 
     /// <summary>Waits for the child to end, and gives its exit code and all that it printed.</summary>
     public (int ExitCode, string Output) Wait(int timeoutMilliseconds = 280_000)

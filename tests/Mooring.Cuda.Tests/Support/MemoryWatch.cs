@@ -1,34 +1,48 @@
+using System.Runtime.InteropServices;
+
 namespace Mooring.Cuda.Tests;
 
 /// <summary>
-/// Compares what is held before and after many rounds: live ids, and the driver's own count once releases have
-/// drained. That is the emulator's ledger, or a GPU's free memory, so a test that uses this is <c>[Exclusive]</c>.
+/// Compares what is held before and after many rounds, once releases have drained: live ids, the native library's
+/// heap, and the emulator's ledger or a GPU's free memory. A test that uses it is <c>[Exclusive]</c>.
 /// </summary>
 public sealed class MemoryWatch
 {
-    private readonly Dictionary<string, long> before = Measure();
+    private const string Heap = "native heap bytes";
 
-    private MemoryWatch()
+    // Tables and queues keep the capacity that they once needed.
+    private const int HeapSlack = 16 << 10;
+
+    private readonly bool sharesTheGpu;
+    private readonly Dictionary<string, long> before;
+
+    private MemoryWatch(bool sharesTheGpu)
     {
+        this.sharesTheGpu = sharesTheGpu;
+        before = Measure();
     }
 
     /// <summary>Starts watching after a first round, which fills the caches that last as long as the process.</summary>
-    public static MemoryWatch After(Action firstRound)
+    /// <param name="firstRound">The round.</param>
+    /// <param name="sharesTheGpu">Leaves out the GPU's free memory, because other processes are changing it.</param>
+    public static MemoryWatch After(Action firstRound, bool sharesTheGpu = false)
     {
         firstRound();
-        return new MemoryWatch();
+        return new MemoryWatch(sharesTheGpu);
     }
 
     public void RequireFlat(string rounds)
     {
         Dictionary<string, long> after = Measure();
-        long Growth(string figure) => (after.TryGetValue(figure, out long now) ? now : 0) - (before.TryGetValue(figure, out long then) ? then : 0);
-        string[] grown = [.. after.Keys.Where(figure => Growth(figure) > 0).Select(figure => $"{figure} +{Growth(figure)}")];
-        TestHost.Report($"{rounds}: {after["live resources"]} live resources, growth: {(grown.Length == 0 ? "none" : string.Join(", ", grown))}");
-        Assert.Empty(grown);
+        long Growth(string figure) => after[figure] - (before.TryGetValue(figure, out long then) ? then : 0);
+        TestHost.Report($"{rounds} changed: {string.Join(", ", after.Keys.Select(figure => $"{figure} {Growth(figure):+0;-0;0}"))}");
+        Assert.Empty(after.Keys.Where(figure => Growth(figure) > (figure == Heap ? HeapSlack : 0)));
     }
 
-    private static Dictionary<string, long> Measure()
+    [DllImport("mooring", ExactSpelling = true)]
+    private static extern long mooring_testing_heap_bytes();
+
+    private Dictionary<string, long> Measure()
     {
         CudaDevice.Default.Trim();
         CudaSnapshot snapshot = CudaDiagnostics.Snapshot();
@@ -38,15 +52,22 @@ public sealed class MemoryWatch
             ["live resources"] = snapshot.LiveResources,
             ["live bytes"] = snapshot.DeviceBytes,
         };
-        if (!TestHost.OnEmulator)
+        if (TestHost.OnEmulator)
         {
-            figures["device bytes"] = -Neighbour.FreeMemory();
-            return figures;
+            figures["ledger entries"] = new Emulator().Ledger().Values.Sum(kind => kind.Count);
+        }
+        else if (!sharesTheGpu)
+        {
+            figures["GPU bytes in use"] = -Neighbour.FreeMemory();
         }
 
-        foreach (KeyValuePair<string, (long Count, long Bytes)> kind in new Emulator().Ledger())
+        try
         {
-            figures[kind.Key] = kind.Value.Count;
+            figures[Heap] = mooring_testing_heap_bytes();
+        }
+        catch (EntryPointNotFoundException)
+        {
+            // Only a debug build counts its heap.
         }
 
         return figures;
