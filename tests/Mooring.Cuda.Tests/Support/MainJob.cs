@@ -18,26 +18,32 @@ public sealed class MainJob
 
     private readonly CudaInstance gpu;
     private readonly int seed;
-    private readonly DeviceBuffer<float> blended;
-    private readonly DeviceBuffer<float> weights;
-    private readonly DeviceBuffer<float> product;
+    private DeviceBuffer<float> blended = null!;
+    private DeviceBuffer<float> weights = null!;
+    private DeviceBuffer<float> product = null!;
 
     /// <summary>Loads the module, and gives it a texture and taps that depend on <paramref name="seed"/>.</summary>
-    public MainJob(CudaInstance gpu, int seed)
+    public MainJob(CudaInstance gpu, int seed, bool restorable = false)
     {
         (this.gpu, this.seed) = (gpu, seed % 97);
         Module = gpu.Compile(Source);
-        Image = gpu.CreateTexture(Pixels(), TextureShape.Of2D(Width, Height), new TextureOptions { Address = TextureAddress.Clamp });
+        Image = gpu.CreateTexture(Pixels(), TextureShape.Of2D(Width, Height), new TextureOptions { Address = TextureAddress.Clamp, Restorable = restorable });
         Module.SetConstant("taps", new float[] { this.seed, 2 });
         Module.BindTexture("source", Image);
-        blended = gpu.Allocate<float>(Width * Height);
-        weights = gpu.Upload(Enumerable.Range(1, Width).Select(x => (float)x).ToArray());
-        product = gpu.Allocate<float>(Height);
+        Allocate();
     }
 
     public CudaModule Module { get; }
 
     public Texture<float> Image { get; }
+
+    /// <summary>Replaces the buffers, as a program does after a lost context.</summary>
+    public void Allocate()
+    {
+        blended = gpu.Allocate<float>(Width * Height);
+        weights = gpu.Upload(Enumerable.Range(1, Width).Select(x => (float)x).ToArray());
+        product = gpu.Allocate<float>(Height);
+    }
 
     public void Enqueue()
     {

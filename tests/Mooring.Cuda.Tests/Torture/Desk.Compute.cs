@@ -1,0 +1,180 @@
+namespace Mooring.Cuda.Tests;
+
+// Kernels, their constant and texture, BLAS and graphs.
+internal sealed partial class Desk
+{
+    private const string Source = """
+        texture<float, 2, cudaReadModeElementType> image;
+        __constant__ int offset;
+
+        __global__ void mix(float* output, const float* input, int side, int amount) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            if (i < side * side)
+                output[i] = ((int)input[i] + (int)tex2D(image, i % side + 0.5f, i / side + 0.5f) + offset + amount) % 64;
+        }
+
+        __global__ void dawdle(unsigned nanoseconds) { __nanosleep(nanoseconds); }
+        """;
+
+    private const int LargestProduct = 16;
+
+    private Code code;
+    private (CudaGraph Graph, Cell[] Cells, Action Model)? graph;
+
+    public void Launch()
+    {
+        (Cell output, Cell input, int amount) = (Pick(cells), Pick(cells), random.Next(Modulus));
+        Claim(output, input);
+        Game.Persist(() => code.Launch(lane.Stream, output.Resource, input.Resource, side, amount));
+        output.Values = code.Mix(input.Values, amount);
+    }
+
+    /// <summary>Keeps later work queued while its resources are changed and released.</summary>
+    public void LaunchSlowly() => Game.Persist(() => code.Module.GetKernel("dawdle").Launch(lane.Stream, new LaunchShape(1, 1), random.Next(300_000)));
+
+    public void Multiply()
+    {
+        (Cell output, Cell a, Cell b) = (Pick(cells), Pick(cells), Pick(cells));
+        if (output == a || output == b || side > LargestProduct || a.Values.Max() >= Modulus || b.Values.Max() >= Modulus)
+        {
+            Launch();
+            return;
+        }
+
+        Claim(output, a, b);
+        Game.Persist(() => Gemm(a, b, output, lane.Stream));
+        output.Values = Product(a.Values, b.Values);
+    }
+
+    public void SetConstant()
+    {
+        code.Offset = random.Next(Modulus);
+        Game.Persist(() => code.Module.SetConstant("offset", code.Offset, AnyStream));
+    }
+
+    public void CloneModule()
+    {
+        Code old = code;
+        code = new Code(Game.Persist(old.Module.Clone)) { Offset = old.Offset, Image = old.Image };
+        LetGo(old.Module);
+    }
+
+    public void ReplaceTexture()
+    {
+        (Texture<float>? old, float[] values) = (code.Image?.Resource, NewValues());
+        var options = new TextureOptions { Restorable = Toss() };
+        code.Image = new(Game.Persist(() => Gpu.CreateTexture(values, TextureShape.Of2D(side, side), options)), values);
+        LetGo(old);
+        Game.Persist(() => code.Module.BindTexture("image", code.Image.Resource, AnyStream));
+    }
+
+    public void UseTexture()
+    {
+        Modelled<Texture<float>> image = code.Image!;
+        if (Toss())
+        {
+            image.Values = NewValues();
+            Game.Persist(() => image.Resource.CopyFrom(image.Values, AnyStream));
+        }
+        else
+        {
+            game.Compare(image.Values, Game.Persist(() => image.Resource.ToArray(AnyStream)));
+        }
+    }
+
+    /// <summary>Records a graph that goes on using these buffers and this module after the desk has let go of them.</summary>
+    public void Record()
+    {
+        int at = random.Next(cells.Length);
+        (Cell first, Cell second, Code used, int amount) = (cells[at], cells[(at + 1) % cells.Length], code, random.Next(Modulus));
+        (Modelled<PinnedBuffer<float>>? host, bool multiplies) = (Toss() ? pinned : null, Toss() && side <= LargestProduct);
+        void Steps(CudaStream stream)
+        {
+            if (host is not null)
+            {
+                first.Resource.CopyFrom(host.Resource, stream);
+            }
+
+            used.Launch(stream, first.Resource, first.Resource, side, amount);
+            if (multiplies)
+            {
+                Gemm(first, first, second, stream);
+            }
+            else
+            {
+                first.Resource.CopyTo(second.Resource, stream);
+            }
+
+            if (host is not null)
+            {
+                second.Resource.CopyTo(host.Resource, stream);
+            }
+        }
+
+        void Model()
+        {
+            first.Values = used.Mix(host?.Values ?? first.Values, amount);
+            second.Values = multiplies ? Product(first.Values, first.Values) : first.Values;
+            host?.Values = second.Values;
+        }
+
+        LetGo(graph?.Graph);
+        graph = (Game.Persist(() => Gpu.Record(Steps)), [first, second], Model);
+    }
+
+    public void Replay()
+    {
+        if (graph is null)
+        {
+            Record();
+        }
+
+        (CudaGraph recorded, Cell[] used, Action model) = graph!.Value;
+        Claim(used);
+        Game.Persist(() => recorded.Launch(lane.Stream));
+        model();
+    }
+
+    private void Gemm(Cell a, Cell b, Cell output, CudaStream? stream) =>
+        (stream?.Blas ?? Gpu.Blas).Gemm(a.Resource.AsMatrix(side, side), b.Resource.AsMatrix(side, side), output.Resource.AsMatrix(side, side));
+
+    private float[] Product(float[] a, float[] b)
+    {
+        float[] product = new float[Length];
+        for (int i = 0; i < product.Length; i++)
+        {
+            for (int k = 0; k < side; k++)
+            {
+                product[i] += a[(i / side * side) + k] * b[(k * side) + (i % side)];
+            }
+        }
+
+        return product;
+    }
+
+    /// <summary>A module, and the values that its launches must see.</summary>
+    private sealed class Code(CudaModule module)
+    {
+        private readonly Kernel mix = Game.Persist(() => module.GetKernel("mix"));
+
+        public CudaModule Module { get; } = module;
+
+        public int Offset { get; set; }
+
+        public Modelled<Texture<float>>? Image { get; set; }
+
+        public void Launch(CudaStream? stream, DeviceBuffer<float> output, DeviceBuffer<float> input, int side, int amount) =>
+            mix.Launch(stream, LaunchShape.Cover(side * side), output, input, side, amount);
+
+        public float[] Mix(float[] input, int amount)
+        {
+            (float[] output, float[] texels) = (new float[input.Length], Image!.Values);
+            for (int i = 0; i < output.Length; i++)
+            {
+                output[i] = ((int)input[i] + (int)texels[i] + Offset + amount) % Modulus;
+            }
+
+            return output;
+        }
+    }
+}
