@@ -76,6 +76,9 @@ impl ContextSlot {
 
     #[cold]
     fn create(&'static self) -> Result<&'static Context> {
+        if let Some(fault) = self.device.fault.get() {
+            return Err(fault.clone());
+        }
         let _alone = self.creating.lock();
         if let Some(context) = self.context() {
             return Ok(context);

@@ -113,6 +113,12 @@ pub fn check(driver: &Driver, result: Code, call: &str) -> Result<()> {
     if result == code::SUCCESS {
         return Ok(());
     }
+    if code::is_sticky(result) {
+        let fault = explain(driver, result);
+        let message =
+            format!("A kernel has faulted: {fault}. CUDA cannot recover from this: restart the process.");
+        return Err(Error::new(Kind::DeviceFaulted, message));
+    }
     let kind = if result == code::OUT_OF_MEMORY { Kind::OutOfMemory } else { Kind::Cuda };
     Err(Error::new(kind, format!("{call} failed with {}.", explain(driver, result))))
 }

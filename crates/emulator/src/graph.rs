@@ -60,7 +60,7 @@ struct Executable {
 }
 
 impl Object for Executable {
-    const KIND: &'static str = "executable-graph";
+    const KIND: &'static str = "executable graph";
 }
 
 fn end_capture(context: &Context, stream: CUstream) -> Result<Graph> {

@@ -15,7 +15,8 @@ public sealed class Emulator(int ordinal = 0) : IDisposable
     public (long Count, string Call) Injected => Command("injected").Split(' ') is var words ? (Number(words[0]), words[1]) : default;
 
     /// <summary>What the emulated driver holds, by kind. A kind with nothing alive is absent.</summary>
-    public Dictionary<string, (long Count, long Bytes)> Ledger() => Rows("ledger").ToDictionary(row => row[0], row => (Number(row[1]), Number(row[2])));
+    public Dictionary<string, (long Count, long Bytes)> Ledger() =>
+        Rows("ledger").ToDictionary(row => string.Join(" ", row.Take(row.Length - 2)), row => (Number(row[row.Length - 2]), Number(row[row.Length - 1])));
 
     /// <summary>How often each driver function has been called.</summary>
     public Dictionary<string, long> CallCounts() => Rows("calls").ToDictionary(row => row[0], row => Number(row[1]));

@@ -8,7 +8,7 @@ public sealed class FailedCallTests
     public void FailingEachDriverCallOfTheMainJobInTurnLeaksNothing()
     {
         // Each poll of a wait makes the same few calls again, so there is no last one.
-        int most = TestHost.Count(quick: 40, soak: 400);
+        int most = TestHost.Count(quick: 80, soak: 400);
         using var emulator = new Emulator();
         RunTheMainJob();
         int rounds = 0;
