@@ -11,7 +11,9 @@ internal sealed class Trial
     {
         Gpu = gpu;
         FastMath = options.Contains("--use_fast_math");
-        module = Compile(gpu, file, options);
+        var build = new CompileOptions { FileName = file };
+        Array.ForEach(options, build.CompilerArguments.Add);
+        module = gpu.Compile(Source(file), build);
     }
 
     public CudaInstance Gpu { get; }
@@ -75,8 +77,6 @@ internal sealed class Trial
 
     /// <summary>Each value must be within <paramref name="tolerance"/> × max(1, |expected|).</summary>
     public void Close(IEnumerable<double> expected, Array actual, double tolerance) => Check(expected.ToArray(), actual, tolerance);
-
-    private static CudaModule Compile(CudaInstance gpu, string file, string[] options) => gpu.Compile(Source(file));
 
     private static Trial Run(CudaDevice device, string file, Action<Trial> test, params string[] options)
     {

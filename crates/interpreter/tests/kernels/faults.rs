@@ -55,7 +55,7 @@ fn every_kind_of_bad_access_faults_and_writes_nothing() {
     for (declarations, body, kind) in cases {
         let host = Host::new(declarations, body, &[0; 3]);
         assert_eq!(host.run(1, 1).map_err(|fault| fault.kind), Err(kind), "{body}");
-        assert_eq!(host.words(), [0; 3], "{body}");
+        assert!(host.words() == [0; 3] && host.guards_are_intact(), "{body}");
     }
 }
 

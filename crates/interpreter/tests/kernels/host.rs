@@ -5,11 +5,15 @@ use std::sync::Mutex;
 
 use mooring_interpreter::{Device, Fault, Heap, Launch, Program, Region};
 use mooring_sampler::{Surface, Texture};
+use proptest::test_runner::{Config, RngSeed};
 
 pub const HEADER: &str = ".version 8.0\n.target sm_75\n.address_size 64\n";
 
 /// Allocation `n` is at `(n + 1) * SPACING`. The first is the kernel's buffer; the variables follow.
 pub const SPACING: u64 = 1 << 32;
+
+/// Two of these follow each allocation on the host.
+const GUARD: u64 = 0xa5a5_a5a5_a5a5_a5a5;
 
 /// A module with `declarations` and one kernel. In `body`, `%out` is the buffer, `%t` the thread's index
 /// in the grid, and `%mine` the address of the buffer's word with that index. All of it is on line 5 and on.
@@ -30,9 +34,12 @@ pub struct Host {
     pub abort: AtomicBool,
     pub printed: Mutex<Vec<u8>>,
     pub shared_bytes: usize,
+    /// Objects 1 and up.
+    pub textures: Vec<Texture>,
+    pub surfaces: Vec<Surface>,
 }
 
-// SAFETY: the allocations live as long as the host, and are only ever accessed atomically.
+// SAFETY: the allocations live as long as the host, and images for ever. All are only accessed atomically.
 unsafe impl Device for Host {
     fn region(&self, address: u64) -> Option<Region> {
         let (words, length, writable) = self.allocations.get((address / SPACING).checked_sub(1)? as usize)?;
@@ -45,12 +52,12 @@ unsafe impl Device for Host {
         })
     }
 
-    fn texture(&self, _: u64) -> Option<Texture> {
-        None
+    fn texture(&self, object: u64) -> Option<Texture> {
+        self.textures.get(object.checked_sub(1)? as usize).cloned()
     }
 
-    fn surface(&self, _: u64) -> Option<Surface> {
-        None
+    fn surface(&self, object: u64) -> Option<Surface> {
+        self.surfaces.get(object.checked_sub(1)? as usize).cloned()
     }
 
     fn heap(&self) -> &Heap {
@@ -76,12 +83,22 @@ impl Host {
             let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word).into());
             allocations.push((words.collect(), length, !variable.constant));
         }
-        let (heap, abort, printed) = Default::default();
-        Self { program, allocations, addresses, heap, abort, printed, shared_bytes: 0 }
+        allocations
+            .iter_mut()
+            .for_each(|(words, ..): &mut (Vec<_>, _, _)| words.extend([GUARD, GUARD].map(AtomicU64::new)));
+        let (heap, abort, printed, textures, surfaces) = Default::default();
+        Self { program, allocations, addresses, heap, abort, printed, shared_bytes: 0, textures, surfaces }
     }
 
     pub fn words(&self) -> Vec<u64> {
-        self.allocations[0].0.iter().map(|word| word.load(Relaxed)).collect()
+        let (words, length, _) = &self.allocations[0];
+        words[..length / 8].iter().map(|word| word.load(Relaxed)).collect()
+    }
+
+    pub fn guards_are_intact(&self) -> bool {
+        self.allocations
+            .iter()
+            .all(|(words, ..)| words.iter().rev().take(2).all(|word| word.load(Relaxed) == GUARD))
     }
 
     /// Runs the last kernel, and returns the buffer.
@@ -109,4 +126,11 @@ pub fn results(declarations: &str, body: &str, threads: u32) -> Vec<u64> {
 
 pub fn each(threads: u64, value: impl Fn(u64) -> u64) -> Vec<u64> {
     (0..threads).map(value).collect()
+}
+
+/// Seeded, and a hundred times longer in a soak.
+pub fn config(cases: u32) -> Config {
+    let soak = std::env::var_os("MOORING_SOAK").is_some_and(|value| value == "1");
+    let cases = if soak { cases * 100 } else { cases };
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

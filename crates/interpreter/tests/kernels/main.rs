@@ -1,5 +1,9 @@
 //! Runs hand-written PTX. The C# suite's corpus covers what NVRTC emits, and compares it with a GPU.
 
+mod arithmetic;
 mod faults;
+mod fuzz;
 mod host;
+mod printing;
+mod textures;
 mod threads;
