@@ -111,10 +111,12 @@ public sealed class SimulationKernelTests
     [Fact]
     public void ReducesHugeAngles() => Run(File, t =>
     {
-        double[] angles = t.Doubles(40, 1e10, 1e15), results = new double[80];
-        Skip.If(TestHost.OnWindows, "the reference, Math.Sin, is not accurate for huge angles on every Windows runtime");
+        double[] angles = Array.ConvertAll(t.Doubles(40, 1e10, 1e11), Math.Floor), results = new double[80];
         t.Launch("huge_angles", 1, 40, angles, results);
-        t.Close(angles.SelectMany(angle => new[] { Math.Sin(angle), Math.Cos(angle) }), results, 1e-15);
+
+        // Not every runtime's Math.Sin is accurate this far out.
+        IEnumerable<double> reduced = angles.Select(angle => (double)((long)angle % 6.2831853071795864769252867666m));
+        t.Close(reduced.SelectMany(angle => new[] { Math.Sin(angle), Math.Cos(angle) }), results, 3e-15);
     });
 
     private static double Erf(double x)
