@@ -1,4 +1,5 @@
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 // Without the assembly's folder in the list, .NET Framework takes the loaded module of that name instead of a
@@ -10,7 +11,17 @@ namespace Mooring.Cuda.Interop;
 /// <summary>Points this assembly's imports at one loaded library, where the runtime would prefer a copy beside the assembly.</summary>
 internal static class ImportBinder
 {
-    private const string ImportName = "mooring";
+    public const string ImportName = "mooring";
+
+    /// <summary>
+    /// Mono binds an import when it compiles the caller, which may be before the caller has loaded the library.
+    /// So there each import is called only by a method that is never inlined.
+    /// </summary>
+#if NET
+    public const MethodImplOptions Forwarder = MethodImplOptions.AggressiveInlining;
+#else
+    public const MethodImplOptions Forwarder = MethodImplOptions.NoInlining;
+#endif
 
     private static IntPtr bound;
 

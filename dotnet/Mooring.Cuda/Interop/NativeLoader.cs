@@ -1,4 +1,5 @@
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Mooring.Cuda.Interop;
@@ -57,8 +58,7 @@ internal static class NativeLoader
         uint version;
         try
         {
-            // With nothing bound, the host's own search runs: Unity's plug-in folder, a single-file bundle, a load context's resolver.
-            version = NativeMethods.mooring_abi_version();
+            version = library != IntPtr.Zero ? NativeMethods.mooring_abi_version() : AskThroughHost();
         }
         catch (Exception error) when (error is DllNotFoundException or BadImageFormatException or EntryPointNotFoundException)
         {
@@ -76,6 +76,17 @@ internal static class NativeLoader
                 $"native interface, but this process has loaded {path}, from Mooring {LoadedRelease()}, which has version {version}. " +
                 "A loaded library stays until the process ends: update that file if it is still there, and restart.");
         }
+    }
+
+    // Lets the host's own search run: Unity's plug-in folder, a single-file bundle, a load context's resolver.
+    // It has an import of its own, because Mono never retries one that has failed.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static uint AskThroughHost()
+    {
+        return Version();
+
+        [DllImport(ImportBinder.ImportName, EntryPoint = nameof(NativeMethods.mooring_abi_version), ExactSpelling = true)]
+        static extern uint Version();
     }
 
     private static unsafe string? LoadedRelease()

@@ -6,6 +6,7 @@
 #pragma warning disable CS8981
 using System;
 using System.Runtime.InteropServices;
+using System.Runtime.CompilerServices;
 
 namespace Mooring.Cuda.Interop
 {
@@ -107,449 +108,601 @@ namespace Mooring.Cuda.Interop
         ///  Checks a routine's operands and enqueues it. It waits only while cuBLAS loads code on a first use, or for
         ///  memory. If the caller gives up then, the routine may still be enqueued.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_blas(ulong instance, MooringBlasCall* call, ulong stream, MooringWait* wait) => _mooring_blas(instance, call, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_blas", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_blas(ulong instance, MooringBlasCall* call, ulong stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_blas(ulong instance, MooringBlasCall* call, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Allocates `length` elements, in the stream's order. They may be used on any stream at once.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_allocate(SafeHandle instance, MooringElement element, ulong length, uint flags, SafeHandle stream, ulong* buffer, MooringWait* wait) => _mooring_buffer_allocate(instance, element, length, flags, stream, buffer, wait);
         [DllImport(__DllName, EntryPoint = "mooring_buffer_allocate", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_buffer_allocate(SafeHandle instance, MooringElement element, ulong length, uint flags, SafeHandle stream, ulong* buffer, MooringWait* wait);
+        private static extern MooringStatus _mooring_buffer_allocate(SafeHandle instance, MooringElement element, ulong length, uint flags, SafeHandle stream, ulong* buffer, MooringWait* wait);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_info(SafeHandle buffer, MooringBufferInfo* info) => _mooring_buffer_info(buffer, info);
         [DllImport(__DllName, EntryPoint = "mooring_buffer_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_buffer_info(SafeHandle buffer, MooringBufferInfo* info);
+        private static extern MooringStatus _mooring_buffer_info(SafeHandle buffer, MooringBufferInfo* info);
 
         /// <summary>
         ///  Copies from the host. It returns once `host` has been read, which may be before the data arrives.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_write(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait) => _mooring_buffer_write(buffer, offset, host, bytes, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_buffer_write", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_buffer_write(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_buffer_write(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  Copies to the host, after every earlier use of the buffer on any stream.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_read(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait) => _mooring_buffer_read(buffer, offset, host, bytes, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_buffer_read", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_buffer_read(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_buffer_read(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  Copies between buffers, on one of the destination's streams. The source may be another instance's, on any GPU.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_copy(SafeHandle destination, ulong destination_offset, SafeHandle source, ulong source_offset, ulong bytes, SafeHandle stream) => _mooring_buffer_copy(destination, destination_offset, source, source_offset, bytes, stream);
         [DllImport(__DllName, EntryPoint = "mooring_buffer_copy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_buffer_copy(SafeHandle destination, ulong destination_offset, SafeHandle source, ulong source_offset, ulong bytes, SafeHandle stream);
+        private static extern MooringStatus _mooring_buffer_copy(SafeHandle destination, ulong destination_offset, SafeHandle source, ulong source_offset, ulong bytes, SafeHandle stream);
 
         /// <summary>
         ///  Sets bytes to zero.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_clear(SafeHandle buffer, ulong offset, ulong bytes, SafeHandle stream) => _mooring_buffer_clear(buffer, offset, bytes, stream);
         [DllImport(__DllName, EntryPoint = "mooring_buffer_clear", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_buffer_clear(SafeHandle buffer, ulong offset, ulong bytes, SafeHandle stream);
+        private static extern MooringStatus _mooring_buffer_clear(SafeHandle buffer, ulong offset, ulong bytes, SafeHandle stream);
 
         /// <summary>
         ///  The number of GPUs, which is 0 without a driver.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_device_count(uint* count) => _mooring_device_count(count);
         [DllImport(__DllName, EntryPoint = "mooring_device_count", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_device_count(uint* count);
+        private static extern MooringStatus _mooring_device_count(uint* count);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_device_info(uint device, MooringDeviceInfo* info) => _mooring_device_info(device, info);
         [DllImport(__DllName, EntryPoint = "mooring_device_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_device_info(uint device, MooringDeviceInfo* info);
+        private static extern MooringStatus _mooring_device_info(uint device, MooringDeviceInfo* info);
 
         /// <summary>
         ///  The device's free memory, as the driver counts it.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_device_free_bytes(uint device, ulong* bytes) => _mooring_device_free_bytes(device, bytes);
         [DllImport(__DllName, EntryPoint = "mooring_device_free_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_device_free_bytes(uint device, ulong* bytes);
+        private static extern MooringStatus _mooring_device_free_bytes(uint device, ulong* bytes);
 
         /// <summary>
         ///  Waits for pending releases, and gives back all that the device's pools hold idle.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_device_trim(uint device, MooringWait* wait) => _mooring_device_trim(device, wait);
         [DllImport(__DllName, EntryPoint = "mooring_device_trim", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_device_trim(uint device, MooringWait* wait);
+        private static extern MooringStatus _mooring_device_trim(uint device, MooringWait* wait);
 
         /// <summary>
         ///  Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
         ///  gives up then, the transform may still be enqueued.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_fft(ulong instance, MooringFftCall* call, ulong stream, MooringWait* wait) => _mooring_fft(instance, call, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_fft", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_fft(ulong instance, MooringFftCall* call, ulong stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_fft(ulong instance, MooringFftCall* call, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Makes a stream that records its work instead of running it.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graph_begin(SafeHandle instance, ulong* stream) => _mooring_graph_begin(instance, stream);
         [DllImport(__DllName, EntryPoint = "mooring_graph_begin", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_graph_begin(SafeHandle instance, ulong* stream);
+        private static extern MooringStatus _mooring_graph_begin(SafeHandle instance, ulong* stream);
 
         /// <summary>
         ///  Ends a recording. The graph keeps what it uses alive. The stream is still the caller's to release.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graph_end(SafeHandle stream, ulong* graph, MooringWait* wait) => _mooring_graph_end(stream, graph, wait);
         [DllImport(__DllName, EntryPoint = "mooring_graph_end", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_graph_end(SafeHandle stream, ulong* graph, MooringWait* wait);
+        private static extern MooringStatus _mooring_graph_end(SafeHandle stream, ulong* graph, MooringWait* wait);
 
         /// <summary>
         ///  Enqueues a replay, which sees the modules' current constants and bindings.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graph_launch(SafeHandle graph, SafeHandle stream, MooringWait* wait) => _mooring_graph_launch(graph, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_graph_launch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_graph_launch(SafeHandle graph, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_graph_launch(SafeHandle graph, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  Opens an instance. `options` may be null.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_instance_open(uint device, MooringInstanceOptions* options, ulong* instance) => _mooring_instance_open(device, options, instance);
         [DllImport(__DllName, EntryPoint = "mooring_instance_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_instance_open(uint device, MooringInstanceOptions* options, ulong* instance);
+        private static extern MooringStatus _mooring_instance_open(uint device, MooringInstanceOptions* options, ulong* instance);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_instance_info(SafeHandle instance, MooringInstanceInfo* info) => _mooring_instance_info(instance, info);
         [DllImport(__DllName, EntryPoint = "mooring_instance_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_instance_info(SafeHandle instance, MooringInstanceInfo* info);
+        private static extern MooringStatus _mooring_instance_info(SafeHandle instance, MooringInstanceInfo* info);
 
         /// <summary>
         ///  Waits for the work that is on any of the instance's streams now.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_instance_synchronize(SafeHandle instance, MooringWait* wait) => _mooring_instance_synchronize(instance, wait);
         [DllImport(__DllName, EntryPoint = "mooring_instance_synchronize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_instance_synchronize(SafeHandle instance, MooringWait* wait);
+        private static extern MooringStatus _mooring_instance_synchronize(SafeHandle instance, MooringWait* wait);
 
         /// <summary>
         ///  Lends a buffer for use on a stream. The lease keeps the memory alive, past its instance, until it is released.
         ///  The stream follows the buffer's earlier uses, and later uses follow the foreign work on it. Stream 0 stands
         ///  for both the instance's own and CUDA's default stream.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_lend(SafeHandle buffer, SafeHandle stream, ulong* lease) => _mooring_buffer_lend(buffer, stream, lease);
         [DllImport(__DllName, EntryPoint = "mooring_buffer_lend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_buffer_lend(SafeHandle buffer, SafeHandle stream, ulong* lease);
+        private static extern MooringStatus _mooring_buffer_lend(SafeHandle buffer, SafeHandle stream, ulong* lease);
 
         /// <summary>
         ///  Lends a stream. The lease keeps it alive, past its instance, and waits on it cover foreign work from now on.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_stream_lend(SafeHandle instance, SafeHandle stream, ulong* lease) => _mooring_stream_lend(instance, stream, lease);
         [DllImport(__DllName, EntryPoint = "mooring_stream_lend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_stream_lend(SafeHandle instance, SafeHandle stream, ulong* lease);
+        private static extern MooringStatus _mooring_stream_lend(SafeHandle instance, SafeHandle stream, ulong* lease);
 
         /// <summary>
         ///  The lent buffer's device address, or the lent stream's `CUstream`.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_lease_value(SafeHandle lease, ulong* value) => _mooring_lease_value(lease, value);
         [DllImport(__DllName, EntryPoint = "mooring_lease_value", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_lease_value(SafeHandle lease, ulong* value);
+        private static extern MooringStatus _mooring_lease_value(SafeHandle lease, ulong* value);
 
         /// <summary>
         ///  Makes a buffer of foreign device memory, which Mooring never frees. The memory must outlast the work on it.
         ///  Its first use follows what is on CUDA's default stream now.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_borrow(SafeHandle instance, ulong address, MooringElement element, ulong length, ulong* buffer) => _mooring_buffer_borrow(instance, address, element, length, buffer);
         [DllImport(__DllName, EntryPoint = "mooring_buffer_borrow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_buffer_borrow(SafeHandle instance, ulong address, MooringElement element, ulong length, ulong* buffer);
+        private static extern MooringStatus _mooring_buffer_borrow(SafeHandle instance, ulong address, MooringElement element, ulong length, ulong* buffer);
 
         /// <summary>
         ///  Makes a stream of a foreign `CUstream`, or of CUDA's default stream for 0. Mooring never destroys it. It must
         ///  stay valid until the new id, and every lease that names it, is released.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_stream_borrow(SafeHandle instance, ulong handle, ulong* stream) => _mooring_stream_borrow(instance, handle, stream);
         [DllImport(__DllName, EntryPoint = "mooring_stream_borrow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_stream_borrow(SafeHandle instance, ulong handle, ulong* stream);
+        private static extern MooringStatus _mooring_stream_borrow(SafeHandle instance, ulong handle, ulong* stream);
 
         /// <summary>
         ///  Makes the instance's context current on this thread, until `mooring_context_pop`.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_context_push(SafeHandle instance) => _mooring_context_push(instance);
         [DllImport(__DllName, EntryPoint = "mooring_context_push", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_context_push(SafeHandle instance);
+        private static extern MooringStatus _mooring_context_push(SafeHandle instance);
 
         /// <summary>
         ///  Undoes this thread's last `mooring_context_push`.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_context_pop() => _mooring_context_pop();
         [DllImport(__DllName, EntryPoint = "mooring_context_pop", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_context_pop();
+        private static extern MooringStatus _mooring_context_pop();
 
         /// <summary>
         ///  Gives a DLPack tensor that shares the buffer's memory and keeps it alive until its deleter is called, on any
         ///  thread. `shape` counts scalars, row-major; with a rank of 0 it is the length, then the lanes if there are
         ///  several. `consumer_stream` is the `CUstream` that will use the tensor, or 0 for CUDA's default stream.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_dlpack_export(SafeHandle buffer, long* shape, uint rank, ulong consumer_stream, uint flags, void** tensor) => _mooring_dlpack_export(buffer, shape, rank, consumer_stream, flags, tensor);
         [DllImport(__DllName, EntryPoint = "mooring_dlpack_export", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_dlpack_export(SafeHandle buffer, long* shape, uint rank, ulong consumer_stream, uint flags, void** tensor);
+        private static extern MooringStatus _mooring_dlpack_export(SafeHandle buffer, long* shape, uint rank, ulong consumer_stream, uint flags, void** tensor);
 
         /// <summary>
         ///  Makes a buffer of a contiguous, writable DLPack tensor that is ready on CUDA's default stream. On success the
         ///  tensor is Mooring's, and only `mooring_dlpack_collect` calls its deleter. On failure it stays the caller's.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_dlpack_import(SafeHandle instance, void* tensor, uint flags, ulong* buffer) => _mooring_dlpack_import(instance, tensor, flags, buffer);
         [DllImport(__DllName, EntryPoint = "mooring_dlpack_import", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_dlpack_import(SafeHandle instance, void* tensor, uint flags, ulong* buffer);
+        private static extern MooringStatus _mooring_dlpack_import(SafeHandle instance, void* tensor, uint flags, ulong* buffer);
 
         /// <summary>
         ///  Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
         ///  It does not wait. `held` gets the number of imported tensors that remain.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_dlpack_collect(ulong* held) => _mooring_dlpack_collect(held);
         [DllImport(__DllName, EntryPoint = "mooring_dlpack_collect", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_dlpack_collect(ulong* held);
+        private static extern MooringStatus _mooring_dlpack_collect(ulong* held);
 
         /// <summary>
         ///  Gives a new id for the buffer, or if `is_texture` is non-zero the texture, that is kept under this name and
         ///  version. Gives 0 if there is none, or it was lost.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kept_find(SafeHandle instance, byte* name, byte* version, uint is_texture, MooringElement element, ulong* resource) => _mooring_kept_find(instance, name, version, is_texture, element, resource);
         [DllImport(__DllName, EntryPoint = "mooring_kept_find", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_kept_find(SafeHandle instance, byte* name, byte* version, uint is_texture, MooringElement element, ulong* resource);
+        private static extern MooringStatus _mooring_kept_find(SafeHandle instance, byte* name, byte* version, uint is_texture, MooringElement element, ulong* resource);
 
         /// <summary>
         ///  Keeps one of the instance's resources, in place of any other version. If a racing caller has kept this
         ///  version first, that one stays. Either way it gives a new id for the one that is kept.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kept_store(SafeHandle instance, byte* name, byte* version, SafeHandle resource, ulong* kept) => _mooring_kept_store(instance, name, version, resource, kept);
         [DllImport(__DllName, EntryPoint = "mooring_kept_store", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_kept_store(SafeHandle instance, byte* name, byte* version, SafeHandle resource, ulong* kept);
+        private static extern MooringStatus _mooring_kept_store(SafeHandle instance, byte* name, byte* version, SafeHandle resource, ulong* kept);
 
         /// <summary>
         ///  Stops keeping `name`, and sets `found` to whether it was kept. Its ids stay valid.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kept_forget(uint device, byte* name, uint* found) => _mooring_kept_forget(device, name, found);
         [DllImport(__DllName, EntryPoint = "mooring_kept_forget", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_kept_forget(uint device, byte* name, uint* found);
+        private static extern MooringStatus _mooring_kept_forget(uint device, byte* name, uint* found);
 
         /// <summary>
         ///  Describes one of the device's kept resources, which are in order of name.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kept_info(uint device, uint index, MooringKeptInfo* info) => _mooring_kept_info(device, index, info);
         [DllImport(__DllName, EntryPoint = "mooring_kept_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_kept_info(uint device, uint index, MooringKeptInfo* info);
+        private static extern MooringStatus _mooring_kept_info(uint device, uint index, MooringKeptInfo* info);
 
         /// <summary>
         ///  Finds a kernel by its source name or its symbol.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kernel_get(SafeHandle module, byte* name, ulong* kernel) => _mooring_kernel_get(module, name, kernel);
         [DllImport(__DllName, EntryPoint = "mooring_kernel_get", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_kernel_get(SafeHandle module, byte* name, ulong* kernel);
+        private static extern MooringStatus _mooring_kernel_get(SafeHandle module, byte* name, ulong* kernel);
 
         /// <summary>
         ///  Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
         ///  again after a lost context.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kernel_launch(ulong kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ulong stream, MooringWait* wait) => _mooring_kernel_launch(kernel, shape, arguments, count, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_kernel_launch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_kernel_launch(ulong kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ulong stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_kernel_launch(ulong kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ulong stream, MooringWait* wait);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kernel_info(SafeHandle kernel, MooringKernelInfo* info, MooringWait* wait) => _mooring_kernel_info(kernel, info, wait);
         [DllImport(__DllName, EntryPoint = "mooring_kernel_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_kernel_info(SafeHandle kernel, MooringKernelInfo* info, MooringWait* wait);
+        private static extern MooringStatus _mooring_kernel_info(SafeHandle kernel, MooringKernelInfo* info, MooringWait* wait);
 
         /// <summary>
         ///  A parameter's size, and its type as text.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kernel_parameter(SafeHandle kernel, uint index, uint* bytes, byte** type_name) => _mooring_kernel_parameter(kernel, index, bytes, type_name);
         [DllImport(__DllName, EntryPoint = "mooring_kernel_parameter", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_kernel_parameter(SafeHandle kernel, uint index, uint* bytes, byte** type_name);
+        private static extern MooringStatus _mooring_kernel_parameter(SafeHandle kernel, uint index, uint* bytes, byte** type_name);
 
         /// <summary>
         ///  How many blocks of this size one multiprocessor runs at once.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kernel_occupancy(SafeHandle kernel, uint block_threads, uint shared_bytes, uint* blocks, MooringWait* wait) => _mooring_kernel_occupancy(kernel, block_threads, shared_bytes, blocks, wait);
         [DllImport(__DllName, EntryPoint = "mooring_kernel_occupancy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_kernel_occupancy(SafeHandle kernel, uint block_threads, uint shared_bytes, uint* blocks, MooringWait* wait);
+        private static extern MooringStatus _mooring_kernel_occupancy(SafeHandle kernel, uint block_threads, uint shared_bytes, uint* blocks, MooringWait* wait);
 
         /// <summary>
         ///  The loaded library's `MOORING_ABI_VERSION`.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static uint mooring_abi_version() => _mooring_abi_version();
         [DllImport(__DllName, EntryPoint = "mooring_abi_version", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern uint mooring_abi_version();
+        private static extern uint _mooring_abi_version();
 
         /// <summary>
         ///  The release number, such as "1.2.0".
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_version(byte** version) => _mooring_version(version);
         [DllImport(__DllName, EntryPoint = "mooring_version", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_version(byte** version);
+        private static extern MooringStatus _mooring_version(byte** version);
 
         /// <summary>
         ///  Retires any id, and for an instance all that it owns. It does not wait: each resource is freed later,
         ///  once the work that uses it has ended.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_release(SafeHandle id) => _mooring_release(id);
         [DllImport(__DllName, EntryPoint = "mooring_release", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_release(SafeHandle id);
+        private static extern MooringStatus _mooring_release(SafeHandle id);
 
         /// <summary>
         ///  The address of a count of the contexts that this process has lost. It is valid for good, and may be read
         ///  at any time. When it changes, `mooring_instance_info` tells which instances were hit.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_loss_counter(uint** counter) => _mooring_loss_counter(counter);
         [DllImport(__DllName, EntryPoint = "mooring_loss_counter", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_loss_counter(uint** counter);
+        private static extern MooringStatus _mooring_loss_counter(uint** counter);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_snapshot(MooringSnapshot* snapshot) => _mooring_snapshot(snapshot);
         [DllImport(__DllName, EntryPoint = "mooring_snapshot", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_snapshot(MooringSnapshot* snapshot);
+        private static extern MooringStatus _mooring_snapshot(MooringSnapshot* snapshot);
 
         /// <summary>
         ///  A report for people: devices, versions, and where each library was sought and found.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_describe(byte** report) => _mooring_describe(report);
         [DllImport(__DllName, EntryPoint = "mooring_describe", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_describe(byte** report);
+        private static extern MooringStatus _mooring_describe(byte** report);
 
         /// <summary>
         ///  Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_module_compile(SafeHandle instance, byte* name, void* source, ulong bytes, MooringCompileOptions* options, ulong* module, MooringWait* wait) => _mooring_module_compile(instance, name, source, bytes, options, module, wait);
         [DllImport(__DllName, EntryPoint = "mooring_module_compile", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_module_compile(SafeHandle instance, byte* name, void* source, ulong bytes, MooringCompileOptions* options, ulong* module, MooringWait* wait);
+        private static extern MooringStatus _mooring_module_compile(SafeHandle instance, byte* name, void* source, ulong bytes, MooringCompileOptions* options, ulong* module, MooringWait* wait);
 
         /// <summary>
         ///  Compiles a CUDA C++ file and loads it. `options` may be null.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_module_compile_file(SafeHandle instance, byte* path, MooringCompileOptions* options, ulong* module, MooringWait* wait) => _mooring_module_compile_file(instance, path, options, module, wait);
         [DllImport(__DllName, EntryPoint = "mooring_module_compile_file", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_module_compile_file(SafeHandle instance, byte* path, MooringCompileOptions* options, ulong* module, MooringWait* wait);
+        private static extern MooringStatus _mooring_module_compile_file(SafeHandle instance, byte* path, MooringCompileOptions* options, ulong* module, MooringWait* wait);
 
         /// <summary>
         ///  Loads PTX, a cubin or a fatbin.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_module_load(SafeHandle instance, void* image, ulong bytes, ulong* module, MooringWait* wait) => _mooring_module_load(instance, image, bytes, module, wait);
         [DllImport(__DllName, EntryPoint = "mooring_module_load", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_module_load(SafeHandle instance, void* image, ulong bytes, ulong* module, MooringWait* wait);
+        private static extern MooringStatus _mooring_module_load(SafeHandle instance, void* image, ulong bytes, ulong* module, MooringWait* wait);
 
         /// <summary>
         ///  Loads the module again. The copy starts with the values and bindings that the host has set.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_module_clone(SafeHandle module, ulong* copy, MooringWait* wait) => _mooring_module_clone(module, copy, wait);
         [DllImport(__DllName, EntryPoint = "mooring_module_clone", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_module_clone(SafeHandle module, ulong* copy, MooringWait* wait);
+        private static extern MooringStatus _mooring_module_clone(SafeHandle module, ulong* copy, MooringWait* wait);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_module_info(SafeHandle module, MooringModuleInfo* info) => _mooring_module_info(module, info);
         [DllImport(__DllName, EntryPoint = "mooring_module_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_module_info(SafeHandle module, MooringModuleInfo* info);
+        private static extern MooringStatus _mooring_module_info(SafeHandle module, MooringModuleInfo* info);
 
         /// <summary>
         ///  The unique name of one of the module's kernels, for `mooring_kernel_get`.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_module_kernel_symbol(SafeHandle module, uint index, byte** symbol) => _mooring_module_kernel_symbol(module, index, symbol);
         [DllImport(__DllName, EntryPoint = "mooring_module_kernel_symbol", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_module_kernel_symbol(SafeHandle module, uint index, byte** symbol);
+        private static extern MooringStatus _mooring_module_kernel_symbol(SafeHandle module, uint index, byte** symbol);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_module_diagnostic(SafeHandle module, uint index, MooringDiagnostic* diagnostic) => _mooring_module_diagnostic(module, index, diagnostic);
         [DllImport(__DllName, EntryPoint = "mooring_module_diagnostic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_module_diagnostic(SafeHandle module, uint index, MooringDiagnostic* diagnostic);
+        private static extern MooringStatus _mooring_module_diagnostic(SafeHandle module, uint index, MooringDiagnostic* diagnostic);
 
         /// <summary>
         ///  Goes on with a pending synchronisation or download, even if its stream or source has been released. For a
         ///  download, `host` is the whole destination; otherwise it is empty.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_operation_finish(void* host, ulong bytes, MooringWait* wait) => _mooring_operation_finish(host, bytes, wait);
         [DllImport(__DllName, EntryPoint = "mooring_operation_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_operation_finish(void* host, ulong bytes, MooringWait* wait);
+        private static extern MooringStatus _mooring_operation_finish(void* host, ulong bytes, MooringWait* wait);
 
         /// <summary>
         ///  Waits until one of `operations` would get further or fail, for at most `microseconds`, and sets `ready`
         ///  to 0 or 1 for each. It also returns once another thread makes `*wake`, which may be null, non-zero.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_operations_wait(ulong* operations, byte* ready, uint count, uint microseconds, uint* wake) => _mooring_operations_wait(operations, ready, count, microseconds, wake);
         [DllImport(__DllName, EntryPoint = "mooring_operations_wait", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_operations_wait(ulong* operations, byte* ready, uint count, uint microseconds, uint* wake);
+        private static extern MooringStatus _mooring_operations_wait(ulong* operations, byte* ready, uint count, uint microseconds, uint* wake);
 
         /// <summary>
         ///  Allocates `length` zeroed elements of pinned host memory.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_pinned_allocate(SafeHandle instance, MooringElement element, ulong length, ulong* pinned, MooringWait* wait) => _mooring_pinned_allocate(instance, element, length, pinned, wait);
         [DllImport(__DllName, EntryPoint = "mooring_pinned_allocate", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_pinned_allocate(SafeHandle instance, MooringElement element, ulong length, ulong* pinned, MooringWait* wait);
+        private static extern MooringStatus _mooring_pinned_allocate(SafeHandle instance, MooringElement element, ulong length, ulong* pinned, MooringWait* wait);
 
         /// <summary>
         ///  Waits for the buffer's transfers, and gives its memory to the host until `access` is released. Meanwhile
         ///  new transfers wait, and the memory stays valid even if the buffer is released or its instance closed.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_pinned_open(SafeHandle pinned, void** memory, ulong* access, MooringWait* wait) => _mooring_pinned_open(pinned, memory, access, wait);
         [DllImport(__DllName, EntryPoint = "mooring_pinned_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_pinned_open(SafeHandle pinned, void** memory, ulong* access, MooringWait* wait);
+        private static extern MooringStatus _mooring_pinned_open(SafeHandle pinned, void** memory, ulong* access, MooringWait* wait);
 
         /// <summary>
         ///  Enqueues a copy from a pinned buffer to a device buffer, or back if `to_host` is non-zero.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_pinned_transfer(SafeHandle pinned, ulong pinned_offset, SafeHandle buffer, ulong buffer_offset, ulong bytes, uint to_host, SafeHandle stream, MooringWait* wait) => _mooring_pinned_transfer(pinned, pinned_offset, buffer, buffer_offset, bytes, to_host, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_pinned_transfer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_pinned_transfer(SafeHandle pinned, ulong pinned_offset, SafeHandle buffer, ulong buffer_offset, ulong bytes, uint to_host, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_pinned_transfer(SafeHandle pinned, ulong pinned_offset, SafeHandle buffer, ulong buffer_offset, ulong bytes, uint to_host, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  The message of this thread's last failure, or empty text.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_last_error(byte** message) => _mooring_last_error(message);
         [DllImport(__DllName, EntryPoint = "mooring_last_error", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_last_error(byte** message);
+        private static extern MooringStatus _mooring_last_error(byte** message);
 
         /// <summary>
         ///  How many compiler messages this thread's last failure has.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_last_diagnostic_count(uint* count) => _mooring_last_diagnostic_count(count);
         [DllImport(__DllName, EntryPoint = "mooring_last_diagnostic_count", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_last_diagnostic_count(uint* count);
+        private static extern MooringStatus _mooring_last_diagnostic_count(uint* count);
 
         /// <summary>
         ///  One compiler message of this thread's last failure.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_last_diagnostic(uint index, MooringDiagnostic* diagnostic) => _mooring_last_diagnostic(index, diagnostic);
         [DllImport(__DllName, EntryPoint = "mooring_last_diagnostic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_last_diagnostic(uint index, MooringDiagnostic* diagnostic);
+        private static extern MooringStatus _mooring_last_diagnostic(uint index, MooringDiagnostic* diagnostic);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_stream_create(SafeHandle instance, ulong* stream) => _mooring_stream_create(instance, stream);
         [DllImport(__DllName, EntryPoint = "mooring_stream_create", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_stream_create(SafeHandle instance, ulong* stream);
+        private static extern MooringStatus _mooring_stream_create(SafeHandle instance, ulong* stream);
 
         /// <summary>
         ///  Waits for the work that is on the stream now.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_stream_synchronize(SafeHandle instance, SafeHandle stream, MooringWait* wait) => _mooring_stream_synchronize(instance, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_stream_synchronize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_stream_synchronize(SafeHandle instance, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_stream_synchronize(SafeHandle instance, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  Makes later work on the stream wait for the event. The host does not wait.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_stream_wait_event(SafeHandle stream, SafeHandle @event) => _mooring_stream_wait_event(stream, @event);
         [DllImport(__DllName, EntryPoint = "mooring_stream_wait_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_stream_wait_event(SafeHandle stream, SafeHandle @event);
+        private static extern MooringStatus _mooring_stream_wait_event(SafeHandle stream, SafeHandle @event);
 
         /// <summary>
         ///  Makes an event at the stream's present end.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_event_record(SafeHandle instance, SafeHandle stream, ulong* @event) => _mooring_event_record(instance, stream, @event);
         [DllImport(__DllName, EntryPoint = "mooring_event_record", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_event_record(SafeHandle instance, SafeHandle stream, ulong* @event);
+        private static extern MooringStatus _mooring_event_record(SafeHandle instance, SafeHandle stream, ulong* @event);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_event_synchronize(SafeHandle @event, MooringWait* wait) => _mooring_event_synchronize(@event, wait);
         [DllImport(__DllName, EntryPoint = "mooring_event_synchronize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_event_synchronize(SafeHandle @event, MooringWait* wait);
+        private static extern MooringStatus _mooring_event_synchronize(SafeHandle @event, MooringWait* wait);
 
         /// <summary>
         ///  Waits for both events, and gives the device's time between them.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_event_elapsed(SafeHandle start, SafeHandle end, float* milliseconds, MooringWait* wait) => _mooring_event_elapsed(start, end, milliseconds, wait);
         [DllImport(__DllName, EntryPoint = "mooring_event_elapsed", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_event_elapsed(SafeHandle start, SafeHandle end, float* milliseconds, MooringWait* wait);
+        private static extern MooringStatus _mooring_event_elapsed(SafeHandle start, SafeHandle end, float* milliseconds, MooringWait* wait);
 
         /// <summary>
         ///  Copies from the host. It returns once `host` has been read, which may be before the data arrives.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_write(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait) => _mooring_texture_write(texture, region, host, bytes, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_texture_write", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_texture_write(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_texture_write(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  Copies to the host, after every earlier use of the texture on any stream.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_read(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait) => _mooring_texture_read(texture, region, host, bytes, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_texture_read", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_texture_read(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_texture_read(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  Enqueues a copy from a texture to a device buffer, or back if `into_texture` is non-zero.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_copy(SafeHandle texture, MooringTextureRegion* region, SafeHandle buffer, ulong offset, ulong bytes, uint into_texture, SafeHandle stream) => _mooring_texture_copy(texture, region, buffer, offset, bytes, into_texture, stream);
         [DllImport(__DllName, EntryPoint = "mooring_texture_copy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_texture_copy(SafeHandle texture, MooringTextureRegion* region, SafeHandle buffer, ulong offset, ulong bytes, uint into_texture, SafeHandle stream);
+        private static extern MooringStatus _mooring_texture_copy(SafeHandle texture, MooringTextureRegion* region, SafeHandle buffer, ulong offset, ulong bytes, uint into_texture, SafeHandle stream);
 
         /// <summary>
         ///  Enqueues a copy from a texture to a pinned buffer, or back if `into_texture` is non-zero.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_transfer(SafeHandle texture, MooringTextureRegion* region, SafeHandle pinned, ulong offset, ulong bytes, uint into_texture, SafeHandle stream, MooringWait* wait) => _mooring_texture_transfer(texture, region, pinned, offset, bytes, into_texture, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_texture_transfer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_texture_transfer(SafeHandle texture, MooringTextureRegion* region, SafeHandle pinned, ulong offset, ulong bytes, uint into_texture, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_texture_transfer(SafeHandle texture, MooringTextureRegion* region, SafeHandle pinned, ulong offset, ulong bytes, uint into_texture, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  Creates a texture with storage of its own, zeroed in the stream's order. `options` may be null.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_create(SafeHandle instance, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, SafeHandle stream, ulong* texture, MooringWait* wait) => _mooring_texture_create(instance, element, shape, options, stream, texture, wait);
         [DllImport(__DllName, EntryPoint = "mooring_texture_create", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_texture_create(SafeHandle instance, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, SafeHandle stream, ulong* texture, MooringWait* wait);
+        private static extern MooringStatus _mooring_texture_create(SafeHandle instance, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, SafeHandle stream, ulong* texture, MooringWait* wait);
 
         /// <summary>
         ///  Creates a texture that reads `bytes` of a buffer in place, and keeps the buffer alive. With a `shape`, which
         ///  must be 2D, its rows are `pitch` bytes apart. With null it is read by index, with `tex1Dfetch`.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_over_buffer(SafeHandle buffer, ulong offset, ulong bytes, MooringElement element, MooringTextureShape* shape, ulong pitch, MooringTextureOptions* options, ulong* texture) => _mooring_texture_over_buffer(buffer, offset, bytes, element, shape, pitch, options, texture);
         [DllImport(__DllName, EntryPoint = "mooring_texture_over_buffer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_texture_over_buffer(SafeHandle buffer, ulong offset, ulong bytes, MooringElement element, MooringTextureShape* shape, ulong pitch, MooringTextureOptions* options, ulong* texture);
+        private static extern MooringStatus _mooring_texture_over_buffer(SafeHandle buffer, ulong offset, ulong bytes, MooringElement element, MooringTextureShape* shape, ulong pitch, MooringTextureOptions* options, ulong* texture);
 
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_info(SafeHandle texture, MooringTextureInfo* info) => _mooring_texture_info(texture, info);
         [DllImport(__DllName, EntryPoint = "mooring_texture_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_texture_info(SafeHandle texture, MooringTextureInfo* info);
+        private static extern MooringStatus _mooring_texture_info(SafeHandle texture, MooringTextureInfo* info);
 
         /// <summary>
         ///  Gives the `cudaTextureObject_t`, or with `is_surface` the `cudaSurfaceObject_t` of `level`, for storing in
         ///  a struct or a constant. A launch that reaches it that way must name the texture too.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_object(SafeHandle texture, uint is_surface, uint level, ulong* @object) => _mooring_texture_object(texture, is_surface, level, @object);
         [DllImport(__DllName, EntryPoint = "mooring_texture_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_texture_object(SafeHandle texture, uint is_surface, uint level, ulong* @object);
+        private static extern MooringStatus _mooring_texture_object(SafeHandle texture, uint is_surface, uint level, ulong* @object);
 
         /// <summary>
         ///  Sets a variable or part of one. Launches that are already enqueued, on any stream, keep the old value.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_variable_write(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait) => _mooring_variable_write(module, name, element, first, host, count, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_variable_write", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_variable_write(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_variable_write(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  Reads a variable or part of one, after every earlier launch of the module.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_variable_read(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait) => _mooring_variable_read(module, name, element, first, host, count, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_variable_read", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_variable_read(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_variable_read(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait);
 
         /// <summary>
         ///  A variable's size.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_variable_bytes(SafeHandle module, byte* name, ulong* bytes, MooringWait* wait) => _mooring_variable_bytes(module, name, bytes, wait);
         [DllImport(__DllName, EntryPoint = "mooring_variable_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_variable_bytes(SafeHandle module, byte* name, ulong* bytes, MooringWait* wait);
+        private static extern MooringStatus _mooring_variable_bytes(SafeHandle module, byte* name, ulong* bytes, MooringWait* wait);
 
         /// <summary>
         ///  Binds a texture to a `texture&lt;&gt;` or `surface&lt;&gt;` reference or to an object variable, or a buffer to a
         ///  pointer variable. The module keeps the resource alive. `view` is a `MooringArgumentKind`: `Surface` for a
         ///  `cudaSurfaceObject_t`, plus 256 times its mipmap level, or 0 to go by the variable's type.
         /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_variable_bind(SafeHandle module, byte* name, SafeHandle resource, uint view, SafeHandle stream, MooringWait* wait) => _mooring_variable_bind(module, name, resource, view, stream, wait);
         [DllImport(__DllName, EntryPoint = "mooring_variable_bind", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern MooringStatus mooring_variable_bind(SafeHandle module, byte* name, SafeHandle resource, uint view, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_variable_bind(SafeHandle module, byte* name, SafeHandle resource, uint view, SafeHandle stream, MooringWait* wait);
 
     }
 

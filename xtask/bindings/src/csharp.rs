@@ -1,12 +1,13 @@
 //! The C# imports, through csbindgen.
 
 use anyhow::{anyhow, ensure, Result};
-use regex::Regex;
+use regex::{Captures, Regex};
 use xtask::files;
 
 pub fn imports() -> Result<String> {
     let mut builder = csbindgen::Builder::new()
         .csharp_namespace("Mooring.Cuda.Interop")
+        .csharp_import_namespace("System.Runtime.CompilerServices")
         .csharp_dll_name("mooring")
         .csharp_use_function_pointer(false)
         .csharp_use_nint_types(false)
@@ -32,7 +33,7 @@ pub fn imports() -> Result<String> {
     std::fs::remove_file(output)?;
 
     check_nothing_was_dropped(&source, &imports)?;
-    Ok(crate::tidy(&with_safe_handles(&imports)?, 1))
+    Ok(crate::tidy(&with_forwarders(&with_safe_handles(&imports)?)?, 1))
 }
 
 /// An id passed by value becomes a `SafeHandle`, which the marshaller keeps alive through the call.
@@ -42,6 +43,25 @@ fn with_safe_handles(imports: &str) -> Result<String> {
     let imports = definition.replace(imports, "");
     let imports = Regex::new(r"(\(|, )MooringId ")?.replace_all(&imports, "${1}SafeHandle ");
     Ok(Regex::new(r"(\(|, |public )MooringId\b")?.replace_all(&imports, "${1}ulong").into_owned())
+}
+
+/// Puts each import behind a method of its own, for the reason that `ImportBinder.Forwarder` gives.
+fn with_forwarders(imports: &str) -> Result<String> {
+    let import = Regex::new(r"(?m)^( +)(\[DllImport.*)\n +internal static extern (\S+) (\w+)\((.*)\);")?;
+    let forwarded = import.replace_all(imports, |found: &Captures| {
+        let (_, [indent, attribute, result, name, parameters]) = found.extract();
+        let arguments: Vec<_> = parameters.split(", ").filter_map(|each| each.rsplit(' ').next()).collect();
+        [
+            "[MethodImpl(ImportBinder.Forwarder)]".to_string(),
+            format!("internal static {result} {name}({parameters}) => _{name}({});", arguments.join(", ")),
+            attribute.to_string(),
+            format!("private static extern {result} _{name}({parameters});"),
+        ]
+        .map(|line| format!("{indent}{line}"))
+        .join("\n")
+    });
+    ensure!(!forwarded.contains("internal static extern"), "an import returns a type that needs marshalling");
+    Ok(forwarded.into_owned())
 }
 
 /// csbindgen skips what it cannot translate, and goes on.
