@@ -46,7 +46,7 @@ impl Axis {
         match filter {
             Filter::Point => Span { texels: [self.texel(position >> 9); 2], fraction: 0 },
             Filter::Linear => {
-                let centred = ((position + 1) >> 1) - i64::from(WHOLE / 2);
+                let centred = centred(position);
                 let first = centred >> 8;
                 let texels = [self.texel(first), self.texel(first + 1)];
                 let clamped = texels[0] == texels[1] && self.address == Address::Clamp;
@@ -70,6 +70,25 @@ impl Axis {
         };
         Some(inside as usize)
     }
+}
+
+/// A position in 512ths of a texel, as 256ths from the centre of texel 0.
+#[inline(always)]
+pub(crate) fn centred(position: i64) -> i64 {
+    ((position + 1) >> 1) - i64::from(WHOLE / 2)
+}
+
+#[inline(always)]
+pub(crate) fn share(weight: u32, fraction: u32) -> u32 {
+    (weight * fraction + WHOLE / 2) / WHOLE
+}
+
+/// Shares `weight` among a square of texels, row by row: along x and then along y, rounding each time.
+#[inline(always)]
+pub(crate) fn weights(weight: u32, x: u32, y: u32) -> [u32; 4] {
+    let right = share(weight, x);
+    let (first, last) = (share(weight - right, WHOLE - y), share(right, y));
+    [first, right - last, weight - right - first, last]
 }
 
 /// NaN gives 0. `f64::floor` is a library call on baseline x86-64.

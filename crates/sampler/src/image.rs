@@ -95,7 +95,7 @@ impl Image {
     }
 
     /// The address of `bytes` bytes at byte `x` of a row. Panics unless they are inside the image.
-    #[inline]
+    #[inline(always)]
     fn locate(&self, level: usize, [x, y, z]: [usize; 3], bytes: usize) -> *mut u8 {
         let Level { data, size, pitch } = self.levels[level];
         assert!(x + bytes <= size[0] * self.format.bytes() && y < size[1] && z < size[2]);
@@ -121,6 +121,13 @@ impl Image {
                 _ => from.cast::<u32>().read_unaligned(),
             }
         }
+    }
+
+    /// One channel of the 2 by 2 texels from `[x, y]` in the first slice, row by row.
+    #[inline(always)]
+    pub(crate) fn square(&self, [x, y]: [usize; 2], channel: usize) -> [u32; 4] {
+        let at = |x, y| self.channel(0, [x, y, 0], channel);
+        [at(x, y), at(x + 1, y), at(x, y + 1), at(x + 1, y + 1)]
     }
 
     pub(crate) fn write(&self, at: [usize; 3], from: &[u8]) {

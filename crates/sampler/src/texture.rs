@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use crate::axis::{normalized_bits, Axis, Span};
+use crate::axis::{centred, normalized_bits, share, weights, Axis, Span};
 use crate::reading::{Reading, WHOLE};
 use crate::{cube, lod, Address, Coordinates, Fault, Fetch, Filter, Geometry, Image, Sampling};
 
@@ -15,6 +15,8 @@ pub struct Texture {
     linear_memory: bool,
     readings: [Reading; 4],
     border: [u32; 4],
+    /// The coordinates below which [`Self::interior`] applies, if it does at all.
+    interior: Option<[f32; 2]>,
 }
 
 impl Texture {
@@ -29,7 +31,10 @@ impl Texture {
             sampling.address =
                 sampling.address.map(|mode| if mode == Address::Border { mode } else { Address::Clamp });
         }
+        let is_plain =
+            image.geometry == Geometry::D2 && image.level_count() == 1 && !sampling.normalized_coordinates;
         Self {
+            interior: is_plain.then(|| from_fn(|axis| (image.size(0)[axis] - 1) as f32)),
             border: from_fn(|index| readings[index].border(sampling.border[index])),
             linear_memory: false,
             image,
@@ -54,18 +59,44 @@ impl Texture {
             Coordinates::Float(at) => at,
             Coordinates::Integer(index) => return Ok(self.by_index(fetch, index)),
         };
+        Ok(self.interior(fetch, at).unwrap_or_else(|| self.sample(fetch, at)))
+    }
+
+    /// A short cut for what most fetches are: inside a 2D image, in texels, with no address mode to apply.
+    #[inline(always)]
+    fn interior(&self, fetch: &Fetch, [x, y, _]: [f32; 3]) -> Option<[u32; 4]> {
+        let [width, height] = self.interior?;
+        if !(1.0 <= x && x < width && 1.0 <= y && y < height && fetch.offset == [0; 3]) {
+            return None;
+        }
+        if self.sampling.filter == Filter::Point {
+            return Some(self.unfiltered(0, [Some(x as u32 as usize), Some(y as u32 as usize), Some(0)]));
+        }
+        let (x, y) = (centred(i64::from((x * 512.0) as i32)), centred(i64::from((y * 512.0) as i32)));
+        let weights = weights(WHOLE, x as u32 % WHOLE, y as u32 % WHOLE);
+        Some(self.result(|channel| {
+            let mut stored = self.image.square([x as usize >> 8, y as usize >> 8], channel);
+            for corner in 0..4 {
+                stored[corner] *= u32::from(weights[corner] != 0);
+            }
+            self.readings[channel].finish(self.readings[channel].weigh(stored, weights))
+        }))
+    }
+
+    #[inline(never)]
+    fn sample(&self, fetch: &Fetch, at: [f32; 3]) -> [u32; 4] {
         let (level, fraction) = lod::levels(&self.image, &self.sampling, fetch, at);
         let filter = self.sampling.filter;
         let spans = self.spans(level, fetch, at, filter);
         if filter == Filter::Point && fraction == 0 {
-            return Ok(self.unfiltered(level, spans.map(|span| span.texels[0])));
+            return self.unfiltered(level, spans.map(|span| span.texels[0]));
         }
         let mut sums = [0.0; 4];
         self.blend(level, spans, WHOLE - fraction, &mut sums);
         if fraction != 0 {
             self.blend(level + 1, self.spans(level + 1, fetch, at, filter), fraction, &mut sums);
         }
-        Ok(self.result(|channel| self.readings[channel].finish(sums[channel])))
+        self.result(|channel| self.readings[channel].finish(sums[channel]))
     }
 
     /// Channel `component` of the four texels that linear filtering would blend.
@@ -154,20 +185,16 @@ impl Texture {
         ]
     }
 
-    /// Adds one level's texels to `sums`. Its `weight` is shared out along z, then x, then y, and
-    /// rounded each time.
+    /// Adds one level's texels to `sums`. Its `weight` is first shared out along z.
     #[inline(always)]
     fn blend(&self, level: usize, [x, y, z]: [Span; 3], weight: u32, sums: &mut [f64; 4]) {
-        let share = |weight: u32, fraction: u32| (weight * fraction + WHOLE / 2) / WHOLE;
         let near = share(weight, WHOLE - z.fraction);
         for slice in 0..2 {
             let weight = [near, weight - near][slice];
             if weight == 0 {
                 continue;
             }
-            let right = share(weight, x.fraction);
-            let (first, last) = (share(weight - right, WHOLE - y.fraction), share(right, y.fraction));
-            let weights = [first, right - last, weight - right - first, last];
+            let weights = weights(weight, x.fraction, y.fraction);
             for (channel, sum) in sums.iter_mut().enumerate().take(self.image.format.channels) {
                 let mut stored = [0; 4];
                 // A texel without weight is not read, so a NaN in it has no effect.
