@@ -56,19 +56,14 @@ internal static class Lifetimes
             Rig.Require(CudaDiagnostics.Snapshot().LiveResources >= resources, "the crowd is live");
             GC.Collect();
             Rig.Settle();
-            return rig.Medians(9, calls.Select(call => call.Time));
+            return rig.Medians(31, calls.Select(call => call.Time));
         }
 
-        (double[] Few, double[] Many)[] rounds = [.. Enumerable.Range(0, rig.Count(3, 1)).Select(_ => (Among(100), Among(rig.Count(100_000, 200))))];
+        // A crowd takes seconds to make, so the sides can't take turns. Measuring before and after cancels a drift.
+        double[] before = Among(100), many = Among(rig.Count(100_000, 200)), after = Among(100);
         Rig.Require(target.SequenceEqual(source), "the copies arrived");
-        return calls.Select((call, i) => new Figure(
-            $"With 100,000 live resources: {call.Name}",
-            Microseconds,
-            Rig.Median(rounds.Select(round => round.Many[i])),
-            "with 100",
-            Rig.Median(rounds.Select(round => round.Few[i])),
-            Goal.CostAtMost,
-            1.2));
+        return calls.Select((call, i) =>
+            new Figure($"With 100,000 live resources: {call.Name}", Microseconds, many[i], "with 100", (before[i] + after[i]) / 2, Goal.CostAtMost, 1.2));
     }
 
     internal static IEnumerable<Figure> Dispose(Rig rig)
