@@ -38,6 +38,8 @@ pub mod limits {
     pub const INCLUDES: usize = 4096;
     /// Depth of brackets in a source file.
     pub const NESTING: usize = 1024;
+    /// Tokens in one expression. NVRTC recurses over them, and would overflow its stack.
+    pub const EXPRESSION: usize = 65_536;
     /// Bytes in a module image, also once it is decompressed.
     pub const IMAGE: usize = 1 << 30;
 }

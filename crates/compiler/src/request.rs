@@ -44,3 +44,11 @@ pub struct Request {
     pub instances: Vec<String>,
     pub target: Target,
 }
+
+impl Request {
+    /// A request with no options.
+    pub fn new(source: Source, target: Target) -> Self {
+        let (headers, defines, include_directories, options, instances) = Default::default();
+        Self { source, headers, defines, include_directories, options, instances, target }
+    }
+}

@@ -63,11 +63,8 @@ impl FileSet<'_> {
     /// Adds what a file includes, and returns its text with those includes renamed.
     fn follow(&mut self, index: usize, uses: &mut Uses) -> Result<String, Error> {
         let text = std::mem::take(&mut self.files[index].text);
-        let includes = scan(&text, uses).map_err(|line| {
-            let (name, limit) = (&self.files[index].name, limits::NESTING);
-            Error::Invalid(format!(
-                "{name}({line}): brackets nest more than {limit} deep, which is the limit."
-            ))
+        let includes = scan(&text, uses).map_err(|(line, excess)| {
+            Error::Invalid(format!("{}({line}): {excess}.", self.files[index].name))
         })?;
         let (mut renamed, mut copied) = (String::with_capacity(text.len()), 0);
         for include in includes {

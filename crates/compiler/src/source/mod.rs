@@ -46,7 +46,7 @@ impl Unit {
         let mut uses = scan::Uses::default();
         let defines = defines::directives(&request.defines)?;
         scan::scan(&defines, &mut uses)
-            .map_err(|line| Error::Invalid(format!("Brackets nest too deeply in define number {line}.")))?;
+            .map_err(|(_, excess)| Error::Invalid(format!("In a define, {excess}.")))?;
         let files = includes::gather(request, &directories, &mut uses)?;
         let prelude = support_for(uses) + &defines;
 

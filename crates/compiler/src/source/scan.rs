@@ -53,10 +53,10 @@ impl Uses {
     }
 }
 
-/// Fails with the line on which brackets nest too deeply.
-pub fn scan(text: &str, uses: &mut Uses) -> Result<Vec<Include>, usize> {
+/// Fails with the line that passes a limit, and which limit that is.
+pub fn scan(text: &str, uses: &mut Uses) -> Result<Vec<Include>, (usize, String)> {
     let mut includes = Vec::new();
-    let (mut window, mut depth) = ([""; 4], 0usize);
+    let (mut window, mut depth, mut run) = ([""; 4], 0usize, 0);
     for token in lexer::code(text) {
         window = [window[1], window[2], window[3], token.text];
         match window {
@@ -87,9 +87,15 @@ pub fn scan(text: &str, uses: &mut Uses) -> Result<Vec<Include>, usize> {
             ")" | "]" | "}" => depth = depth.saturating_sub(1),
             _ => {}
         }
-        if depth > limits::NESTING {
-            return Err(1 + text[..token.start].matches('\n').count());
-        }
+        run = if matches!(token.text, ";" | "," | "{" | "}" | "#") { 0 } else { run + 1 };
+        let excess = match (depth > limits::NESTING, run > limits::EXPRESSION) {
+            (true, _) => format!("brackets nest more than {} deep, which is the limit", limits::NESTING),
+            (_, true) => {
+                format!("an expression has more than {} tokens, which is the limit", limits::EXPRESSION)
+            }
+            _ => continue,
+        };
+        return Err((1 + text[..token.start].matches('\n').count(), excess));
     }
     Ok(includes)
 }

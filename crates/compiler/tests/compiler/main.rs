@@ -17,15 +17,7 @@ const PTX: Target = Target { compute: 75, driver_version: 13000, code: CodeKind:
 const HOPPER: Target = Target { compute: 90, driver_version: 13000, code: CodeKind::Native };
 
 fn request_for(source: Source) -> Request {
-    Request {
-        source,
-        headers: Vec::new(),
-        defines: Vec::new(),
-        include_directories: Vec::new(),
-        options: Vec::new(),
-        instances: Vec::new(),
-        target: PTX,
-    }
+    Request::new(source, PTX)
 }
 
 fn request(text: impl AsRef<[u8]>) -> Request {

@@ -178,6 +178,9 @@ fn sources_past_the_limits_are_refused_and_at_the_limit_compile() {
     let nested = |depth| request(format!("__device__ int a = {}7{};", "(".repeat(depth), ")".repeat(depth)));
     assert_eq!(initial(&compiled(&nested(limits::NESTING)), "a"), 7i32.to_le_bytes());
     assert_says(compile(&nested(limits::NESTING + 1)), &["test.cu(1)", "1024"]);
+    let negated = |times| request(format!("__device__ int a = {}7;", "~".repeat(times)));
+    assert_eq!(initial(&compiled(&negated(limits::EXPRESSION - 6)), "a"), 7i32.to_le_bytes());
+    assert_says(compile(&negated(1 << 20)), &["test.cu(1)", "65536 tokens"]);
     assert_says(compile(&request(vec![b' '; limits::SOURCE + 1])), &["64 MiB"]);
     let headers = (0..=limits::INCLUDES).map(|index| (format!("{index}.h"), Vec::new())).collect();
     assert_says(compile(&Request { headers, ..request("") }), &["4096 files"]);
