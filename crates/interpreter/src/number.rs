@@ -127,8 +127,12 @@ impl Format {
         1 << (exponent + fraction)
     }
 
+    pub fn smallest_normal(self) -> u64 {
+        1 << self.fields().1
+    }
+
     pub fn is_subnormal(self, bits: u64) -> bool {
-        (1..1 << self.fields().1).contains(&(bits & (self.sign() - 1)))
+        (1..self.smallest_normal()).contains(&(bits & (self.sign() - 1)))
     }
 
     /// A subnormal becomes a zero of its sign, if `flush`.

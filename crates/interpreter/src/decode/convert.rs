@@ -58,8 +58,11 @@ impl Decoder<'_, '_, '_> {
     fn float_to_float(&mut self, to: Type, from: Type) -> Decoded {
         let whole = self.rounding("i");
         let style = self.style(to)?;
-        // `.ftz` acts only on the side that is a float.
-        let source = Style { flushes: style.flushes && from == Type::F32, ..Style::nearest(from)? };
+        // `.ftz` acts only on the side that is a float, and not at all on the way to a narrower format.
+        let source = Style {
+            flushes: style.flushes && from == Type::F32 && matches!(to, Type::F32 | Type::F64),
+            ..Style::nearest(from)?
+        };
         let style = Style { flushes: style.flushes && to == Type::F32, ..style };
         if style.is_packed() {
             return self.each([from; 2], move |[a, b]| {
@@ -72,6 +75,10 @@ impl Decoder<'_, '_, '_> {
         }
         self.each([from], move |[a]| {
             let value = source.read(a);
+            // This one conversion keeps a NaN's sign and payload.
+            if value.is_nan() && (to, from, style.saturates) == (Type::F16, Type::F64, false) {
+                return a >> 48 & 0x8000 | 0x7e00 | a >> 42 & 0x1ff;
+            }
             style.result(whole.map_or(value, |rounding| rounding.to_integer(value)))
         })
     }

@@ -42,7 +42,14 @@ impl Style {
             1.0.. if self.saturates => 1.0,
             _ => value,
         };
-        self.format.flush(self.format.narrow(value, self.rounding), self.flushes)
+        let (format, bits) = (self.format, self.format.narrow(value, self.rounding));
+        // See `Single::product`.
+        if self.flushes
+            && format.narrow(value * 2.0, self.rounding) & !format.sign() < 2 * format.smallest_normal()
+        {
+            return bits & format.sign();
+        }
+        bits
     }
 
     /// Applies `formula` to the operands, or to each half of packed ones.
@@ -73,6 +80,13 @@ impl Single {
     #[inline(always)]
     pub fn result(self, value: f32) -> u64 {
         if value.is_nan() { 0x7fff_ffff } else { self.read(value.to_bits().into()).to_bits() }.into()
+    }
+
+    /// The hardware also flushes a result that reaches the smallest normal number only because subnormals
+    /// round coarsely. The `doubled` result, which has all its bits, tells.
+    #[inline(always)]
+    fn product(self, value: f32, doubled: f32) -> u64 {
+        self.result(if doubled.abs().to_bits() < 2 * self.threshold { 0f32.copysign(value) } else { value })
     }
 }
 
@@ -134,13 +148,18 @@ impl Decoder<'_, '_, '_> {
         match (name, ty) {
             ("add", Type::F32) if plain => self.fast([ty; 2], move |[a, b]| f.result(f.read(a) + f.read(b))),
             ("sub", Type::F32) if plain => self.fast([ty; 2], move |[a, b]| f.result(f.read(a) - f.read(b))),
-            ("mul", Type::F32) if plain => self.fast([ty; 2], move |[a, b]| f.result(f.read(a) * f.read(b))),
-            ("fma", Type::F32) if plain => {
-                self.fast([ty; 3], move |[a, b, c]| f.result(f.read(a).mul_add(f.read(b), f.read(c))))
-            }
-            ("div", Type::F32) if plain && !approximate => {
-                self.fast([ty; 2], move |[a, b]| f.result(f.read(a) / f.read(b)))
-            }
+            ("mul", Type::F32) if plain => self.fast([ty; 2], move |[a, b]| {
+                let (a, b) = (f.read(a), f.read(b));
+                f.product(a * b, 2.0 * a * b)
+            }),
+            ("fma", Type::F32) if plain => self.fast([ty; 3], move |[a, b, c]| {
+                let (a, b, c) = (f.read(a), f.read(b), f.read(c));
+                f.product(a.mul_add(b, c), (2.0 * a).mul_add(b, 2.0 * c))
+            }),
+            ("div", Type::F32) if plain && !approximate => self.fast([ty; 2], move |[a, b]| {
+                let (a, b) = (f.read(a), f.read(b));
+                f.product(a / b, 2.0 * a / b)
+            }),
             ("sqrt", Type::F32) if plain => self.fast([ty], move |[a]| f.result(f.read(a).sqrt())),
             ("min" | "max", Type::F32) if plain => {
                 let least = name == "min";
