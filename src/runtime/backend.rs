@@ -48,7 +48,7 @@ impl Backend {
         gate::arm();
         if started == code::NO_DEVICE {
             return Err(Error::new(
-                Kind::Cuda,
+                Kind::LibraryMissing,
                 "The NVIDIA driver is installed, but it finds no device. Check nvidia-smi and \
                  CUDA_VISIBLE_DEVICES, and in a container, that the GPU is passed in.",
             ));

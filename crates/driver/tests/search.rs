@@ -42,6 +42,7 @@ fn run(name: &str, variables: &[(&str, &dyn AsRef<std::ffi::OsStr>)]) -> String 
 #[track_caller]
 fn assert_loads(output: &str, library: &Path) {
     assert!(output.contains(&format!("NVRTC: loaded from {}\n", library.display())), "{output}");
+    assert!(output.contains("builtins: true"), "{output}");
 }
 
 #[test]
@@ -56,6 +57,7 @@ fn seek() {
         println!("{missing}");
     }
     println!("{}", search::report());
+    println!("builtins: {}", fs::read_to_string("/proc/self/maps").unwrap().contains("libnvrtc-builtins"));
 }
 
 #[test]

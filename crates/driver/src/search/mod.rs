@@ -161,7 +161,9 @@ impl<T> Sought<T> {
                     // A second copy would bind to the first one's companions, which may be of another version.
                     self.fill(library, files)
                 } else {
-                    open_with_companions(&path, files).and_then(|library| self.fill(library, files))
+                    open_companions(&path, files)
+                        .and_then(|()| system::open(&path))
+                        .and_then(|library| self.fill(library, files))
                 };
                 match outcome {
                     Ok(found) => return Some(found),
@@ -222,10 +224,12 @@ impl<T> Sought<T> {
         // SAFETY: whoever called `new` vouched for libraries of this name.
         let table = unsafe { (self.piece.load)(library) }
             .map_err(|function| format!("it has no {function}, so it is older than CUDA 12"))?;
-        Ok(Found {
-            table,
-            path: system::path_of(library, self.piece.function).unwrap_or_else(|| files.library.into()),
-        })
+        let path = system::path_of(library, self.piece.function).unwrap_or_else(|| files.library.into());
+        // Whoever opened the library may not have needed its companions yet.
+        if path.is_absolute() && !files.companions.iter().all(|name| system::already_loaded(name).is_some()) {
+            open_companions(&path, files)?;
+        }
+        Ok(Found { table, path })
     }
 
     fn describe_places(&self, places: &Places) -> Vec<String> {
@@ -247,11 +251,8 @@ impl<T> Sought<T> {
 }
 
 /// Wheels and application folders are on no search path, so the library would not find its companions itself.
-fn open_with_companions(path: &Path, files: Files) -> Result<&'static Library, String> {
-    for companion in companions(path, files)? {
-        system::open(&companion)?;
-    }
-    system::open(path)
+fn open_companions(path: &Path, files: Files) -> Result<(), String> {
+    companions(path, files)?.iter().try_for_each(|companion| system::open(companion).map(drop))
 }
 
 fn companions(path: &Path, files: Files) -> Result<Vec<PathBuf>, String> {
