@@ -1,3 +1,5 @@
+using System.Diagnostics.CodeAnalysis;
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda.Lifetime;
@@ -7,6 +9,11 @@ internal sealed class AsyncCall
 {
     // About what a trip through the pump and the thread pool costs.
     private const uint Brief = 20;
+
+    // Native code polls without sleeping for this long, whichever thread waits.
+    private const uint Short = 1000;
+
+    private static int pollingCalls;
 
     private MooringWait wait;
 
@@ -38,6 +45,21 @@ internal sealed class AsyncCall
                 status = Slice(begin, SlicedWait.LaterSlice);
             }
 
+            // One call at a time polls on a pool thread, and so goes on without waking another when the work is short.
+            if (status == MooringStatus.Pending && Interlocked.CompareExchange(ref pollingCalls, 1, 0) == 0)
+            {
+                try
+                {
+                    await default(PoolThread);
+                    cancellation.ThrowIfCancellationRequested();
+                    status = Slice(resume, Short);
+                }
+                finally
+                {
+                    Volatile.Write(ref pollingCalls, 0);
+                }
+            }
+
             while (status == MooringStatus.Pending)
             {
                 TaskCompletionSource<bool> ready = Pump.Watch(wait.operation);
@@ -64,6 +86,21 @@ internal sealed class AsyncCall
         fixed (MooringWait* pinned = &wait)
         {
             return call(pinned);
+        }
+    }
+
+    /// <summary>Unlike <see cref="Task.Yield"/>, this leaves the caller's synchronisation context.</summary>
+    [SuppressMessage("Performance", "CA1822", Justification = "The compiler wants instance members.")]
+    private readonly struct PoolThread : INotifyCompletion
+    {
+        public bool IsCompleted => false;
+
+        public PoolThread GetAwaiter() => this;
+
+        public void OnCompleted(Action continuation) => ThreadPool.QueueUserWorkItem(static action => ((Action)action!)(), continuation);
+
+        public void GetResult()
+        {
         }
     }
 }
