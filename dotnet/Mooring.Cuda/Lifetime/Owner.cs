@@ -1,6 +1,7 @@
 using System.Diagnostics;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using System.Runtime.ConstrainedExecution;
 #if NET
 using System.Runtime.Loader;
 #endif
@@ -21,6 +22,7 @@ internal sealed class Owner
     private static readonly ConditionalWeakTable<object, Owner> Known = new();
 
     private readonly LinkedList<Action> endings = [];
+    private DomainEnd? lastToGo;
     private bool unloaded;
 
     /// <summary>The owner of this copy of the assembly. All other owners' instances end with it too.</summary>
@@ -81,7 +83,7 @@ internal sealed class Owner
         var domain = new Owner();
         if (!AppDomain.CurrentDomain.IsDefaultAppDomain())
         {
-            AppDomain.CurrentDomain.DomainUnload += (_, _) => domain.Unload();
+            domain.lastToGo = new DomainEnd(domain);
         }
 
         return domain;
@@ -132,5 +134,14 @@ internal sealed class Owner
         {
             ending();
         }
+    }
+
+    /// <summary>
+    /// A domain's unload finalizes even reachable objects, once it has aborted the domain's threads. Closing earlier, in
+    /// <see cref="AppDomain.DomainUnload"/>, would throw on those threads and so end the process.
+    /// </summary>
+    private sealed class DomainEnd(Owner domain) : CriticalFinalizerObject
+    {
+        ~DomainEnd() => domain.Unload();
     }
 }

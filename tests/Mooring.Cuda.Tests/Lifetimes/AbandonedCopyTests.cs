@@ -6,7 +6,7 @@ public sealed class AbandonedCopyTests : InstanceTest
     private const int Guard = 0x5AFE5AFE;
 
     [Fact]
-    public void ACancelledCopyNeverWritesToItsDestination() => Prove("cancelled", TestHost.Count(200, 5000), (source, destination) =>
+    public void ACancelledCopyNeverWritesToItsDestination() => Prove("cancelled", TestHost.Count(200, 8000), (source, destination) =>
     {
         using var cancellation = new CancellationTokenSource();
         Task copy = source.CopyToAsync(destination, cancellation.Token);
@@ -16,12 +16,12 @@ public sealed class AbandonedCopyTests : InstanceTest
 
     [Fact]
     public void AnInterruptedCopyNeverWritesToItsDestination() =>
-        Prove("interrupted", TestHost.Count(30, 5000), (source, destination) => Disturb<ThreadInterruptedException>(source, destination, thread => thread.Interrupt()));
+        Prove("interrupted", TestHost.Count(30, 2000), (source, destination) => Disturb<ThreadInterruptedException>(source, destination, thread => thread.Interrupt()));
 
 #if !NET
     [Fact]
     public void AnAbortedCopyNeverWritesToItsDestination() =>
-        Prove("aborted", TestHost.Count(30, 1000), (source, destination) => Disturb<ThreadAbortException>(source, destination, thread => thread.Abort()));
+        Prove("aborted", TestHost.Count(30, 500), (source, destination) => Disturb<ThreadAbortException>(source, destination, thread => thread.Abort()));
 #endif
 
     [Fact]

@@ -7,12 +7,17 @@ internal static class Plugin
     private static MainJob? job;
     private static Task? pending;
 
+    private static bool InAppDomain => !AppDomain.CurrentDomain.IsDefaultAppDomain();
+
     public static void Run(int seed)
     {
         gpu = CudaInstance.Open();
         job = new MainJob(gpu, seed);
         job.Run();
     }
+
+    // Optimised, this is a tail call, which leaves no frame of the plug-in on the stack.
+    public static CudaInstance OnlyOpen() => CudaInstance.Open();
 
     public static void RunAgain() => job!.Run();
 
@@ -37,14 +42,37 @@ internal static class Plugin
             {
                 gpu.Synchronize();
             }
-            catch (ObjectDisposedException)
+            catch (ObjectDisposedException) when (!InAppDomain)
             {
-                // The unload closed the instance, which ends the wait.
+                // A load context's unload ends the wait in this way. A domain's aborts the thread, which needs no handler.
             }
         })
         { IsBackground = true }.Start();
         Thread.Sleep(20);
     }
+
+#if !NET
+    /// <summary>Uses the instance from the plug-in's own unload handler, slowly, while a thread goes on using it too.</summary>
+    public static void ComputeUntilTheEnd(string evidence)
+    {
+        Run(1);
+        var other = new MainJob(gpu!, 2);
+        new Thread(() =>
+        {
+            while (true)
+            {
+                other.Run();
+            }
+        })
+        { IsBackground = true }.Start();
+        AppDomain.CurrentDomain.DomainUnload += (_, _) =>
+        {
+            Thread.Sleep(50);
+            RunAgain();
+            File.WriteAllText(evidence, "computed");
+        };
+    }
+#endif
 
     public static void SubscribeToEverything()
     {

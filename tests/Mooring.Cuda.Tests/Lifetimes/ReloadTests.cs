@@ -105,6 +105,16 @@ public sealed class ReloadTests
 
 #if NET
     [Fact]
+    public void AnInstanceThatAPluginHandsToItsHostStillClosesWithThePlugin()
+    {
+        var sandbox = new Sandbox();
+        using var gpu = (CudaInstance)sandbox.Call(Plugin.OnlyOpen)!;
+        gpu.Synchronize();
+        sandbox.Unload();
+        Assert.Throws<ObjectDisposedException>(gpu.Synchronize);
+    }
+
+    [Fact]
     public void UnloadingClosesTheInstanceAtOnceWhereverMooringWasLoaded()
     {
         // The last is the netstandard2.0 build, which finds load contexts by reflection.
@@ -130,6 +140,17 @@ public sealed class ReloadTests
         Assert.Throws<ObjectDisposedException>(gpu.Synchronize);
     }
 #else
+    [Fact]
+    [Isolated]
+    public void ADomainsInstancesLastUntilItsHandlersHaveRunAndItsThreadsAreAborted()
+    {
+        using var folder = new TemporaryFolder();
+        string evidence = Path.Combine(folder.Path, "evidence");
+        Sandbox.Once(null, Plugin.ComputeUntilTheEnd, evidence);
+        Assert.Equal("computed", File.ReadAllText(evidence));
+        Assert.Equal(0, CudaDiagnostics.Snapshot().LiveInstances);
+    }
+
     [Fact]
     public void ExceptionsCrossADomainBoundaryIntact()
     {
@@ -167,22 +188,27 @@ public sealed class ReloadTests
     private static void LoadColdThenWarm()
     {
         int depth = TestHost.OnEmulator ? 2 : 1024;
-        double Load(bool cold, bool newFolder)
-        {
-            using TemporaryFolder? folder = newFolder ? Sandbox.Deploy() : null;
-            return (double)Sandbox.Once(folder?.Path, SampleKeptVolume, depth, cold)!;
-        }
-
-        double first = Load(cold: true, newFolder: false);
+        double first = (double)Sandbox.Once(null, SampleKeptVolume, depth, true)!;
         long compiles = CudaDiagnostics.Snapshot().Compilations;
+        TestHost.Report($"a first load with a {depth} MiB volume takes {first:F0} ms");
         foreach (bool newFolder in new[] { false, true })
         {
-            double[] later = [.. Enumerable.Range(0, TestHost.Count(1, 5)).Select(_ => Load(cold: false, newFolder)).OrderBy(time => time)];
-            double warm = later[later.Length / 2];
-            TestHost.Report($"{depth} MiB kept: first load {first:F0} ms, {Sandbox.Kind} reload{(newFolder ? " from a new folder" : "")} {warm:F1} ms ({100 * warm / first:F1}%)");
+            double[][] reloads = [.. Enumerable.Range(0, TestHost.Count(1, 5)).Select(_ => LoadWarm(depth, newFolder))];
+            string Median(int run) => reloads.Select(times => times[run]).OrderBy(time => time).ElementAt(reloads.Length / 2) is var time ? $"{time:F2} ms ({time / first:P2})" : "";
+            TestHost.Report($"each {Sandbox.Kind} reload{(newFolder ? " from a new folder" : "")} takes {Median(0)}, or {Median(1)} without the JIT");
         }
 
         Assert.Equal(compiles, CudaDiagnostics.Snapshot().Compilations);
+    }
+
+    // The second run does the same work with a new instance, and finds its methods compiled.
+    private static double[] LoadWarm(int depth, bool newFolder)
+    {
+        using TemporaryFolder? folder = newFolder ? Sandbox.Deploy() : null;
+        var sandbox = new Sandbox(folder?.Path);
+        double[] times = [(double)sandbox.Call(SampleKeptVolume, depth, false)!, (double)sandbox.Call(SampleKeptVolume, depth, false)!];
+        sandbox.Unload();
+        return times;
     }
 
     // Gives the time from the first call into Mooring to the first result, less the making of the volume's data.
