@@ -31,6 +31,14 @@ pub enum MooringScalar {
 /// In the order of `MooringScalar`, from 1.
 const SCALARS: [Scalar; 13] = [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64];
 
+const _: () = {
+    let mut index = 0;
+    while index < SCALARS.len() {
+        assert!(SCALARS[index] as usize == index, "`MooringElement::of` relies on `Scalar`'s order");
+        index += 1;
+    }
+};
+
 /// The type of a value, or of a buffer's or texture's elements. A complex number has two lanes.
 #[ffi_type]
 #[repr(C)]
@@ -65,9 +73,9 @@ impl MooringElement {
         Ok(element)
     }
 
+    #[inline(always)]
     pub(crate) fn of(element: Element) -> Self {
-        let scalar =
-            SCALARS.iter().position(|&scalar| Some(scalar) == element.scalar).map_or(0, |index| index + 1);
+        let scalar = element.scalar.map_or(0, |scalar| scalar as usize + 1);
         Self { scalar: scalar as u16, lanes: element.lanes.into(), size: element.size as u32 }
     }
 }

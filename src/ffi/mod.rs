@@ -25,6 +25,7 @@ pub mod instance;
 pub mod interop;
 pub mod kept;
 pub mod kernel;
+pub mod launch;
 pub mod library;
 mod marshal;
 pub mod module;
@@ -73,6 +74,7 @@ pub fn inventory() -> Inventory {
         module::register,
         variable::register,
         kernel::register,
+        launch::register,
         blas::register,
         fft::register,
         graph::register,

@@ -138,11 +138,28 @@ impl Table {
         if id.0 != 0 {
             return self.owned(owner, id, "stream");
         }
-        let own = match self.entries.get(owner.0).map(|entry| &entry.held) {
-            Some(Held::Other(object)) => object.downcast_ref::<Instance>(),
-            _ => None,
-        };
-        own.map(|instance| instance.stream.clone()).ok_or_else(closed)
+        self.own_stream(owner).cloned().ok_or_else(closed)
+    }
+
+    /// An object and its owner, without the cost of a reference count or of an explanation.
+    #[inline(always)]
+    pub fn peek<T: Object>(&self, id: MooringId) -> Option<(&T, Owner)> {
+        let entry = self.entries.get(self.key(id))?;
+        Some((entry.peek()?, entry.owner))
+    }
+
+    /// [`Self::stream`], in the manner of [`Self::peek`].
+    #[inline(always)]
+    pub fn peek_stream(&self, owner: Owner, id: MooringId) -> Option<&Stream> {
+        match id.0 {
+            0 => self.own_stream(owner).map(|stream| &**stream),
+            _ => self.peek(id).filter(|found| found.1 == owner).map(|found| found.0),
+        }
+    }
+
+    #[inline(always)]
+    fn own_stream(&self, owner: Owner) -> Option<&Arc<Stream>> {
+        Some(&self.entries.get(owner.0)?.peek::<Instance>()?.stream)
     }
 
     fn unlink(&mut self, key: DefaultKey) -> Option<Entry> {
@@ -160,6 +177,14 @@ fn closed() -> Error {
 }
 
 impl Entry {
+    #[inline(always)]
+    fn peek<T: Object>(&self) -> Option<&T> {
+        match &self.held {
+            Held::Resource(resource) => (&**resource as &dyn Any).downcast_ref(),
+            Held::Other(object) => object.downcast_ref(),
+        }
+    }
+
     #[inline]
     fn object<T: Object>(&self, name: &str) -> Result<Arc<T>> {
         let object: Arc<dyn Any + Send + Sync> = match &self.held {

@@ -90,7 +90,7 @@ pub unsafe extern "C" fn mooring_variable_bind(
     guard(|| unsafe {
         let name = text(name, "name")?;
         let view =
-            (view != 0).then(|| super::kernel::view_of(view & 0xff, (view >> 8).into())).transpose()?;
+            (view != 0).then(|| super::launch::view_of(view & 0xff, (view >> 8).into())).transpose()?;
         let (module, stream, owner) = table::with_stream::<Module>(module, "module", stream)?;
         let resource = table::read().owned_resource(owner, resource, "resource")?;
         waiting(wait, owner, |wait| module.bind(&stream, name, resource, view, wait))

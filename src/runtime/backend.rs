@@ -19,6 +19,8 @@ pub struct Backend {
     /// Whether a pooled block may serve a slightly smaller request. Slack would hide small overruns from
     /// the emulator's bounds check.
     pub allows_slack: bool,
+    /// How many streams to have the driver make room for in a new context.
+    pub reserved_streams: usize,
     /// As `cuDriverGetVersion` gives it.
     pub version: u32,
     devices: Vec<OnceCell<Device>>,
@@ -66,6 +68,7 @@ impl Backend {
             is_emulator,
             code: if is_emulator { CodeKind::Ptx } else { CodeKind::Native },
             allows_slack: !is_emulator,
+            reserved_streams: if is_emulator { 0 } else { 100 },
             version: version as u32,
             devices: (0..count).map(|_| OnceCell::new()).collect(),
         })

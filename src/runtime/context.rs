@@ -17,7 +17,7 @@ use super::device::{self, Device};
 use super::error::{Error, Kind, Result};
 use super::module::CodeCache;
 use super::pool::Pool;
-use super::stream_pool::StreamPool;
+use super::stream_pool::{self, StreamPool};
 use super::transfer::Staging;
 use super::{gate, Raw};
 
@@ -119,6 +119,7 @@ impl ContextSlot {
             attachments: Attachments::default(),
         }));
         self.current.store(ptr::from_ref(context).cast_mut(), Ordering::Release);
+        stream_pool::reserve(&context.enter()?);
         Ok(context)
     }
 }
@@ -147,7 +148,7 @@ impl Context {
     }
 
     /// Makes this very context current, after checking that it still exists.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&'static self) -> Result<Scope> {
         if let Some(fault) = self.device.fault.get() {
             return Err(fault.clone());

@@ -46,8 +46,9 @@ impl Stream {
         stream
     }
 
+    /// The timeline that it last had, whose context may be lost.
     #[inline]
-    fn last_timeline(&self) -> &'static Timeline {
+    pub fn last_timeline(&self) -> &'static Timeline {
         // SAFETY: the pointer is always a leaked `Timeline`.
         unsafe { &*self.timeline.load(Ordering::Acquire) }
     }

@@ -43,10 +43,7 @@ impl TimelineLease {
                 }
             }
         }
-        let (mut raw, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
-        // SAFETY: the output is valid.
-        unsafe { cuda!(scope, cuStreamCreate(&mut raw, flags)) }?;
-        Ok(Self::around(scope.context, raw, false))
+        Ok(Self::around(scope.context, create(scope)?, false))
     }
 
     /// A timeline for a driver stream. A `foreign` one is neither pooled nor destroyed.
@@ -73,6 +70,23 @@ impl Drop for TimelineLease {
             drop(idle);
             retire(self.0);
         }
+    }
+}
+
+fn create(scope: &Scope) -> Result<sys::CUstream> {
+    let (mut raw, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+    // SAFETY: the output is valid.
+    unsafe { cuda!(scope, cuStreamCreate(&mut raw, flags)) }.map(|()| raw)
+}
+
+/// About every fortieth new stream makes the driver grow a table, which waits for every running kernel and holds
+/// up other threads' launches. The table never shrinks, so it is grown while the context is new.
+pub fn reserve(scope: &Scope) {
+    let streams: Vec<_> =
+        (0..scope.device.backend.reserved_streams).map_while(|_| create(scope).ok()).collect();
+    for stream in streams {
+        // SAFETY: the stream is ours, and has no work.
+        unsafe { (scope.driver.cuStreamDestroy_v2)(stream) };
     }
 }
 

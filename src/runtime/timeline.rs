@@ -17,6 +17,7 @@ use super::context::{cuda, Context};
 use super::error::Result;
 use super::module::RecentLaunches;
 use super::usage::{Access, Tracked, Uses};
+use super::wait::Wait;
 use super::Raw;
 
 /// Never freed, so that a [`Mark`] is a plain value. It is reused, and its epochs only grow.
@@ -28,6 +29,8 @@ pub struct Timeline {
     /// A foreign stream may be destroyed as soon as it is given back, so its work is fenced at once.
     pub(super) foreign: AtomicBool,
     epoch: AtomicU64,
+    /// The epoch that an [`OpenEpoch`] holds, or 0.
+    held: AtomicU64,
     /// The latest epoch that has work.
     used: AtomicU64,
     completed: AtomicU64,
@@ -55,6 +58,18 @@ pub struct Mark {
 
 pub type Marks = SmallVec<[Mark; 2]>;
 
+/// Keeps an epoch's fence from being recorded, so that work enqueued meanwhile is covered by the epoch's marks.
+pub struct OpenEpoch {
+    pub mark: Mark,
+}
+
+impl Drop for OpenEpoch {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.mark.timeline.held.store(0, Ordering::Release);
+    }
+}
+
 impl Timeline {
     pub(super) fn new(context: &'static Context, index: u32) -> Self {
         Self {
@@ -63,6 +78,7 @@ impl Timeline {
             raw: AtomicPtr::default(),
             foreign: AtomicBool::new(false),
             epoch: AtomicU64::new(1),
+            held: AtomicU64::new(0),
             used: AtomicU64::new(0),
             completed: AtomicU64::new(0),
             fences: Mutex::default(),
@@ -111,6 +127,27 @@ impl Timeline {
         Ok(mark)
     }
 
+    /// Holds the current epoch open, unless another thread is doing so or is closing it. The holder must not
+    /// record a fence here.
+    #[inline(always)]
+    pub fn hold_epoch(&'static self) -> Option<OpenEpoch> {
+        let epoch = self.epoch.load(Ordering::Relaxed);
+        self.held.compare_exchange(0, epoch, Ordering::SeqCst, Ordering::Relaxed).ok()?;
+        let open = OpenEpoch { mark: Mark { timeline: self, epoch } };
+        // Either this sees the epoch closed, or `close_epoch` sees it held.
+        (self.epoch.load(Ordering::SeqCst) == epoch && !self.foreign.load(Ordering::Relaxed)).then_some(open)
+    }
+
+    /// Starts a new epoch, and gives the old one once nothing more can be enqueued in it.
+    pub fn close_epoch(&self) -> Result<u64> {
+        let epoch = self.epoch.fetch_add(1, Ordering::SeqCst);
+        let is_closed = || !(1..=epoch).contains(&self.held.load(Ordering::SeqCst));
+        if !is_closed() {
+            Wait::unbounded().deadline().holds(|| Ok(is_closed()))?;
+        }
+        Ok(epoch)
+    }
+
     /// A mark after everything enqueued so far, by anyone.
     #[inline]
     pub fn mark(&'static self) -> Mark {
@@ -153,6 +190,7 @@ impl Timeline {
     }
 
     fn record_fence(&self, fences: &mut Fences) -> Result<(u64, Raw<sys::CUevent>)> {
+        let epoch = self.close_epoch()?;
         let event = match fences.spare.pop() {
             Some(event) => event,
             None => {
@@ -162,7 +200,6 @@ impl Timeline {
                 Raw(event)
             }
         };
-        let epoch = self.epoch.fetch_add(1, Ordering::SeqCst);
         // SAFETY: the event is ours, and a stream with unfinished marks is not destroyed.
         unsafe { cuda!(self.context, cuEventRecord(event.0, self.raw())) }
             .inspect_err(|_| fences.spare.push(event))?;

@@ -98,6 +98,13 @@ impl Usage {
         &self.hints[timeline.index as usize % self.hints.len()]
     }
 
+    /// Whether a shared use at `mark` has been noted already, and has nothing to wait for.
+    #[inline(always)]
+    pub fn has_noted(&self, mark: Mark) -> bool {
+        self.hint(mark.timeline).load(Ordering::Acquire) == hint_for(mark)
+            && ptr::eq(self.context, mark.timeline.context)
+    }
+
     fn clear_hints(&self) {
         self.hints.iter().for_each(|hint| hint.store(0, Ordering::Release));
     }
@@ -120,7 +127,7 @@ impl Usage {
 
     #[inline]
     pub fn note(&self, mark: Mark, access: Access) {
-        if access == Access::Exclusive || self.hint(mark.timeline).load(Ordering::Acquire) != hint_for(mark) {
+        if access == Access::Exclusive || !self.has_noted(mark) {
             self.note_locked(mark, access);
         }
     }

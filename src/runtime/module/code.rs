@@ -12,6 +12,7 @@ use mooring_driver::{code, sys};
 
 use crate::runtime::buffer::Buffer;
 use crate::runtime::context::{cuda, Scope};
+use crate::runtime::device::LaunchLimits;
 use crate::runtime::error::{Error, Kind, Result};
 use crate::runtime::release::Release;
 use crate::runtime::stream_pool::TimelineLease;
@@ -44,6 +45,15 @@ pub struct Function {
     pub static_shared_bytes: u32,
     /// Whether it has been allowed the device's largest shared memory.
     pub has_large_shared: AtomicBool,
+}
+
+impl Function {
+    /// Whether it can be launched with this much dynamic shared memory, as it stands.
+    #[inline]
+    pub fn allows(&self, dynamic_bytes: u32, limits: &LaunchLimits) -> bool {
+        dynamic_bytes + self.static_shared_bytes <= limits.shared_bytes
+            || self.has_large_shared.load(Ordering::Acquire)
+    }
 }
 
 #[derive(Clone, Copy)]

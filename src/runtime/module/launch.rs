@@ -8,8 +8,9 @@ use std::sync::Arc;
 use mooring_compiler::{KernelInfo, Parameter};
 use mooring_driver::sys::{self, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES};
 
-use super::arguments::{Arguments, Signature};
+use super::arguments::{pack, Arguments, Packed};
 use super::code::Function;
+use super::quick::Signature;
 use super::recent::Name;
 use super::shape::{Checked, Shape};
 use super::{Module, State};
@@ -22,10 +23,10 @@ use crate::runtime::wait::Wait;
 use crate::runtime::Raw;
 
 pub struct Kernel {
-    module: Arc<Module>,
-    index: usize,
-    name: Name,
-    pub signature: Signature,
+    pub(super) module: Arc<Module>,
+    pub(super) index: usize,
+    pub(super) name: Name,
+    pub(super) signature: Option<Signature>,
 }
 
 struct Launch<'a> {
@@ -52,7 +53,7 @@ impl Kernel {
             );
             return Err(Error::new(Kind::Cuda, message));
         };
-        Ok(Self { name: Name::of(&info.name), signature: Signature::new(info, parameters), module, index })
+        Ok(Self { name: Name::of(&info.name), signature: Signature::new(parameters), module, index })
     }
 
     pub fn info(&self) -> &KernelInfo {
@@ -64,7 +65,6 @@ impl Kernel {
         self.info().parameters.as_deref().unwrap_or_default()
     }
 
-    #[inline(always)]
     pub fn launch(
         &self,
         stream: &Stream,
@@ -76,21 +76,20 @@ impl Kernel {
         let timeline = stream.timeline(&scope)?;
         let state = self.module.state(&scope, wait)?;
         let function = &state.code.functions[self.index];
-        let (packed, uses) = arguments.finish(&scope)?;
+        let Packed { bytes, uses } = &pack(&scope, self.info(), arguments)?;
         let shape = shape.check(function, &scope.device.limits).map_err(|error| self.blame(error))?;
-        if shape.grid.contains(&0) {
+        if shape.is_empty() {
             return Ok(());
         }
         allow_shared_bytes(&scope, function, shape.shared_bytes)?;
 
         let raw = function.raw;
         if let Some(recorder) = &stream.recorder {
-            let packed = packed.to_vec();
+            let packed = bytes.to_vec();
             let step = Box::new(move |timeline: &'static Timeline| enqueue(timeline, raw, shape, &packed));
             return recorder.record(&scope, Access::Shared, uses, step, |held| held.add_module(&self.module));
         }
-        timeline
-            .run(Launch { module: &state, arguments: uses }, |_| enqueue(timeline, raw, shape, packed))?;
+        timeline.run(Launch { module: &state, arguments: uses }, |_| enqueue(timeline, raw, shape, bytes))?;
         timeline.recent.push(self.name);
         Ok(())
     }
@@ -131,9 +130,7 @@ impl Kernel {
 #[inline]
 fn allow_shared_bytes(scope: &Scope, function: &Function, dynamic_bytes: u32) -> Result<()> {
     let limits = &scope.device.limits;
-    if dynamic_bytes + function.static_shared_bytes > limits.shared_bytes
-        && !function.has_large_shared.load(Ordering::Acquire)
-    {
+    if !function.allows(dynamic_bytes, limits) {
         let most = limits.most_shared_bytes.saturating_sub(function.static_shared_bytes) as i32;
         // SAFETY: the function is live.
         unsafe {
@@ -147,8 +144,13 @@ fn allow_shared_bytes(scope: &Scope, function: &Function, dynamic_bytes: u32) ->
     Ok(())
 }
 
-#[inline]
-fn enqueue(timeline: &Timeline, function: Raw<sys::CUfunction>, shape: Checked, packed: &[u8]) -> Result<()> {
+#[inline(always)]
+pub(super) fn enqueue(
+    timeline: &Timeline,
+    function: Raw<sys::CUfunction>,
+    shape: Checked,
+    packed: &[u8],
+) -> Result<()> {
     const BUFFER_POINTER: *mut c_void = ptr::without_provenance_mut(1);
     const BUFFER_SIZE: *mut c_void = ptr::without_provenance_mut(2);
     let mut size = packed.len();

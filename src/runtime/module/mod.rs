@@ -8,6 +8,7 @@ mod cache;
 mod code;
 mod convert;
 mod launch;
+mod quick;
 mod recent;
 mod shape;
 mod variables;
@@ -18,10 +19,11 @@ use std::sync::Arc;
 use mooring_compiler::{Image, Request};
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-pub use arguments::Arguments;
+pub use arguments::{Argument, Arguments};
 pub use cache::CodeCache;
 pub use convert::check_pointer;
 pub use launch::Kernel;
+pub use quick::{Block, VALUE_BYTES};
 pub use recent::RecentLaunches;
 pub use shape::Shape;
 

@@ -223,6 +223,8 @@ impl Module {
         });
         let resolved = super::convert::resolve(&scope, resource.clone(), view, &ty, variable.global.bytes)
             .map_err(|error| variable.blame(error))?;
+        // A quick launch that has checked the old bindings must not come after the new one.
+        timeline.close_epoch()?;
         upload(&scope, timeline, &variable.range(0, 8)?, &resolved.word.to_le_bytes(), wait)?;
         state.settings.values.retain(|value| value.symbol != symbol);
         state.settings.bindings.retain(|binding| binding.symbol != symbol);

@@ -1,0 +1,198 @@
+//! Launches.
+
+use interoptopus::{ffi_function, ffi_type};
+
+use super::element::MooringElement;
+use super::guard::guard;
+use super::marshal::array;
+use super::operation::{waiting, MooringWait};
+use super::status::MooringStatus;
+use super::table::{self, MooringId, Owner, Table};
+use crate::runtime::buffer::Buffer;
+use crate::runtime::error::{Error, Result};
+use crate::runtime::module::{Argument, Arguments, Block, Kernel, Shape, VALUE_BYTES};
+use crate::runtime::resource::View;
+
+#[ffi_type]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MooringArgumentKind {
+    /// A number or struct of type `element`. Up to 16 bytes lie in `value` and `offset`; for more, `value`
+    /// is their address.
+    Value = 1,
+    /// `value` is a buffer's id, and `offset` a byte in it.
+    Buffer = 2,
+    /// `value` is a texture's id, passed as a `cudaTextureObject_t`.
+    Texture = 3,
+    /// `value` is a texture's id, and `offset` a mipmap level, passed as a `cudaSurfaceObject_t`.
+    Surface = 4,
+    /// `value` is a buffer or texture that the kernel reaches some other way. It takes no parameter's place.
+    Uses = 5,
+    /// A null pointer.
+    Null = 6,
+}
+
+#[ffi_type]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MooringArgument {
+    pub value: u64,
+    pub offset: u64,
+    pub element: MooringElement,
+    /// A `MooringArgumentKind`.
+    pub kind: u32,
+}
+
+/// With an all-zero block, the grid is a number of threads, and Mooring picks blocks that cover them.
+#[ffi_type]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MooringLaunchShape {
+    pub grid_x: u64,
+    pub grid_y: u64,
+    pub grid_z: u64,
+    pub block_x: u32,
+    pub block_y: u32,
+    pub block_z: u32,
+    /// Dynamic shared memory for each block.
+    pub shared_bytes: u32,
+}
+
+pub(super) fn view_of(kind: u32, offset: u64) -> Result<View> {
+    use MooringArgumentKind::*;
+    match kind {
+        _ if kind == Buffer as u32 => Ok(View::Pointer(offset as usize)),
+        _ if kind == Texture as u32 => Ok(View::Texture),
+        _ if kind == Surface as u32 => Ok(View::Surface(offset as usize)),
+        _ if kind == Uses as u32 => Ok(View::Hidden),
+        _ => Err(Error::argument(format!("{kind} is not a kind of argument, or it is unset."))),
+    }
+}
+
+impl MooringLaunchShape {
+    #[inline(always)]
+    fn read(&self) -> Shape {
+        let is_given = self.block_x | self.block_y | self.block_z != 0;
+        Shape {
+            grid: [self.grid_x, self.grid_y, self.grid_z],
+            block: is_given.then_some([self.block_x, self.block_y, self.block_z]),
+            shared_bytes: self.shared_bytes,
+        }
+    }
+}
+
+impl MooringArgument {
+    #[inline(always)]
+    fn is(&self, kind: MooringArgumentKind) -> bool {
+        self.kind == kind as u32
+    }
+
+    #[inline(always)]
+    fn inline_value(&self) -> &[u8; VALUE_BYTES] {
+        // SAFETY: the first two fields are that many bytes.
+        unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+
+    /// # Safety
+    /// A large value's address follows the ABI's rule for pointers.
+    unsafe fn read(&self, table: &Table, owner: Owner) -> Result<Argument<'_>> {
+        if self.is(MooringArgumentKind::Value) {
+            let element = self.element.read()?;
+            let bytes = match self.inline_value().get(..element.size) {
+                Some(bytes) => bytes,
+                // SAFETY: the caller's promise.
+                None => unsafe { array(self.value as *const u8, element.size as u64, "value") }?,
+            };
+            Ok(Argument::Value(element, bytes))
+        } else if self.is(MooringArgumentKind::Null) {
+            Ok(Argument::Null)
+        } else {
+            let view = view_of(self.kind, self.offset)?;
+            Ok(Argument::Resource(table.owned_resource(owner, MooringId(self.value), "the resource")?, view))
+        }
+    }
+}
+
+/// Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
+/// again after a lost context.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_kernel_launch(
+    kernel: u64,
+    shape: *const MooringLaunchShape,
+    arguments: *const MooringArgument,
+    count: u32,
+    stream: u64,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let (shape, arguments) =
+            (&array(shape, 1, "shape")?[0], array(arguments, count.into(), "arguments")?);
+        let (kernel, stream) = (MooringId(kernel), MooringId(stream));
+        let is_first_slice = wait.is_null() || (wait.is_aligned() && (*wait).operation == 0);
+        let quick = if is_first_slice { launch_quickly(kernel, shape, arguments, stream) } else { None };
+        quick.unwrap_or_else(|| launch(kernel, shape, arguments, stream, wait))
+    })
+}
+
+#[inline(always)]
+fn launch_quickly(
+    kernel: MooringId,
+    shape: &MooringLaunchShape,
+    arguments: &[MooringArgument],
+    stream: MooringId,
+) -> Option<Result<()>> {
+    let table = table::read();
+    let (kernel, owner) = table.peek::<Kernel>(kernel)?;
+    let (launch, signature) = kernel.begin_quick(table.peek_stream(owner, stream)?, shape.read())?;
+    if arguments.len() != signature.slots.len() {
+        return None;
+    }
+    let mut block = Block::default();
+    for (slot, argument) in signature.slots.iter().zip(arguments) {
+        if argument.is(MooringArgumentKind::Buffer) {
+            let (buffer, _) =
+                table.peek::<Buffer>(MooringId(argument.value)).filter(|found| found.1 == owner)?;
+            block.put_buffer(slot, &launch, buffer, argument.offset as usize)?;
+        } else if !argument.is(MooringArgumentKind::Value) {
+            return None;
+        } else if slot.exact.is_some_and(|exact| MooringElement::of(exact) == argument.element) {
+            block.put_exact(slot, *argument.inline_value());
+        } else {
+            block.put_converted(slot, argument.element.read().ok()?, *argument.inline_value())?;
+        }
+    }
+    drop(table);
+    launch.run(&block)
+}
+
+/// # Safety
+/// The ABI's rule for pointers, for `wait` and for large values.
+#[inline(never)]
+unsafe fn launch(
+    kernel: MooringId,
+    shape: &MooringLaunchShape,
+    given: &[MooringArgument],
+    stream: MooringId,
+    wait: *mut MooringWait,
+) -> Result<()> {
+    let mut arguments = Arguments::new();
+    let table = table::read();
+    let (kernel, owner) = table.get::<Kernel>(kernel, "kernel")?;
+    let stream = table.stream(owner, stream)?;
+    for (index, argument) in given.iter().enumerate() {
+        let blame =
+            |error: Error| error.about(format_args!("Argument {} of {}", index + 1, kernel.info().name));
+        // SAFETY: the caller's promise.
+        arguments.push(unsafe { argument.read(&table, owner) }.map_err(blame)?);
+    }
+    drop(table);
+    // SAFETY: the caller's promise.
+    unsafe { waiting(wait, owner, |wait| kernel.launch(&stream, shape.read(), &mut arguments, wait)) }
+}
+
+super::exports! {
+    functions: mooring_kernel_launch;
+    types: MooringArgumentKind;
+}
