@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
 
@@ -8,6 +9,7 @@ public sealed unsafe partial class CudaDevice
 {
     private static readonly Dictionary<uint, CudaDevice> Known = [];
 
+    [MethodImpl(Jit.Quickly)]
     private CudaDevice(MooringDeviceInfo info)
     {
         Number = info.device;
@@ -77,6 +79,7 @@ public sealed unsafe partial class CudaDevice
     /// <summary>One of the emulator's devices.</summary>
     internal static CudaDevice Emulated(int ordinal) => Find(NativeMethods.MOORING_DEVICE_EMULATOR + (uint)ordinal);
 
+    [MethodImpl(Jit.Quickly)]
     private static CudaDevice Find(uint number)
     {
         NativeLoader.EnsureLoaded();

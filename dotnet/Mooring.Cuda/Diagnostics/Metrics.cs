@@ -1,5 +1,6 @@
 #if NET
 using System.Diagnostics.Metrics;
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
@@ -17,6 +18,7 @@ internal static class Metrics
         }
     }
 
+    [MethodImpl(Jit.Quickly)]
     private static void Publish()
     {
         var meter = new Meter("Mooring.Cuda");

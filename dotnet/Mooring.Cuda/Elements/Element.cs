@@ -1,4 +1,5 @@
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
@@ -12,6 +13,7 @@ internal static class Element<T>
 
 internal static class Element
 {
+    [MethodImpl(Jit.Quickly)]
     public static MooringElement Describe(Type type, int size)
     {
         // By name, because netstandard2.0 has few of these.
@@ -28,6 +30,7 @@ internal static class Element
     }
 
     // An enum has its underlying type's code.
+    [MethodImpl(Jit.Quickly)]
     private static MooringScalar ScalarOf(Type type) => Type.GetTypeCode(type) switch
     {
         TypeCode.Boolean => MooringScalar.Bool,

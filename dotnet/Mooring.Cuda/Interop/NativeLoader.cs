@@ -45,6 +45,7 @@ internal static class NativeLoader
         }
     }
 
+    [MethodImpl(Jit.Quickly)]
     private static void Load()
     {
         Require64Bit(IntPtr.Size);
@@ -96,6 +97,7 @@ internal static class NativeLoader
         return Marshal.PtrToStringAnsi((IntPtr)release);
     }
 
+    [MethodImpl(Jit.Quickly)]
     private static IntPtr FindOrLoad(List<string> tried)
     {
         IntPtr library = SystemLoader.FindLoaded(FileName);

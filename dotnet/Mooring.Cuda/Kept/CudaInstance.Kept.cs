@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
 
@@ -20,6 +21,7 @@ public sealed unsafe partial class CudaInstance
         where T : unmanaged => DeviceBuffer<T>.Adopt(this, FindOrKeep(name, version, isTexture: false, Element<T>.Value, factory));
 
     /// <summary>Gives a new id for a kept buffer or texture.</summary>
+    [MethodImpl(Jit.Quickly)]
     internal ResourceHandle FindOrKeep(string name, string version, bool isTexture, MooringElement element, Func<CudaResource> factory)
     {
         Require.NotNull(factory);

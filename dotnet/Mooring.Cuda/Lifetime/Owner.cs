@@ -39,6 +39,7 @@ internal sealed class Owner
     public bool HasUnloaded => Volatile.Read(ref unloaded);
 
     /// <summary>The owner that an assembly, a load context or the current domain stands for.</summary>
+    [MethodImpl(Jit.Quickly)]
     public static Owner Of(object? owner) => owner switch
     {
         null => Library,
@@ -73,6 +74,7 @@ internal sealed class Owner
         }
     }
 
+    [MethodImpl(Jit.Quickly)]
     private static Owner OfLibrary()
     {
         if (OwnContext is not null && IsCollectible(OwnContext))
@@ -101,6 +103,7 @@ internal sealed class Owner
     private static bool IsCollectible(object context) => LoadContext!.GetProperty("IsCollectible")?.GetValue(context) is true;
 #endif
 
+    [MethodImpl(Jit.Quickly)]
     private static Owner Watch(object context)
     {
         var owner = new Owner();

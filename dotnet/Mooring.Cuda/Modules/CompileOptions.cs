@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Mooring.Cuda.Interop;
 
@@ -29,6 +30,7 @@ public sealed unsafe class CompileOptions
     public IList<string> TemplateInstances { get; } = [];
 
     /// <summary>Lends the native form of the options, which is null for none.</summary>
+    [MethodImpl(Jit.Quickly)]
     internal static T Lend<T>(CompileOptions? options, Use<T> use)
     {
         if (options is null)

@@ -211,7 +211,8 @@ public sealed class ReloadTests
         return times;
     }
 
-    // Gives the time from the first call into Mooring to the first result, less the making of the volume's data.
+    // Gives the time from the first call into Mooring to the first result, less the making of the volume's data. A first
+    // load also starts the driver, its context, NVRTC (with no disk cache) and cuBLAS.
     private static double SampleKeptVolume(int depth, bool cold)
     {
         const int Side = 512;
@@ -229,9 +230,11 @@ public sealed class ReloadTests
         module.BindTexture("volume", volume);
         DeviceBuffer<float> output = gpu.Allocate<float>(1);
         module.GetKernel("sample").Launch(new LaunchShape(1, 1), output, depth - 0.5f);
-        float[] result = output.ToArray();
+        DeviceBuffer<float> square = gpu.Allocate<float>(1);
+        gpu.Blas.Gemm(output.AsMatrix(1, 1), output.AsMatrix(1, 1), square.AsMatrix(1, 1));
+        float[] result = square.ToArray();
         clock.Stop();
-        Assert.Equal([depth - 1f], result);
+        Assert.Equal([(depth - 1f) * (depth - 1f)], result);
         return clock.Elapsed.TotalMilliseconds;
     }
 }
