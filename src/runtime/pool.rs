@@ -4,7 +4,6 @@
 //! used: their memory outlives a destroyed context, and their frees order only one stream.
 
 use std::collections::BTreeMap;
-use std::ptr;
 
 use parking_lot::Mutex;
 
@@ -77,9 +76,7 @@ impl Pool {
             let mut candidates = shelves.blocks.range((bytes, 0)..=(most, u64::MAX)).take(MOST_CANDIDATES);
             let found = candidates.find(|(_, block)| {
                 let before = busy.len();
-                busy.extend(
-                    block.marks.iter().copied().filter(|m| !m.is_done() && !ptr::eq(m.timeline, timeline)),
-                );
+                busy.extend(block.marks.iter().copied().filter(|mark| !mark.precedes(timeline)));
                 busy.len() == before
             });
             if let Some((&key, _)) = found {

@@ -141,11 +141,15 @@ impl Timeline {
     /// Starts a new epoch, and gives the old one once nothing more can be enqueued in it.
     pub fn close_epoch(&self) -> Result<u64> {
         let epoch = self.epoch.fetch_add(1, Ordering::SeqCst);
-        let is_closed = || !(1..=epoch).contains(&self.held.load(Ordering::SeqCst));
-        if !is_closed() {
-            Wait::unbounded().deadline().holds(|| Ok(is_closed()))?;
+        if self.is_held(epoch) {
+            Wait::unbounded().deadline().holds(|| Ok(!self.is_held(epoch)))?;
         }
         Ok(epoch)
+    }
+
+    #[inline]
+    fn is_held(&self, epoch: u64) -> bool {
+        (1..=epoch).contains(&self.held.load(Ordering::SeqCst))
     }
 
     /// A mark after everything enqueued so far, by anyone.
@@ -231,6 +235,13 @@ impl Mark {
     #[inline]
     pub fn is_done(self) -> bool {
         self.timeline.completed.load(Ordering::Acquire) >= self.epoch
+    }
+
+    /// Whether what is enqueued on `timeline` now follows the work with no wait. A launch that holds the
+    /// epoch open belongs to the work, and may not be on the stream yet.
+    #[inline]
+    pub fn precedes(self, timeline: &Timeline) -> bool {
+        self.is_done() || (ptr::eq(self.timeline, timeline) && !timeline.is_held(self.epoch))
     }
 
     /// Asks the driver whether the work has ended. The mark's context must be current. While another thread

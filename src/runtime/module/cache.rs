@@ -44,6 +44,8 @@ impl CodeCache {
         }
         let Some(code) = chosen.and_then(|at| loads.remove(at)) else { return Ok(None) };
         drop(loads);
+        // A quick launch of its last holder must not come after the reset.
+        timeline.close_epoch()?;
         code.reset(timeline)?;
         Ok(Some(code))
     }

@@ -83,6 +83,40 @@ public sealed class RepeatedLaunchTests : InstanceTest
         Assert.Equal([1f, 1f], output.ToArray());
     }
 
+    [Fact]
+    [Isolated]
+    [EmulatorOnly("stalls a launch inside the driver")]
+    public void MemoryIsNotReusedUnderALaunchThatIsStillBeingEnqueued()
+    {
+        var work = new Work(Gpu);
+        (DeviceBuffer<int> input, DeviceBuffer<int> output) = (Gpu.Upload(Work.Ramp(8)), Gpu.Allocate<int>(8));
+        DeviceBuffer<int>? next = null;
+        work.Add(output, input, 1);
+        DuringALaunch(() => work.Add(output, input, 2), () =>
+        {
+            output.Dispose();
+            next = Gpu.Allocate<int>(8);
+        });
+        Assert.Equal(new int[8], next!.ToArray());
+    }
+
+    [Fact]
+    [Isolated]
+    [EmulatorOnly("stalls a launch inside the driver")]
+    public void AModuleIsNotReusedUnderALaunchThatIsStillBeingEnqueued()
+    {
+        var work = new Work(Gpu);
+        DeviceBuffer<int> values = Gpu.Allocate<int>(1);
+        work.Module.SetConstant("offset", 10);
+        work.Add(values, values, 0);
+        DuringALaunch(() => work.Add(values, values, 0), () =>
+        {
+            work.Module.Dispose();
+            new Work(Gpu).Module.SetConstant("offset", 500);
+        });
+        Assert.Equal([20], values.ToArray());
+    }
+
     private static void DuringALaunch(Action launch, Action meanwhile)
     {
         using var emulator = new Emulator();
