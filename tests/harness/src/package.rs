@@ -18,11 +18,12 @@ use crate::{on_test_device, trial, Built};
 type Scenario = fn(&Built, &Consumers) -> Result<()>;
 
 pub fn trials(built: &'static Built) -> Vec<Trial> {
-    let scenarios: [(&str, Scenario); 4] = [
+    let scenarios: [(&str, Scenario); 5] = [
         ("readme_example_runs_and_the_package_is_complete", readme_example),
         ("netstandard_plug_in_runs_against_the_net8_assembly", netstandard_plug_in),
         ("published_output_runs", published_output),
         ("net472_host_runs_under_shadow_copy", shadow_copy),
+        ("old_style_project_gets_the_library_and_a_warning_about_32_bits", packages_config),
     ];
     let from_package = scenarios.into_iter().map(|(name, scenario)| {
         trial(&format!("package::{name}"), move || {
@@ -60,7 +61,7 @@ fn readme_example(built: &Built, consumers: &Consumers) -> Result<()> {
         "the README does not show:\n{printed}"
     );
 
-    let unpacked = consumers.folder.join(".packages/mooring.cuda").join(VERSION);
+    let package = unpacked(consumers);
     for file in [
         "lib/net8.0/Mooring.Cuda.xml",
         "lib/netstandard2.0/Mooring.Cuda.xml",
@@ -72,9 +73,9 @@ fn readme_example(built: &Built, consumers: &Consumers) -> Result<()> {
         "LICENSE-APACHE.txt",
         "THIRD-PARTY-NOTICES.txt",
     ] {
-        ensure!(unpacked.join(file).is_file(), "the package lacks {file}");
+        ensure!(package.join(file).is_file(), "the package lacks {file}");
     }
-    let manifest = files::read(&unpacked.join("mooring.cuda.nuspec"))?;
+    let manifest = files::read(&package.join("mooring.cuda.nuspec"))?;
     ensure!(!manifest.contains("<dependency "), "the package depends on another:\n{manifest}");
     Ok(())
 }
@@ -82,8 +83,7 @@ fn readme_example(built: &Built, consumers: &Consumers) -> Result<()> {
 fn netstandard_plug_in(built: &Built, consumers: &Consumers) -> Result<()> {
     let host = consumers.demo(MODERN);
     consumers.build(&built.tools, &host)?;
-    let net8 =
-        consumers.folder.join(".packages/mooring.cuda").join(VERSION).join("lib/net8.0/Mooring.Cuda.dll");
+    let net8 = unpacked(consumers).join("lib/net8.0/Mooring.Cuda.dll");
     ensure!(
         fs::read(host.folder().join("Mooring.Cuda.dll"))? == fs::read(net8)?,
         "the host did not get the net8.0 assembly"
@@ -112,6 +112,29 @@ fn shadow_copy(built: &Built, consumers: &Consumers) -> Result<()> {
     let mut command = built.command(&server);
     command.arg(site.assembly()).arg(consumers.folder.join("shadow"));
     main_job(command)
+}
+
+fn packages_config(built: &Built, consumers: &Consumers) -> Result<()> {
+    consumers.build(&built.tools, &consumers.readme())?;
+    let program = Program::new(consumers.folder.join("PackagesConfig/PackagesConfig.csproj"), FRAMEWORK);
+    let build = |prefer_32_bit: bool| {
+        let mut command = built.tools.dotnet();
+        command.arg("msbuild").arg(&program.project).args(["-target:Rebuild", "-nodeReuse:false"]);
+        command.arg(format!("-p:Package={};Prefer32Bit={prefer_32_bit}", unpacked(consumers).display()));
+        command
+            .arg(format!("-p:FrameworkPathOverride={}", built.tools.framework_references().display()))
+            .read()
+    };
+    ensure!(build(true)?.contains("MOORING1"), "\"Prefer 32-bit\" drew no warning");
+    ensure!(!build(false)?.contains("MOORING1"), "a 64-bit program drew the warning");
+    let printed = built.command(&program).read()?;
+    ensure!(printed == "3 1 4", "the round trip gave {printed}");
+    Ok(())
+}
+
+/// Where a consumer's restore has put the package.
+fn unpacked(consumers: &Consumers) -> PathBuf {
+    consumers.folder.join(".packages/mooring.cuda").join(VERSION)
 }
 
 fn fresh_clone(built: &Built) -> Result<()> {

@@ -31,9 +31,7 @@ impl Tools {
         variables.extend(dotnet::net8_packs()?.map(|packs| ("MOORING_NET8_PACKS", packs.into())));
         variables.extend(dotnet::globalization(&dotnet_root));
         let mono = mono::installed();
-        variables.extend(
-            mono.as_deref().and_then(mono::unusual_references).map(|api| ("MOORING_MONO_API", api.into())),
-        );
+        variables.extend(mono.as_deref().map(mono::references).map(|api| ("MOORING_MONO_API", api.into())));
         Ok(Self { dotnet_root, mono, variables })
     }
 
@@ -76,6 +74,15 @@ impl Tools {
 
     pub fn dotnet(&self) -> Command {
         self.command(self.dotnet_root.join("dotnet"))
+    }
+
+    /// The installed reference assemblies of .NET Framework 4.7.2: Mono's, or Visual Studio's.
+    pub fn framework_references(&self) -> PathBuf {
+        match &self.mono {
+            Some(mono) => mono::references(mono),
+            None => PathBuf::from(std::env::var_os("ProgramFiles(x86)").unwrap_or_default())
+                .join(r"Reference Assemblies\Microsoft\Framework\.NETFramework\v4.7.2"),
+        }
     }
 
     /// Whether reference assemblies come from NuGet.

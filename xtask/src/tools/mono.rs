@@ -24,7 +24,7 @@ pub fn set_up() -> Result<()> {
 
 pub(super) fn installed() -> Option<PathBuf> {
     let own = install::installed("mono").map(|prefix| prefix.join("bin/mono"));
-    own.or(which("mono")).filter(|mono| !cfg!(windows) && prefix(mono).join(REFERENCE_ASSEMBLIES).is_dir())
+    own.or(which("mono")).filter(|mono| !cfg!(windows) && references(mono).is_dir())
 }
 
 /// The folder that has Mono's `bin` and `lib`.
@@ -32,7 +32,7 @@ pub fn prefix(mono: &Path) -> PathBuf {
     mono.canonicalize().unwrap_or_default().ancestors().nth(2).map(PathBuf::from).unwrap_or_default()
 }
 
-/// Mono's net472 reference assemblies, when they are not where the build looks by default.
-pub(super) fn unusual_references(mono: &Path) -> Option<PathBuf> {
-    Some(prefix(mono).join(REFERENCE_ASSEMBLIES)).filter(|folder| !folder.starts_with("/usr/lib"))
+/// Mono's net472 reference assemblies.
+pub(super) fn references(mono: &Path) -> PathBuf {
+    prefix(mono).join(REFERENCE_ASSEMBLIES)
 }
