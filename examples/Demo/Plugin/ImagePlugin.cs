@@ -24,7 +24,7 @@ public static class ImagePlugin
             return gpu.CreateTexture(pixels, TextureShape.Of2D(width, height), new TextureOptions { Filter = TextureFilter.Linear, Address = TextureAddress.Clamp });
         });
 
-        CudaModule module = gpu.CompileFile(Path.Combine(Path.GetDirectoryName(typeof(ImagePlugin).Assembly.Location), "filter.cu"));
+        CudaModule module = gpu.CompileFile(Path.Combine(AppContext.BaseDirectory, "filter.cu"));
         module.SetConstant("taps", taps);
         module.BindTexture("photograph", photograph);
         DeviceBuffer<float> filtered = gpu.Allocate<float>(pixels.Length);

@@ -42,17 +42,16 @@ pub fn compile(built: &Built) -> Result<()> {
 fn wrap(number: usize, page: &str, block: &Block) -> Result<String> {
     let directive = Regex::new(r"^using (static )?[\w.]+( = [\w.]+)?;")?;
     let type_start = Regex::new(
-        r"^(\[|((public|internal|static|sealed|readonly|unsafe) )*(class|struct|record|enum|interface) )",
+        r"^((public|internal|static|sealed|readonly|unsafe) )*(class|struct|record|enum|interface) ",
     )?;
-    let (mut directives, mut statements, mut types) = (String::new(), String::new(), String::new());
-    for (index, line) in block.code.lines().enumerate() {
-        let part = match () {
-            _ if directive.is_match(line) => &mut directives,
-            _ if !types.is_empty() || type_start.is_match(line) => &mut types,
-            _ => &mut statements,
-        };
-        *part += &format!("#line {} \"{page}\"\n{line}\n", block.line + index);
-    }
+    let lines: Vec<&str> = block.code.lines().collect();
+    let first_statement =
+        lines.iter().position(|line| !line.is_empty() && !directive.is_match(line)).unwrap_or(lines.len());
+    let mut first_type = lines.iter().position(|line| type_start.is_match(line)).unwrap_or(lines.len());
+    first_type -= lines[..first_type].iter().rev().take_while(|line| line.starts_with('[')).count();
+    let [directives, statements, types] =
+        [0..first_statement, first_statement..first_type, first_type..lines.len()]
+            .map(|part| format!("#line {} \"{page}\"\n{}", block.line + part.start, lines[part].join("\n")));
     Ok(format!(
         "using Mooring.Cuda;
          namespace Block{number};
