@@ -188,9 +188,18 @@ public sealed class ThreadTests : InstanceTest
 
     private static Task Start(Action action) => Task.Factory.StartNew(action, TaskCreationOptions.LongRunning);
 
-    private static void OnNewThread(Action action) => Start(action).Wait();
+    private static void OnNewThread(Action action) => Start(() =>
+    {
+        action();
+        Assert.Equal(0, Neighbour.CurrentContext);
+    }).Wait();
 
-    private static T OnNewThread<T>(Func<T> function) => Task.Factory.StartNew(function, TaskCreationOptions.LongRunning).Result;
+    private static T OnNewThread<T>(Func<T> function)
+    {
+        var results = new List<T>();
+        OnNewThread(() => results.Add(function()));
+        return results[0];
+    }
 
     private struct Hidden
     {

@@ -151,6 +151,22 @@ public sealed class BufferTests : InstanceTest
     }
 
     [Fact]
+    [EmulatorOnly("needs a device with little memory")]
+    public async Task ALargeAsyncDownloadWithNoRoomForACopyStillSeesNothingLater()
+    {
+        const int Length = 3 << 20;
+        Gpu.Device.Trim();
+        DeviceBuffer<int> buffer = Gpu.Upload(Work.Ramp(Length));
+        new Work(Gpu).Sleep(100);
+        using var emulator = new Emulator();
+        emulator.CapMemory(1);
+        Task<int[]> download = buffer.ToArrayAsync();
+        Assert.True(download.IsCompleted);
+        buffer.Clear();
+        Assert.Equal(Work.Ramp(Length), await download);
+    }
+
+    [Fact]
     [GpuOnly("needs 5 GiB of device memory")]
     public void TheLastElementPastFourGibibytesIsRight()
     {

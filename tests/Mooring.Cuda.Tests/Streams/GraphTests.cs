@@ -50,6 +50,8 @@ public sealed class GraphTests : InstanceTest
     public void WhatCannotBeRecordedIsRefusedByNameAndOtherThreadsGoOn()
     {
         DeviceBuffer<int> buffer = Gpu.Upload(Work.Ramp(4));
+        CudaModule module = new Work(Gpu).Module;
+        CudaGraph other = Gpu.Record(buffer.Clear);
         CudaStream? escaped = null;
         Gpu.Record(stream =>
         {
@@ -57,6 +59,9 @@ public sealed class GraphTests : InstanceTest
             Assert.Contains("download", Assert.Throws<ArgumentException>(() => buffer.ToArray(stream)).Message);
             Assert.Contains("upload", Assert.Throws<ArgumentException>(() => buffer.CopyFrom(new int[4], stream)).Message);
             Assert.Contains("event", Assert.Throws<ArgumentException>(stream.RecordEvent).Message);
+            Assert.All<Action>(
+                [() => Gpu.Allocate<int>(1, stream), () => module.SetConstant("offset", 1, stream), stream.Synchronize, () => other.Launch(stream)],
+                refused => Assert.Contains("record", Assert.Throws<ArgumentException>(refused).Message));
             Task.Run(() => new MainJob(Gpu, 2).Run()).Wait();
         }).Launch();
 
