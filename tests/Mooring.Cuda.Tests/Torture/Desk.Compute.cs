@@ -32,6 +32,29 @@ internal sealed partial class Desk
     /// <summary>Keeps later work queued while its resources are changed and released.</summary>
     public void LaunchSlowly() => Game.Persist(() => code.Module.GetKernel("dawdle").Launch(lane.Stream, new LaunchShape(1, 1), random.Next(300_000)));
 
+    /// <summary>Takes another thread's buffer away and checks its successor, then offers one of its own.</summary>
+    public void DisposeUnderALaunch()
+    {
+        if (Interlocked.Exchange(ref Room.Doomed, null) is { } theirs)
+        {
+            theirs.Dispose();
+            using DeviceBuffer<float> next = Game.Persist(() => Gpu.Allocate<float>(theirs.Length));
+            game.Compare(new float[next.Length], Game.Persist(() => next.ToArray()));
+        }
+
+        DeviceBuffer<float> ours = Room.Doomed = Game.Persist(() => Gpu.Allocate<float>(Length));
+        try
+        {
+            for (int i = 0; i < 4; i++)
+            {
+                Game.Persist(() => code.Launch(null, ours, ours, side, 1));
+            }
+        }
+        catch (ObjectDisposedException) when (Room.Doomed != ours)
+        {
+        }
+    }
+
     public void Multiply()
     {
         (Cell output, Cell a, Cell b) = (Pick(cells), Pick(cells), Pick(cells));

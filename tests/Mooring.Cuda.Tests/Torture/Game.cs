@@ -61,6 +61,9 @@ internal sealed class Game
 /// <summary>An instance that any thread may close while others are using it.</summary>
 internal sealed class Room(bool privateContext)
 {
+    /// <summary>A buffer that one thread is launching kernels on, and that any other may dispose.</summary>
+    public DeviceBuffer<float>? Doomed;
+
     private volatile bool closed;
 
     public CudaInstance Gpu { get; } = Game.Persist(() => CudaInstance.Open(new InstanceOptions { PrivateContext = privateContext }));

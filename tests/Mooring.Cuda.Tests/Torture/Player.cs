@@ -6,7 +6,8 @@ internal sealed class Player(Game game, int seed)
     /// <summary>Each operation, and its chance in about 10,000.</summary>
     private static readonly (int Weight, string Name, Action<Player> Run)[] Operations =
     [
-        (2400, "launch", player => player.Desk.Launch()),
+        (2200, "launch", player => player.Desk.Launch()),
+        (200, "dispose under a launch", player => player.Desk.DisposeUnderALaunch()),
         (100, "slow launch", player => player.Desk.LaunchSlowly()),
         (500, "multiply", player => player.Desk.Multiply()),
         (400, "replay", player => player.Desk.Replay()),
