@@ -10,7 +10,7 @@ internal static class Chart
 
     internal static string Of(Run run)
     {
-        List<XElement> marks = [Text(10, 20, $"{run.Device}. Longer is faster; a black tick is the target. Logarithmic scales.")];
+        List<XElement> marks = [Text(10, 20, $"{run.Device}. Further right is faster, on logarithmic scales. A black tick is the target, and orange misses it.")];
         int y = 30;
         foreach (string side in new[] { DriverSide.Label, Peer.Label })
         {

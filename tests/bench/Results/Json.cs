@@ -11,6 +11,7 @@ internal static class Json
     {
         Converters = { new JsonStringEnumConverter(JsonNamingPolicy.CamelCase) },
         NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals,
+        RespectRequiredConstructorParameters = true,
     };
 
     private static readonly JsonSerializerOptions Readable = new(Compact)
