@@ -10,7 +10,7 @@ use mooring_driver::search::{self, Found};
 use mooring_driver::{Code, Nvrtc, NvrtcProgram};
 
 use crate::cache::{Hasher, Key};
-use crate::source::builtin;
+use crate::source::{alias, builtin};
 use crate::{Error, Target};
 
 /// NVRTC recurses over the source's expressions and does not check its stack. Untouched pages cost nothing.
@@ -145,8 +145,8 @@ impl Strings {
 }
 
 fn run(nvrtc: &Nvrtc, job: &Job) -> Output {
-    let main = Strings::new([job.source, job.name]);
-    let names = Strings::new(job.headers.iter().map(|header| header.0));
+    let main = Strings::new([job.source, &alias::of(job.name)]);
+    let names = Strings::new(job.headers.iter().map(|header| alias::of(header.0)));
     let texts = Strings::new(job.headers.iter().map(|header| header.1));
     let (options, expressions) = (Strings::new(&job.options), Strings::new(job.expressions));
     let mut program: NvrtcProgram = null_mut();
@@ -194,7 +194,7 @@ fn run(nvrtc: &Nvrtc, job: &Job) -> Output {
         let log = fetch(nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog);
         let output = Output {
             code,
-            log: String::from_utf8_lossy(&log).replace('\0', ""),
+            log: alias::restore(&String::from_utf8_lossy(&log).replace('\0', "")),
             ptx: fetch(nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX),
             cubin: fetch(nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN),
             symbols: expressions.pointers.iter().map(symbol).collect(),

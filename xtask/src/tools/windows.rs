@@ -90,6 +90,8 @@ impl Wine {
             .env("DOTNET_ROOT", path(&self.dotnet))
             .env("MOORING_CUDA_PATH", path(&self.cuda))
             .env("MOORING_DEVICE", "emulator")
+            // With this protection, the runtime crashes under Wine 8 when it frees compiled code.
+            .env("DOTNET_EnableWriteXorExecute", "0")
             // Wine has no ICU.
             .env("DOTNET_SYSTEM_GLOBALIZATION_USENLS", "1")
             .arg(self.dotnet.join("dotnet.exe"))

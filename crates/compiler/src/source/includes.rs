@@ -70,7 +70,7 @@ impl FileSet<'_> {
         for include in includes {
             let spelled = &text[include.span.clone()];
             let name = match self.resolve(index, spelled, include.quoted)? {
-                Some(name) => format!("\"{name}\""),
+                Some(name) => format!("\"{}\"", super::alias::of(&name)),
                 // In quotes, NVRTC would look for it in the current directory.
                 None => format!("<{spelled}>"),
             };

@@ -1,5 +1,6 @@
 //! A request to the text that NVRTC compiles.
 
+pub mod alias;
 pub mod builtin;
 mod defines;
 mod includes;
