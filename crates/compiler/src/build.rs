@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::diagnostics;
 use crate::nvrtc::{Compiler, Job, Output};
-use crate::source::{builtin, Unit};
+use crate::source::{alias, builtin, Unit};
 use crate::{binary, names, CodeKind, Error, Image, Parameter, Target, Type};
 
 /// The name that messages about a define's value show.
@@ -84,7 +84,7 @@ fn options(compiler: &Compiler, unit: &Unit) -> Result<Vec<String>, Error> {
         options.push(format!("-arch={kind}_{best}"));
     }
     options.extend(unit.options.iter().cloned());
-    options.extend(compiler.includes.iter().map(|directory| format!("-I{}", directory.display())));
+    options.extend(compiler.includes.iter().map(|directory| alias::include_option(directory)));
     Ok(options)
 }
 

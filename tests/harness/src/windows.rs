@@ -6,7 +6,7 @@ use xtask::files;
 use xtask::managed::{Program, MODERN, SUITE};
 use xtask::native::{self, Profile};
 use xtask::package::consumers::{Consumers, Reference};
-use xtask::tools::windows::Wine;
+use xtask::tools::windows::{Wine, NOT_ASCII};
 
 use crate::{package, suite, trial, Built};
 
@@ -14,8 +14,7 @@ pub fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>
     let wine: &Wine = Box::leak(Box::new(Wine::set_up()?));
     let library = native::for_windows(Profile::Debug)?;
 
-    // Every path that the suite loads from has a space and letters outside ASCII.
-    let folder = files::fresh(files::target().join("wine/Jörð 测试"))?;
+    let folder = files::fresh(files::target().join("wine").join(NOT_ASCII))?;
     let suite = Program::new(SUITE, MODERN);
     files::copy(&suite.folder(), &folder)?;
     files::copy(&library, &folder.join(files::name(&library)))?;

@@ -12,6 +12,9 @@ use crate::process::{cargo, which, Run};
 pub const TARGET: &str = "x86_64-pc-windows-gnu";
 const COMPILER: &str = "x86_64-w64-mingw32-gcc";
 const COMPILER_PACKAGE: &str = "gcc-mingw-w64-x86-64";
+/// A folder's name in no single code page. The tests load everything from under it.
+pub const NOT_ASCII: &str = "Jörð 测试";
+
 const RUST_SOURCE: &str = "lib/rustlib/src/rust/library";
 
 /// The command that would let [`cargo_build`] work, if it cannot now.
@@ -74,13 +77,13 @@ impl Wine {
                 "nvidia-cuda-nvrtc==13.0.*",
                 "nvidia-cuda-runtime==13.0.*",
             ];
-            install::pip(folder, &wheels)
+            install::pip(&folder.join(NOT_ASCII), &wheels)
         })?;
         let prefix = install::once("wine", "a Wine prefix", |prefix| {
             configure(&mut Command::new("wine"), prefix).args(["wineboot", "--init"]).read()?;
             add_random_source(prefix)
         })?;
-        Ok(Self { prefix, dotnet: dotnet.join("dotnet"), cuda })
+        Ok(Self { prefix, dotnet: dotnet.join("dotnet"), cuda: cuda.join(NOT_ASCII) })
     }
 
     /// Runs the .NET program `assembly`.

@@ -1,5 +1,7 @@
 //! NVRTC on Windows garbles a file's name unless it is ASCII, even when the file is in memory.
 
+use std::path::Path;
+
 const MARK: &str = "%u";
 const DIGITS: usize = 6;
 
@@ -10,6 +12,29 @@ pub fn of(name: &str) -> String {
     } else {
         name.to_owned()
     }
+}
+
+/// The option that has NVRTC read headers from a folder.
+pub fn include_option(folder: &Path) -> String {
+    #[cfg(windows)]
+    if let Some(short) = short_name(folder) {
+        return format!("-I{short}");
+    }
+    format!("-I{}", folder.display())
+}
+
+/// The 8.3 form of a path that is not ASCII, such as one in a user's own folder. Not every volume keeps these.
+#[cfg(windows)]
+fn short_name(path: &Path) -> Option<String> {
+    #[link(name = "kernel32")]
+    extern "system" {
+        fn GetShortPathNameW(long: *const u16, short: *mut u16, capacity: u32) -> u32;
+    }
+    let long: Vec<u16> = path.to_str().filter(|text| !text.is_ascii())?.encode_utf16().chain([0]).collect();
+    let mut short = [0; 1024];
+    // SAFETY: `long` ends in a NUL, and `short` has the capacity that is given.
+    let length = unsafe { GetShortPathNameW(long.as_ptr(), short.as_mut_ptr(), short.len() as u32) };
+    String::from_utf16(short.get(..length as usize).filter(|_| length > 0)?).ok()
 }
 
 fn escape(name: &str) -> String {

@@ -58,7 +58,7 @@ impl Unit {
             let mut folders: Vec<_> =
                 directories.iter().chain(files.iter().flat_map(|file| &file.folder)).collect();
             folders.dedup();
-            options.extend(folders.iter().map(|folder| format!("-I{}", folder.display())));
+            options.extend(folders.iter().map(|folder| alias::include_option(folder)));
         }
         let title = match &request.source {
             Source::File(path) => path.display().to_string(),
