@@ -7,7 +7,7 @@ use super::marshal::sized;
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Owner, Table};
-use crate::runtime::blas::{self, Layout, Operand, Options, Routine};
+use crate::runtime::blas::{self, Layout, Operand, Options, Request, Routine};
 use crate::runtime::error::{require, Error, Result};
 use crate::runtime::instance::Instance;
 
@@ -127,20 +127,23 @@ pub struct MooringBlasCall {
 }
 
 impl MooringMatrix {
-    #[inline]
-    fn read(&self, table: &Table, owner: Owner, name: &str) -> Result<Option<Operand>> {
+    #[inline(always)]
+    fn read(&self, table: &Table, owner: Owner, routine: Routine, place: usize) -> Result<Option<Operand>> {
         let Self { buffer, offset, rows, columns, leading, count, step, flags, reserved } = *self;
         if buffer == 0 {
             return Ok(None);
         }
         require!(
             flags < 2 * MOORING_MATRIX_CONJUGATED && reserved == 0,
-            "{name}.flags has unknown bits: {flags}."
+            "{}.flags has unknown bits: {flags}.",
+            routine.operand_name(place)
         );
         let (row_major, conjugated) =
             (flags & MOORING_MATRIX_COLUMN_MAJOR == 0, flags & MOORING_MATRIX_CONJUGATED != 0);
         let layout = Layout { rows, columns, leading, count, step, row_major, conjugated };
-        Ok(Some(Operand { buffer: table.owned(owner, MooringId(buffer), name)?, offset, layout }))
+        // Only a failure needs the operand's name.
+        let find = |name| table.owned(owner, MooringId(buffer), name);
+        Ok(Some(Operand { buffer: find("").or_else(|_| find(routine.operand_name(place)))?, offset, layout }))
     }
 }
 
@@ -175,13 +178,20 @@ pub unsafe extern "C" fn mooring_blas(
             tf32: flags & MOORING_BLAS_TF32 != 0,
         };
         let table = table::read();
-        let (_, owner) = table.get::<Instance>(MooringId(instance), "instance")?;
+        let owner = match table.peek::<Instance>(MooringId(instance)) {
+            Some((_, owner)) => owner,
+            None => table.get::<Instance>(MooringId(instance), "instance")?.1,
+        };
         let stream = table.stream(owner, MooringId(stream))?;
-        let names = routine.operand_names();
-        let read = |matrix: &MooringMatrix, place: usize| matrix.read(&table, owner, names[place]);
-        let operands = [read(&call.a, 0)?, read(&call.b, 1)?, read(&call.c, 2)?, read(&call.status, 3)?];
+        let operands = [
+            call.a.read(&table, owner, routine, 0)?,
+            call.b.read(&table, owner, routine, 1)?,
+            call.c.read(&table, owner, routine, 2)?,
+            call.status.read(&table, owner, routine, 3)?,
+        ];
         drop(table);
-        waiting(wait, owner, |wait| blas::run(&stream, routine, operands, options, wait))
+        let request = &Request { routine, operands, options };
+        waiting(wait, owner, |wait| blas::run(&stream, request, wait))
     })
 }
 

@@ -8,7 +8,7 @@ use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
 use crate::runtime::error::require;
-use crate::runtime::fft::{self, Shape, Signals};
+use crate::runtime::fft::{self, Request, Shape, Signals};
 use crate::runtime::instance::Instance;
 
 /// The inverse transform, whose exponent is positive.
@@ -60,9 +60,8 @@ pub unsafe extern "C" fn mooring_fft(
         let input = side(call.input, call.input_offset, call.input_length, "input")?;
         let output = side(call.output, call.output_offset, call.output_length, "output")?;
         let shape = Shape { sizes: [call.depth, call.height, call.width], count: call.count };
-        waiting(wait, owner, |wait| {
-            fft::run(&stream, shape, call.flags == MOORING_FFT_INVERSE, [input, output], wait)
-        })
+        let request = &Request { shape, inverse: call.flags == MOORING_FFT_INVERSE, input, output };
+        waiting(wait, owner, |wait| fft::run(&stream, request, wait))
     })
 }
 

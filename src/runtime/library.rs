@@ -35,26 +35,29 @@ impl Attempt<'_> {
     }
 }
 
-/// Makes `attempt` on this thread, and again on a worker if it would have to wait.
+/// Makes an attempt at `request` on this thread, and another on a worker if that one would have to wait.
 #[inline]
-pub fn enqueue(
-    scope: &Scope,
+pub fn enqueue<R: Clone + Send + 'static>(
     stream: &Arc<Stream>,
+    request: &R,
+    attempt: fn(&mut Attempt, &R) -> Result<()>,
     wait: &mut Wait,
-    attempt: impl Fn(&mut Attempt) -> Result<()> + Send + 'static,
 ) -> Result<()> {
     if wait.continuation.is_none() {
-        match attempt(&mut Attempt { scope, stream, wait: Wait::sliced(Duration::ZERO), on_worker: false }) {
+        let scope = &stream.slot.enter()?;
+        match attempt(
+            &mut Attempt { scope, stream, wait: Wait::sliced(Duration::ZERO), on_worker: false },
+            request,
+        ) {
             Err(error) if error.kind() == Kind::Pending => {}
             result => return result,
         }
     }
-    let stream = stream.clone();
-    let job = move || {
+    let (stream, request) = (stream.clone(), request.clone());
+    worker::run(wait, move || {
         let scope = &stream.slot.enter()?;
-        attempt(&mut Attempt { scope, stream: &stream, wait: Wait::unbounded(), on_worker: true })
-    };
-    worker::run(wait, job)
+        attempt(&mut Attempt { scope, stream: &stream, wait: Wait::unbounded(), on_worker: true }, &request)
+    })
 }
 
 /// Which variants of one routine have been used. Two variants may share a bit, which only costs a slow call.

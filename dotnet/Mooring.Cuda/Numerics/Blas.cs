@@ -71,7 +71,11 @@ public sealed unsafe partial class Blas
         Describe(a, ref call.a);
         Describe(b, ref call.b);
         Describe(c, ref call.c);
-        Describe(status, ref call.status);
+        if (status.Buffer is not null)
+        {
+            Describe(status, ref call.status);
+        }
+
         MooringWait wait = default;
         MooringStatus outcome = NativeMethods.mooring_blas(instance.Handle.Id, &call, stream?.Id ?? 0, &wait);
         if (outcome is MooringStatus.Pending or MooringStatus.OutOfMemory)

@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace Mooring.Cuda;
 
 public sealed partial class DeviceBuffer<T>
@@ -14,7 +16,11 @@ public sealed partial class DeviceBuffer<T>
 
     /// <summary>A row-major matrix without gaps, from the first element on.</summary>
     /// <exception cref="ArgumentException">The view reaches past the buffer or slice.</exception>
-    public DeviceMatrix<T> AsMatrix(long rows, long columns) => AsMatrix(rows, columns, MatrixLayout.RowMajor, columns);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public DeviceMatrix<T> AsMatrix(long rows, long columns) =>
+        (ulong)(rows | columns) <= int.MaxValue && rows * columns <= Length
+            ? new(this, new MatrixView { Offset = Offset, Rows = rows, Columns = columns, Leading = columns, Count = 1 })
+            : AsMatrix(rows, columns, MatrixLayout.RowMajor, columns);
 
     /// <summary>A matrix without gaps, from the first element on.</summary>
     /// <exception cref="ArgumentException">The view reaches past the buffer or slice.</exception>

@@ -25,22 +25,14 @@ internal struct MatrixView
 
     public readonly long OffsetOf(long row, long column) => Offset + (row * RowStep) + (column * ColumnStep);
 
-    /// <summary>This view, unless it reaches past element <paramref name="end"/> of its buffer.</summary>
-    public readonly MatrixView Within(long end)
-    {
-        if (Rows == 0 || Columns == 0 || Count == 0)
-        {
-            return this;
-        }
+    /// <summary>How many elements the view spans. A double cannot overflow here, and is exact for every size that a buffer can have.</summary>
+    private readonly double Span => LineLength + ((Lines - 1.0) * Leading) + ((Count - 1.0) * Step);
 
-        // A double cannot overflow here, and is exact for every size that a buffer can have.
-        double needed = LineLength + ((Lines - 1.0) * Leading) + ((Count - 1.0) * Step);
-        return needed <= end - Offset ? this : throw PastEnd(needed, end - Offset);
-    }
+    /// <summary>This view, unless it reaches past element <paramref name="end"/> of its buffer.</summary>
+    public readonly MatrixView Within(long end) => Rows == 0 || Columns == 0 || Count == 0 || Span <= end - Offset
+        ? this
+        : throw new ArgumentException(FormattableString.Invariant($"The view reaches past its buffer: {this} needs {Span:F0} elements, and there are {end - Offset}."));
 
     public override readonly string ToString() =>
         Count == 1 ? FormattableString.Invariant($"{Rows} x {Columns}") : FormattableString.Invariant($"a batch of {Count} of {Rows} x {Columns}");
-
-    private readonly ArgumentException PastEnd(double needed, long available) =>
-        new(FormattableString.Invariant($"The view reaches past its buffer: {this} needs {needed:F0} elements, and there are {available}."));
 }

@@ -5,7 +5,7 @@
 //! setting of the handle: precision is an argument of each product.
 
 use std::ptr::null_mut;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use mooring_driver::blas::sys::{cublasHandle_t, cublasMath_t::*, cublasStatus_t::*};
 use mooring_driver::{Blas, Code};
@@ -44,8 +44,19 @@ macro_rules! cublas {
 
 pub(super) use cublas;
 
+/// What is attached to a timeline.
 #[derive(Default)]
-struct Slot(Mutex<Option<Arc<Handle>>>);
+pub struct Slot(OnceLock<Arc<Handle>>);
+
+impl Slot {
+    #[inline]
+    pub fn handle(&self, attempt: &mut Attempt, timeline: &'static Timeline) -> Result<&Arc<Handle>> {
+        match self.0.get() {
+            Some(handle) => Ok(handle),
+            None => Handle::create(attempt, timeline).map(|created| self.0.get_or_init(|| Arc::new(created))),
+        }
+    }
+}
 
 pub struct Handle {
     pub table: &'static Blas,
@@ -73,23 +84,10 @@ impl std::ops::Deref for Session<'_> {
 }
 
 impl Handle {
-    /// The handle of the attempt's stream.
-    #[inline]
-    pub fn of(attempt: &mut Attempt) -> Result<Arc<Self>> {
-        let timeline = attempt.stream.timeline(attempt.scope)?;
-        let slot = timeline.attachments.get::<Slot>();
-        if let Some(handle) = slot.0.lock().clone() {
-            return Ok(handle);
-        }
-        attempt.slow()?;
-        let created = Arc::new(Self::create(attempt, timeline)?);
-        let handle = slot.0.lock().get_or_insert(created).clone();
-        Ok(handle)
-    }
-
     #[cold]
     fn create(attempt: &mut Attempt, timeline: &'static Timeline) -> Result<Self> {
         static FIRST_HANDLES: library::Variants = library::Variants::new();
+        attempt.slow()?;
         let scope = attempt.scope;
         let table = (scope.device.backend.blas)()?;
         // NVIDIA's advice: Hopper's kernels want more than earlier ones.

@@ -42,7 +42,7 @@ impl Matrix {
 
 impl Call {
     /// An equal call whose output, if it is a matrix that cuBLAS cannot transpose, is column-major.
-    #[inline]
+    #[inline(always)]
     pub(super) fn column_major(mut self) -> Self {
         use Routine::*;
         if self.routine == Gemv && !self.a.has_op() && self.a.columns > 0 {
@@ -66,7 +66,7 @@ impl Call {
     }
 
     /// An input that must be copied into the other layout, which also resolves its conjugation.
-    #[inline]
+    #[inline(always)]
     pub(super) fn inexpressible_input(&mut self) -> Option<&mut Matrix> {
         use Routine::*;
         let Self { routine, a, b, .. } = self;
@@ -80,7 +80,7 @@ impl Call {
 }
 
 impl Session<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn run(&self, call: &Call) -> Result<()> {
         let Call { routine, options, input: number, ref a, ref b, ref c, .. } = *call;
         let (alpha, beta) = (number.factor(options.alpha), number.factor(options.beta));

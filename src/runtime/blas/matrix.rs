@@ -36,7 +36,7 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    #[inline]
+    #[inline(always)]
     pub fn check(Operand { buffer, offset, layout }: &Operand) -> Result<Self> {
         let Layout { rows, columns, leading, count, step, row_major, conjugated } = *layout;
         require!((rows | columns | count) >> 63 == 0, "{count} of {rows} x {columns} is too large a size.");
@@ -60,19 +60,22 @@ impl Matrix {
             require!(leading >= length, "expected a stride of at least {length}, got {leading}.");
             matrix.leading = leading as i64;
         }
-        matrix.step = if count > 1 { step as i64 } else { 0 };
-        let spans = [length, (lines - 1).saturating_mul(leading), (count - 1).saturating_mul(step)];
-        let end = spans.into_iter().fold(*offset, u64::saturating_add);
+        let further = |places: u64, distance| (places - 1).saturating_mul(distance);
+        let mut end = offset.saturating_add(length).saturating_add(further(lines, leading));
+        if count > 1 {
+            (matrix.step, end) = (step as i64, end.saturating_add(further(count, step)));
+        }
         require!(
             end.saturating_mul(size) <= buffer.bytes as u64,
             "the view reaches past its buffer: it needs {end} elements, and the buffer has {}.",
             buffer.bytes as u64 / size
         );
         matrix.address = buffer.address + offset * size;
+        // The sizes of the types that BLAS takes are powers of two.
+        let address = matrix.address;
         require!(
-            matrix.address & (size.next_power_of_two() - 1) == 0,
-            "expected an address aligned to {size} bytes, got {:#x}.",
-            matrix.address
+            address & (size - 1) == 0 || !size.is_power_of_two(),
+            "expected an address aligned to {size} bytes, got {address:#x}."
         );
         Ok(matrix)
     }

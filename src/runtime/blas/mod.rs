@@ -10,10 +10,9 @@ mod number;
 mod overlap;
 mod signature;
 mod solve;
+mod staging;
 
 use std::sync::Arc;
-
-use smallvec::SmallVec;
 
 use super::buffer::Buffer;
 use super::error::Result;
@@ -21,13 +20,14 @@ use super::library::{self, Attempt, Variants};
 use super::stream::Stream;
 use super::usage::{Access, Tracked};
 use super::wait::Wait;
-use handle::Handle;
+use handle::Slot;
 pub use matrix::Layout;
 use matrix::Matrix;
 use number::Number;
 pub use signature::Routine;
 
 /// A view of a buffer. A vector is a matrix of one column.
+#[derive(Clone)]
 pub struct Operand {
     pub buffer: Arc<Buffer>,
     /// In elements.
@@ -61,93 +61,58 @@ struct Call {
     status: Matrix,
 }
 
-type Uses = SmallVec<[Arc<dyn Tracked>; 4]>;
-
-/// Enqueues `routine`, or records it. The operands are in the order of [`Call`].
-pub fn run(
-    stream: &Arc<Stream>,
-    routine: Routine,
-    operands: [Option<Operand>; 4],
-    options: Options,
-    wait: &mut Wait,
-) -> Result<()> {
-    let scope = stream.slot.enter()?;
-    let call = signature::check(&scope, routine, &operands, options);
-    let call = call.map_err(|error| error.about(format_args!("{routine:?}")))?;
-    if call.c.is_empty() && call.status.is_empty() {
-        return Ok(());
-    }
-    let uses: Uses =
-        operands.into_iter().flatten().map(|operand| operand.buffer as Arc<dyn Tracked>).collect();
-    library::enqueue(&scope, stream, wait, move |attempt| enqueue(attempt, call.column_major(), &uses))
+#[derive(Clone)]
+pub struct Request {
+    pub routine: Routine,
+    /// In the order of [`Call`].
+    pub operands: [Option<Operand>; 4],
+    pub options: Options,
 }
 
-/// Temporary matrices for one call, and the copies that fill them before it.
-#[derive(Default)]
-struct Staging {
-    uses: Vec<Arc<dyn Tracked>>,
-    copies: Vec<[Matrix; 2]>,
-}
-
-impl Staging {
-    fn allocate(&mut self, attempt: &mut Attempt, bytes: usize) -> Result<Arc<Buffer>> {
-        let timeline = attempt.stream.timeline(attempt.scope)?;
-        let buffer = Buffer::scratch(attempt.scope, timeline, bytes, &mut attempt.wait)?;
-        self.uses.push(buffer.clone());
-        Ok(buffer)
-    }
-
-    /// A packed copy of `from`. Only a change of layout can resolve a conjugation.
-    fn copy(&mut self, attempt: &mut Attempt, from: Matrix, row_major: bool) -> Result<Matrix> {
-        let to = from.packed(self.allocate(attempt, from.packed_bytes()?)?.address, row_major);
-        self.copies.push([from, to]);
-        Ok(to)
-    }
-}
-
+/// Enqueues `request`, or records it.
 #[inline]
-fn enqueue(attempt: &mut Attempt, mut call: Call, uses: &[Arc<dyn Tracked>]) -> Result<()> {
+pub fn run(stream: &Arc<Stream>, request: &Request, wait: &mut Wait) -> Result<()> {
+    // Small products are the calls whose overhead shows. Their own copy of the checks needs no table.
+    let attempt = match request.routine {
+        Routine::Gemm => |attempt: &mut Attempt, request: &Request| enqueue(attempt, Routine::Gemm, request),
+        _ => |attempt: &mut Attempt, request: &Request| enqueue(attempt, request.routine, request),
+    };
+    library::enqueue(stream, request, attempt, wait)
+}
+
+#[inline(always)]
+fn enqueue(attempt: &mut Attempt, routine: Routine, request: &Request) -> Result<()> {
     static VARIANTS: [[Variants; Number::COUNT]; Routine::COUNT] =
         [const { [const { Variants::new() }; Number::COUNT] }; Routine::COUNT];
+    let mut call = match signature::check(attempt.scope, routine, request) {
+        Ok(call) if call.c.is_empty() && call.status.is_empty() => return Ok(()),
+        Ok(call) => call.column_major(),
+        Err(error) => return Err(error.about(format_args!("{:?}", request.routine))),
+    };
     let variant = VARIANTS[call.routine as usize][call.input as usize].get(attempt.scope, call.traits());
     if variant.is_new() {
         attempt.slow()?;
     }
-    let handle = Handle::of(attempt)?;
-    let mut staging = Staging::default();
-    while let Some(input) = call.inexpressible_input() {
-        *input = staging.copy(attempt, *input, !input.row_major)?;
+    let timeline = attempt.stream.timeline(attempt.scope)?;
+    let slot = timeline.attachments.get::<Slot>();
+    let handle = slot.handle(attempt, timeline)?;
+    let buffers = request.operands.iter().flatten().map(|operand| &operand.buffer);
+    if attempt.stream.recorder.is_some() || routine == Routine::Solve || call.inexpressible_input().is_some()
+    {
+        return staging::submit(attempt, call, buffers.cloned().collect(), handle.clone(), variant);
     }
-    let systems = (call.routine == Routine::Solve)
-        .then(|| solve::stage(attempt, &mut staging, &mut call))
-        .transpose()?;
-    let Staging { uses: mut all, copies } = staging;
-    if !all.is_empty() {
-        all.extend_from_slice(uses);
-    }
-    attempt.stream.submit(
-        attempt.scope,
-        Access::Shared,
-        if all.is_empty() { uses } else { &all },
-        move |_| {
-            let session = handle.lock();
-            let outcome = copies.iter().try_for_each(|&[from, to]| session.copy(call.input, from, to));
-            let outcome = outcome.and_then(|()| match &systems {
-                Some(systems) => session.solve(&call, systems),
-                None => session.run(&call),
-            });
-            outcome.inspect(|()| variant.note_use())
-        },
-    )
+    let uses = buffers.map(|buffer| (&**buffer as &dyn Tracked, Access::Shared));
+    timeline.run(uses, |_| handle.lock().run(&call)).map(|_| variant.note_use())
 }
 
 impl Call {
     /// What cuBLAS is likely to choose a kernel by.
+    #[inline(always)]
     fn traits(&self) -> u64 {
         let Self { a, b, c, options, .. } = self;
-        let sizes = [a.rows, a.columns, c.columns, c.count].map(|size| u64::from(size.leading_zeros() / 2));
-        let flags = [a.row_major, a.conjugated, b.row_major, b.conjugated, options.right, options.tf32]
-            .map(u64::from);
-        sizes.into_iter().chain(flags).fold(self.output as u64, |traits, next| traits << 6 ^ next)
+        let class = |size: i64| u64::from(size.leading_zeros() / 2);
+        let sizes = class(a.rows) << 18 | class(a.columns) << 12 | class(c.columns) << 6 | class(c.count);
+        let flags = [a.row_major, a.conjugated, b.row_major, b.conjugated, options.right, options.tf32];
+        flags.into_iter().fold(sizes << 3 | self.output as u64, |traits, flag| traits << 1 | u64::from(flag))
     }
 }

@@ -22,7 +22,6 @@ fn terms(matrix: &Matrix) -> [Term; 4] {
 
 /// A byte is in both views when some steps forward from the start of one and some steps back from the end of
 /// the other add up to the distance between those two.
-#[inline]
 pub fn overlap(first: &Matrix, second: &Matrix) -> bool {
     if first.is_empty() || second.is_empty() {
         return false;
@@ -69,11 +68,11 @@ fn greatest_divisor(a: u64, b: u64) -> u64 {
 }
 
 /// Whether the matrices of a batch keep apart: each direction must step over all the shorter ones.
-pub fn is_apart(batch: &Matrix) -> bool {
-    if batch.count < 2 || batch.is_empty() {
+pub fn is_apart(batch: Matrix) -> bool {
+    if batch.is_empty() {
         return true;
     }
-    let mut terms = terms(batch);
+    let mut terms = terms(&batch);
     terms.sort_unstable();
     (0..terms.len()).all(|at| terms[at].1 == 0 || terms[at].0 > reach(&terms[..at]))
 }
@@ -122,7 +121,7 @@ mod tests {
         fn views_overlap_exactly_when_they_share_a_byte(first in views(), second in views()) {
             let taken = BTreeSet::from_iter(bytes(&first));
             prop_assert_eq!(overlap(&first, &second), bytes(&second).iter().any(|byte| taken.contains(byte)));
-            prop_assert!(first.count == 1 || !is_apart(&first) || taken.len() == bytes(&first).len());
+            prop_assert!(!is_apart(first) || taken.len() == bytes(&first).len());
         }
     }
 

@@ -5,7 +5,8 @@ use mooring_compiler::Scalar;
 use super::matrix::Matrix;
 use super::number::Number;
 use super::overlap::{is_apart, overlap};
-use super::{Call, Operand, Options};
+use super::{Call, Operand, Request};
+use crate::runtime::buffer::Buffer;
 use crate::runtime::context::Context;
 use crate::runtime::element::Element;
 use crate::runtime::error::{require, Error, Result};
@@ -41,12 +42,12 @@ type Parameter = Option<(&'static str, &'static [u8; 3])>;
 impl Routine {
     pub(super) const COUNT: usize = Self::Solve as usize + 1;
 
-    #[inline]
-    pub fn operand_names(self) -> [&'static str; 4] {
-        self.parameters(false).map(|parameter| parameter.map_or("an operand", |parameter| parameter.0))
+    #[cold]
+    pub fn operand_name(self, place: usize) -> &'static str {
+        self.parameters(false)[place].map_or("an operand", |parameter| parameter.0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn parameters(self, right: bool) -> [Parameter; 4] {
         let p = |name, shape| Some((name, shape));
         let (x, y, result) = (p("x", b"n11"), p("y", b"n11"), p("result", b"111"));
@@ -85,41 +86,63 @@ const OUTPUT: usize = 2;
 const STATUS: usize = 3;
 
 #[derive(Clone, Copy)]
-struct Argument {
+struct Argument<'a> {
     place: usize,
     name: &'static str,
     letters: &'static [u8; 3],
-    element: Element,
+    operand: &'a Operand,
 }
 
-#[inline]
-pub(super) fn check(
-    context: &Context,
-    routine: Routine,
-    operands: &[Option<Operand>; 4],
-    options: Options,
-) -> Result<Call> {
-    let mut matrices = [Matrix::default(); 4];
-    let mut given = [Argument { place: 0, name: "", letters: b"111", element: Element::BYTES }; 4];
-    let mut count = 0;
-    for (place, (parameter, operand)) in
-        routine.parameters(options.right).into_iter().zip(operands).enumerate()
-    {
-        let Some((name, letters)) = parameter else {
-            require!(operand.is_none(), "it takes no operand in place {place}.");
-            continue;
-        };
-        let operand = operand.as_ref().ok_or_else(|| Error::argument(format!("{name} is missing.")))?;
-        let matrix = operand.buffer.usage().check(context).and_then(|()| Matrix::check(operand));
-        matrices[place] = matrix.map_err(|error| error.about(name))?;
-        require!(
-            !matrices[place].conjugated || (place < OUTPUT && letters[1] != b'1'),
-            "{name} is conjugated, which only an input matrix can be."
-        );
-        given[count] = Argument { place, name, letters, element: operand.buffer.element };
-        count += 1;
+/// By place, so that for a known routine each check below unrolls into a few comparisons.
+type Arguments<'a> = [Option<Argument<'a>>; 4];
+
+#[inline(always)]
+fn each(arguments: &Arguments, mut check: impl FnMut(Argument) -> Result<()>) -> Result<()> {
+    macro_rules! unrolled {
+        ($($place:literal)*) => {$(
+            if let Some(argument) = arguments[$place] {
+                check(argument)?;
+            }
+        )*};
     }
-    let arguments = &given[..count];
+    unrolled!(0 1 2 3);
+    Ok(())
+}
+
+#[inline(always)]
+fn argument(place: usize, parameter: Parameter, request: &Request) -> Result<Option<Argument<'_>>> {
+    match (parameter, &request.operands[place]) {
+        (Some((name, letters)), Some(operand)) => Ok(Some(Argument { place, name, letters, operand })),
+        (None, None) => Ok(None),
+        (Some((name, _)), None) => Err(Error::argument(format!("{name} is missing."))),
+        (None, Some(_)) => Err(Error::argument(format!("it takes no operand in place {place}."))),
+    }
+}
+
+#[inline(always)]
+pub(super) fn check(context: &Context, routine: Routine, request: &Request) -> Result<Call> {
+    let options = request.options;
+    let [a, b, c, status] = routine.parameters(options.right);
+    let arguments = &[
+        argument(0, a, request)?,
+        argument(1, b, request)?,
+        argument(2, c, request)?,
+        argument(3, status, request)?,
+    ];
+    let mut matrices = [Matrix::default(); 4];
+    each(
+        arguments,
+        #[inline(always)]
+        |Argument { place, name, letters, operand }| {
+            operand.buffer.usage().check(context).map_err(|error| error.about(name))?;
+            matrices[place] = Matrix::check(operand).map_err(|error| error.about(name))?;
+            require!(
+                !matrices[place].conjugated || (place < OUTPUT && letters[1] != b'1'),
+                "{name} is conjugated, which only an input matrix can be."
+            );
+            Ok(())
+        },
+    )?;
     let (input, output) = check_types(routine, arguments)?;
     check_shapes(arguments, &matrices)?;
     check_overlaps(routine, arguments, &matrices)?;
@@ -142,10 +165,11 @@ pub(super) fn check(
     Ok(Call { routine, options, input, output, a, b, c, status })
 }
 
-#[inline]
-fn check_types(routine: Routine, arguments: &[Argument]) -> Result<(Number, Number)> {
-    let Argument { name, element: first, .. } = arguments[0];
-    let is_gemm = routine == Routine::Gemm;
+#[inline(always)]
+fn check_types(routine: Routine, arguments: &Arguments) -> Result<(Number, Number)> {
+    let Argument { name, operand, .. } =
+        arguments[0].or(arguments[OUTPUT]).expect("every routine has an output");
+    let (first, is_gemm) = (operand.buffer.element, routine == Routine::Gemm);
     let input = Number::of(first).filter(|number| is_gemm || !number.is_half()).ok_or_else(|| {
         let half = if is_gemm { "half, bfloat16, " } else { "" };
         Error::argument(format!(
@@ -153,43 +177,52 @@ fn check_types(routine: Routine, arguments: &[Argument]) -> Result<(Number, Numb
         ))
     })?;
     let mut output = input;
-    for &Argument { place, name, element, .. } in &arguments[1..] {
-        let expected = routine.element(place, first);
-        if place == OUTPUT && input.is_half() && Number::of(element) == Some(Number::F32) {
-            output = Number::F32;
-        } else {
-            require!(element == expected, "{name}: expected elements of {expected}, got {element}.");
-        }
-    }
+    each(
+        arguments,
+        #[inline(always)]
+        |Argument { place, name, operand, .. }| {
+            let (element, expected) = (operand.buffer.element, routine.element(place, first));
+            if place == OUTPUT && input.is_half() && Number::of(element) == Some(Number::F32) {
+                output = Number::F32;
+            } else {
+                require!(element == expected, "{name}: expected elements of {expected}, got {element}.");
+            }
+            Ok(())
+        },
+    )?;
     Ok((input, output))
 }
 
-#[inline]
-fn check_shapes(arguments: &[Argument], matrices: &[Matrix; 4]) -> Result<()> {
-    // The first size seen for each of b, k, m and n, and whose it is.
+#[inline(always)]
+fn check_shapes(arguments: &Arguments, matrices: &[Matrix; 4]) -> Result<()> {
+    // The first size seen for each of k, m, n and b, and its place.
     let mut known: [Option<(i64, usize)>; 4] = [None; 4];
-    for (at, argument) in arguments.iter().enumerate() {
-        let matrix = &matrices[argument.place];
-        for (&letter, size) in argument.letters.iter().zip([matrix.rows, matrix.columns, matrix.count]) {
-            let (expected, other) = match letter {
-                b'1' => (1, at),
-                b'B' if size == 1 => continue,
-                b'k' => *known[0].get_or_insert((size, at)),
-                b'm' => *known[1].get_or_insert((size, at)),
-                b'n' => *known[2].get_or_insert((size, at)),
-                _ => *known[3].get_or_insert((size, at)),
-            };
-            if size != expected {
-                return Err(mismatch(&arguments[other], argument, matrices));
+    each(
+        arguments,
+        #[inline(always)]
+        |argument| {
+            let (at, matrix) = (argument.place, &matrices[argument.place]);
+            for (&letter, size) in argument.letters.iter().zip([matrix.rows, matrix.columns, matrix.count]) {
+                let (expected, other) = match letter {
+                    b'1' => (1, at),
+                    b'B' if size == 1 => continue,
+                    b'k' => *known[0].get_or_insert((size, at)),
+                    b'm' => *known[1].get_or_insert((size, at)),
+                    b'n' => *known[2].get_or_insert((size, at)),
+                    _ => *known[3].get_or_insert((size, at)),
+                };
+                if size != expected {
+                    return Err(mismatch([{ *arguments }[other].unwrap_or(argument), argument], *matrices));
+                }
             }
-        }
-    }
-    Ok(())
+            Ok(())
+        },
+    )
 }
 
 #[cold]
-fn mismatch(first: &Argument, second: &Argument, matrices: &[Matrix; 4]) -> Error {
-    let describe = |&Argument { place, name, letters, .. }: &Argument| {
+fn mismatch([first, second]: [Argument; 2], matrices: [Matrix; 4]) -> Error {
+    let describe = |Argument { place, name, letters, .. }| {
         let ([rows, columns, batch], matrix) = (letters.map(char::from), &matrices[place]);
         let expected = match (columns, batch) {
             ('1', _) => format!("a vector of {rows}"),
@@ -207,21 +240,40 @@ fn mismatch(first: &Argument, second: &Argument, matrices: &[Matrix; 4]) -> Erro
     Error::argument(format!("the shapes do not match: {both}{}.", describe(second)))
 }
 
-#[inline]
-fn check_overlaps(routine: Routine, arguments: &[Argument], matrices: &[Matrix; 4]) -> Result<()> {
-    for (at, output) in arguments.iter().enumerate().filter(|(_, argument)| argument.place >= OUTPUT) {
-        let written = &matrices[output.place];
-        require!(is_apart(written), "the matrices of the output {} overlap each other.", output.name);
-        for other in &arguments[..at] {
-            let works_in_place = routine == Routine::Geam || (routine == Routine::Solve && other.place == 1);
+#[inline(always)]
+fn check_overlaps(routine: Routine, arguments: &Arguments, matrices: &[Matrix; 4]) -> Result<()> {
+    each(
+        arguments,
+        #[inline(always)]
+        |Argument { place, name, operand, .. }| {
+            if place < OUTPUT {
+                return Ok(());
+            }
+            let (written, buffer) = (matrices[place], &operand.buffer);
             require!(
-                !overlap(written, &matrices[other.place])
-                    || (works_in_place && *written == matrices[other.place]),
-                "the output {} overlaps {}.",
-                output.name,
-                other.name
+                written.count < 2 || is_apart(written),
+                "the matrices of the output {name} overlap each other."
             );
-        }
-    }
-    Ok(())
+            each(
+                arguments,
+                #[inline(always)]
+                |other| {
+                    // Two borrowed buffers may be the same memory.
+                    let Buffer { address, bytes, .. } = *other.operand.buffer;
+                    let near = address < buffer.address + buffer.bytes as u64
+                        && buffer.address < address + bytes as u64;
+                    if other.place < place && near {
+                        let (read, other_name) = (matrices[other.place], other.name);
+                        let in_place =
+                            routine == Routine::Geam || (routine == Routine::Solve && other.place == 1);
+                        require!(
+                            !overlap(&{ written }, &read) || (in_place && written == read),
+                            "the output {name} overlaps {other_name}."
+                        );
+                    }
+                    Ok(())
+                },
+            )
+        },
+    )
 }

@@ -7,7 +7,8 @@ use std::ffi::{c_int, c_void};
 
 use super::handle::{cublas, Session};
 use super::matrix::Matrix;
-use super::{Call, Staging};
+use super::staging::Staging;
+use super::Call;
 use crate::runtime::error::{require, Result};
 use crate::runtime::library::Attempt;
 use crate::runtime::transfer::upload;

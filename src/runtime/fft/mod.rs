@@ -29,37 +29,28 @@ pub struct Shape {
 }
 
 /// Elements of a buffer.
+#[derive(Clone)]
 pub struct Signals {
     pub buffer: Arc<Buffer>,
     pub offset: u64,
     pub length: u64,
 }
 
-/// Enqueues a transform, or records it. The element types say which kind it is.
-pub fn run(
-    stream: &Arc<Stream>,
-    shape: Shape,
-    inverse: bool,
-    sides: [Signals; 2],
-    wait: &mut Wait,
-) -> Result<()> {
-    let scope = stream.slot.enter()?;
-    let name = if inverse { "Inverse" } else { "Forward" };
-    let (kind, input, output) = check(&scope, shape, inverse, sides).map_err(|error| error.about(name))?;
-    if input.bytes == 0 {
-        return Ok(());
-    }
-    library::enqueue(&scope, stream, wait, move |attempt| {
-        enqueue(attempt, (shape, kind), inverse, &input, &output)
-    })
+#[derive(Clone)]
+pub struct Request {
+    pub shape: Shape,
+    pub inverse: bool,
+    pub input: Signals,
+    pub output: Signals,
 }
 
-fn check(
-    context: &Context,
-    shape: Shape,
-    inverse: bool,
-    [input, output]: [Signals; 2],
-) -> Result<(cufftType, Linear, Linear)> {
+/// Enqueues a transform, or records it. The element types say which kind it is.
+pub fn run(stream: &Arc<Stream>, request: &Request, wait: &mut Wait) -> Result<()> {
+    library::enqueue(stream, request, enqueue, wait)
+}
+
+fn check(context: &Context, request: &Request) -> Result<(cufftType, Linear, Linear)> {
+    let Request { shape, inverse, input, output } = request.clone();
     let (from, to) = (input.buffer.element, output.buffer.element);
     let kinds = match (from.scalar, to.scalar) {
         (Some(Scalar::F32), Some(Scalar::F32)) => Some([CUFFT_C2C, CUFFT_R2C, CUFFT_C2R]),
@@ -109,13 +100,15 @@ fn check(
     Ok((kind, input, output))
 }
 
-fn enqueue(
-    attempt: &mut Attempt,
-    key: plan::Key,
-    inverse: bool,
-    input: &Linear,
-    output: &Linear,
-) -> Result<()> {
+fn enqueue(attempt: &mut Attempt, request: &Request) -> Result<()> {
+    let inverse = request.inverse;
+    let checked = check(attempt.scope, request);
+    let (kind, input, output) =
+        checked.map_err(|error| error.about(if inverse { "Inverse" } else { "Forward" }))?;
+    if input.bytes == 0 {
+        return Ok(());
+    }
+    let key = (request.shape, kind);
     let (plan, variant) = (Plan::of(attempt, key)?, plan::variant(attempt.scope, key, inverse));
     if variant.is_new() {
         attempt.slow()?;
@@ -138,7 +131,7 @@ fn enqueue(
             Ok(side.address)
         }
     };
-    let (from, to) = (stand_in(input, matches!(key.1, CUFFT_C2R | CUFFT_Z2D))?, stand_in(output, false)?);
+    let (from, to) = (stand_in(&input, matches!(key.1, CUFFT_C2R | CUFFT_Z2D))?, stand_in(&output, false)?);
     let work = scratch(plan.work_bytes)?;
     let (before, after) = ((from, input.address, input.bytes), (output.address, to, output.bytes));
     attempt.stream.submit(scope, Access::Shared, &uses, move |timeline| {
