@@ -69,6 +69,10 @@ fn options(compiler: &Compiler, unit: &Unit) -> Result<Vec<String>, Error> {
         // NVRTC would change the whole process's limit, and its thread has the stack that it needs.
         options.push("--modify-stack-limit=false".into());
     }
+    if compiler.version >= (12, 9) && !given(&["-no-cache", "--no-cache"]) {
+        // NVRTC's own cache would store everything a second time, even when Mooring's is turned off.
+        options.push("--no-cache".into());
+    }
     if !given(&["-arch", "--gpu-architecture"]) {
         let Target { compute, code, .. } = unit.target;
         let best = compiler.architectures().into_iter().filter(|&known| known <= compute).max().ok_or_else(
