@@ -604,10 +604,6 @@ MooringStatus mooring_variable_bind(uint64_t module, const char* name, uint64_t 
 /// Finds a kernel by its source name or its symbol.
 MooringStatus mooring_kernel_get(uint64_t module, const char* name, uint64_t* kernel);
 
-/// Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
-/// again after a lost context.
-MooringStatus mooring_kernel_launch(uint64_t kernel, const MooringLaunchShape* shape, const MooringArgument* arguments, uint32_t count, uint64_t stream, MooringWait* wait);
-
 MooringStatus mooring_kernel_info(uint64_t kernel, MooringKernelInfo* info, MooringWait* wait);
 
 /// A parameter's size, and its type as text.
@@ -615,6 +611,10 @@ MooringStatus mooring_kernel_parameter(uint64_t kernel, uint32_t index, uint32_t
 
 /// How many blocks of this size one multiprocessor runs at once.
 MooringStatus mooring_kernel_occupancy(uint64_t kernel, uint32_t block_threads, uint32_t shared_bytes, uint32_t* blocks, MooringWait* wait);
+
+/// Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
+/// again after a lost context.
+MooringStatus mooring_kernel_launch(uint64_t kernel, const MooringLaunchShape* shape, const MooringArgument* arguments, uint32_t count, uint64_t stream, MooringWait* wait);
 
 /// Checks a routine's operands and enqueues it. It waits only while cuBLAS loads code on a first use, or for
 /// memory. If the caller gives up then, the routine may still be enqueued.

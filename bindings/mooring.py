@@ -64,10 +64,10 @@ def init_lib(path):
     c_lib.mooring_variable_bytes.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_variable_bind.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_kernel_get.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_uint64)]
-    c_lib.mooring_kernel_launch.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringLaunchShape), ctypes.POINTER(MooringArgument), ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_kernel_info.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringKernelInfo), ctypes.POINTER(MooringWait)]
     c_lib.mooring_kernel_parameter.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
     c_lib.mooring_kernel_occupancy.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_kernel_launch.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringLaunchShape), ctypes.POINTER(MooringArgument), ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_blas.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringBlasCall), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_fft.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringFftCall), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_graph_begin.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
@@ -141,10 +141,10 @@ def init_lib(path):
     c_lib.mooring_variable_bytes.restype = ctypes.c_int
     c_lib.mooring_variable_bind.restype = ctypes.c_int
     c_lib.mooring_kernel_get.restype = ctypes.c_int
-    c_lib.mooring_kernel_launch.restype = ctypes.c_int
     c_lib.mooring_kernel_info.restype = ctypes.c_int
     c_lib.mooring_kernel_parameter.restype = ctypes.c_int
     c_lib.mooring_kernel_occupancy.restype = ctypes.c_int
+    c_lib.mooring_kernel_launch.restype = ctypes.c_int
     c_lib.mooring_blas.restype = ctypes.c_int
     c_lib.mooring_fft.restype = ctypes.c_int
     c_lib.mooring_graph_begin.restype = ctypes.c_int
@@ -378,11 +378,6 @@ def mooring_kernel_get(module: int, name: ctypes.POINTER(ctypes.c_char), kernel:
     """ Finds a kernel by its source name or its symbol."""
     return c_lib.mooring_kernel_get(module, name, kernel)
 
-def mooring_kernel_launch(kernel: int, shape: ctypes.POINTER(MooringLaunchShape), arguments: ctypes.POINTER(MooringArgument), count: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
-    """ Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
- again after a lost context."""
-    return c_lib.mooring_kernel_launch(kernel, shape, arguments, count, stream, wait)
-
 def mooring_kernel_info(kernel: int, info: ctypes.POINTER(MooringKernelInfo), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     return c_lib.mooring_kernel_info(kernel, info, wait)
 
@@ -393,6 +388,11 @@ def mooring_kernel_parameter(kernel: int, index: int, bytes: ctypes.POINTER(ctyp
 def mooring_kernel_occupancy(kernel: int, block_threads: int, shared_bytes: int, blocks: ctypes.POINTER(ctypes.c_uint32), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ How many blocks of this size one multiprocessor runs at once."""
     return c_lib.mooring_kernel_occupancy(kernel, block_threads, shared_bytes, blocks, wait)
+
+def mooring_kernel_launch(kernel: int, shape: ctypes.POINTER(MooringLaunchShape), arguments: ctypes.POINTER(MooringArgument), count: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
+ again after a lost context."""
+    return c_lib.mooring_kernel_launch(kernel, shape, arguments, count, stream, wait)
 
 def mooring_blas(instance: int, call: ctypes.POINTER(MooringBlasCall), stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Checks a routine's operands and enqueues it. It waits only while cuBLAS loads code on a first use, or for

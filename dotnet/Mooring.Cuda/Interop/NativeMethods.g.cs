@@ -371,15 +371,6 @@ namespace Mooring.Cuda.Interop
         [DllImport(__DllName, EntryPoint = "mooring_kernel_get", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_kernel_get(SafeHandle module, byte* name, ulong* kernel);
 
-        /// <summary>
-        ///  Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
-        ///  again after a lost context.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kernel_launch(ulong kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ulong stream, MooringWait* wait) => _mooring_kernel_launch(kernel, shape, arguments, count, stream, wait);
-        [DllImport(__DllName, EntryPoint = "mooring_kernel_launch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_kernel_launch(ulong kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ulong stream, MooringWait* wait);
-
         [MethodImpl(ImportBinder.Forwarder)]
         internal static MooringStatus mooring_kernel_info(SafeHandle kernel, MooringKernelInfo* info, MooringWait* wait) => _mooring_kernel_info(kernel, info, wait);
         [DllImport(__DllName, EntryPoint = "mooring_kernel_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
@@ -400,6 +391,15 @@ namespace Mooring.Cuda.Interop
         internal static MooringStatus mooring_kernel_occupancy(SafeHandle kernel, uint block_threads, uint shared_bytes, uint* blocks, MooringWait* wait) => _mooring_kernel_occupancy(kernel, block_threads, shared_bytes, blocks, wait);
         [DllImport(__DllName, EntryPoint = "mooring_kernel_occupancy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_kernel_occupancy(SafeHandle kernel, uint block_threads, uint shared_bytes, uint* blocks, MooringWait* wait);
+
+        /// <summary>
+        ///  Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
+        ///  again after a lost context.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_kernel_launch(ulong kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ulong stream, MooringWait* wait) => _mooring_kernel_launch(kernel, shape, arguments, count, stream, wait);
+        [DllImport(__DllName, EntryPoint = "mooring_kernel_launch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_kernel_launch(ulong kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  The loaded library's `MOORING_ABI_VERSION`.
@@ -888,6 +888,22 @@ namespace Mooring.Cuda.Interop
     }
 
     [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringKernelInfo
+    {
+        public uint size;
+        public uint parameter_count;
+        /// <summary>
+        ///  As in the source, with namespaces and template arguments.
+        /// </summary>
+        public byte* name;
+        /// <summary>
+        ///  The most threads in a block.
+        /// </summary>
+        public uint most_threads;
+        public uint static_shared_bytes;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct MooringArgument
     {
         public ulong value;
@@ -915,22 +931,6 @@ namespace Mooring.Cuda.Interop
         ///  Dynamic shared memory for each block.
         /// </summary>
         public uint shared_bytes;
-    }
-
-    [StructLayout(LayoutKind.Sequential)]
-    internal unsafe partial struct MooringKernelInfo
-    {
-        public uint size;
-        public uint parameter_count;
-        /// <summary>
-        ///  As in the source, with namespaces and template arguments.
-        /// </summary>
-        public byte* name;
-        /// <summary>
-        ///  The most threads in a block.
-        /// </summary>
-        public uint most_threads;
-        public uint static_shared_bytes;
     }
 
     /// <summary>
