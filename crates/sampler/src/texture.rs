@@ -59,28 +59,54 @@ impl Texture {
             Coordinates::Float(at) => at,
             Coordinates::Integer(index) => return Ok(self.by_index(fetch, index)),
         };
-        Ok(self.interior(fetch, at).unwrap_or_else(|| self.sample(fetch, at)))
+        if fetch.offset == [0; 3] && self.is_interior([at[0], at[1]]) {
+            return Ok(self.result(|channel| self.interior(self.readings[channel], channel, [at[0], at[1]])));
+        }
+        Ok(self.sample(fetch, at))
+    }
+
+    /// Does a warp's plain 2D fetches at once, as far as they are inside the image. It gives `keep` the
+    /// channel, the index and the result of each, and returns the mask of the indices that it did.
+    /// Channels that the format lacks, which are zero, are left out.
+    #[inline]
+    pub fn fetch_inside(&self, points: &[[f32; 2]; 32], mut keep: impl FnMut(usize, usize, u32)) -> u32 {
+        let mut done = 0;
+        for channel in 0..self.image.format.channels {
+            let inside = points.iter().enumerate().filter(|(_, &at)| self.is_interior(at));
+            let inside = inside.inspect(|(index, _)| done |= 1 << index);
+            // The commonest reading gets a loop of its own, with no test of the format in it.
+            match self.readings[channel] {
+                Reading::Float => {
+                    inside.for_each(|(i, &at)| keep(channel, i, self.interior(Reading::Float, channel, at)))
+                }
+                reading => inside.for_each(|(i, &at)| keep(channel, i, self.interior(reading, channel, at))),
+            }
+        }
+        done
+    }
+
+    #[inline(always)]
+    fn is_interior(&self, [x, y]: [f32; 2]) -> bool {
+        self.interior.is_some_and(|[width, height]| 1.0 <= x && x < width && 1.0 <= y && y < height)
     }
 
     /// A short cut for what most fetches are: inside a 2D image, in texels, with no address mode to apply.
     #[inline(always)]
-    fn interior(&self, fetch: &Fetch, [x, y, _]: [f32; 3]) -> Option<[u32; 4]> {
-        let [width, height] = self.interior?;
-        if !(1.0 <= x && x < width && 1.0 <= y && y < height && fetch.offset == [0; 3]) {
-            return None;
-        }
+    fn interior(&self, reading: Reading, channel: usize, [x, y]: [f32; 2]) -> u32 {
         if self.sampling.filter == Filter::Point {
-            return Some(self.unfiltered(0, [Some(x as u32 as usize), Some(y as u32 as usize), Some(0)]));
+            return reading.convert(self.image.channel(
+                0,
+                [x as u32 as usize, y as u32 as usize, 0],
+                channel,
+            ));
         }
         let (x, y) = (centred(i64::from((x * 512.0) as i32)), centred(i64::from((y * 512.0) as i32)));
         let weights = weights(WHOLE, x as u32 % WHOLE, y as u32 % WHOLE);
-        Some(self.result(|channel| {
-            let mut stored = self.image.square([x as usize >> 8, y as usize >> 8], channel);
-            for corner in 0..4 {
-                stored[corner] *= u32::from(weights[corner] != 0);
-            }
-            self.readings[channel].finish(self.readings[channel].weigh(stored, weights))
-        }))
+        let mut stored = self.image.square([x as usize >> 8, y as usize >> 8], channel);
+        for corner in 0..4 {
+            stored[corner] *= u32::from(weights[corner] != 0);
+        }
+        reading.finish(reading.weigh(stored, weights))
     }
 
     #[inline(never)]

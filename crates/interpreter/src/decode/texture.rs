@@ -98,12 +98,25 @@ struct Read {
 }
 
 impl Read {
-    fn texels(&self, cx: &mut Context) -> Outcome<[Row; 4]> {
-        let (mut texels, mut left) = ([ZEROS; 4], cx.mask);
+    /// Whether this is `tex2D`, with nothing more.
+    fn is_plain(&self) -> bool {
+        let extras =
+            self.by_index || self.level.is_some() || self.gradients.is_some() || self.channel.is_some();
+        self.location.geometry == Geometry::D2 && self.offset.is_empty() && !extras
+    }
+
+    /// Fills in the active lanes of `texels`, which start as zeros.
+    fn texels(&self, cx: &mut Context, texels: &mut [Row; 4]) -> Outcome {
+        let mut left = cx.mask;
         while let Some(first) = lanes(left).next() {
             let handle = cx.read(&self.location.object)[first];
             texture(cx.block, handle, first)?;
             let (texture, (objects, layers, axes)) = (&cx.block.textures[&handle], self.location.rows(cx));
+            if self.is_plain() && left == cx.mask && lanes(left).all(|lane| objects[lane] == handle) {
+                let points = std::array::from_fn(|lane| [0, 1].map(|axis| floats(axes, lane)[axis]));
+                left &= !texture
+                    .fetch_inside(&points, |channel, lane, value| texels[channel][lane] = value.into());
+            }
             let offset = triple(cx, &self.offset);
             for lane in lanes(left).filter(|&lane| objects[lane] == handle) {
                 let coordinates = match self.by_index {
@@ -131,7 +144,7 @@ impl Read {
                 left &= !(1 << lane);
             }
         }
-        Ok(texels)
+        Ok(())
     }
 }
 
@@ -201,7 +214,8 @@ impl<'p> Decoder<'_, '_, 'p> {
         let (target, resident) = self.with_predicate(target)?;
         let targets = self.targets(target, length)?;
         self.emit(Action::run(move |cx| {
-            let mut texels = read.texels(cx)?;
+            let mut texels = [ZEROS; 4];
+            read.texels(cx, &mut texels)?;
             if matches!(result, Type::F16 | Type::F16x2) {
                 let halve = |bits| Format::F16.narrow(Format::F32.widen(bits), Rounding::Nearest);
                 texels = texels.map(|row| row.map(halve));

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU32;
 
-use mooring_sampler::{Channel, Format, Geometry, Image, Level, Sampling, Surface, Texture};
+use mooring_sampler::{Channel, Filter, Format, Geometry, Image, Level, Sampling, Surface, Texture};
 
 use crate::host::Host;
 
@@ -70,4 +70,19 @@ fn surfaces_are_read_and_written_by_bytes() {
                 suld.b.a2d.v2.b32.trap {%r0, %r1}, [%d0, {1, 0, 2, 0}]; suld.b.a2d.b32.clamp {%r2}, [%d0, {1, 64, 2, 0}]; \
                 suld.b.a2d.b8.zero {%r3}, [%d0, {1, -1, 2, 0}]";
     assert_eq!(registers(Geometry::Layered2D, 2, body), [120f32.to_bits(), 0x1234_5678, 123f32.to_bits(), 0]);
+}
+
+#[test]
+fn a_warp_fetches_what_its_threads_would_alone() {
+    let body = "cvt.rn.f32.u32 %r1, %t; mul.f32 %r2, %r1, 0.11; fma.rn.f32 %r1, %r1, -0.07, 3.6; and.b32 %r3, %t, 1; \
+                setp.lt.u32 %p0, %t, 32; selp.b32 %r3, 0, %r3, %p0; cvt.u64.u32 %d0, %r3; add.u64 %d0, %d0, 1; \
+                tex.2d.v4.f32.f32 {%r0, _, _, _}, [%d0, {%r1, %r2}]; \
+                tex.2d.v4.f32.f32 {%r4, _, _, _}, [%d0, {%r1, %r2}], {0, 0}; st.v2.u32 [%mine], {%r0, %r4};";
+    let mut host = Host::new("", body, &[0; 45]);
+    for filter in [Filter::Linear, Filter::Point] {
+        host.textures.push(Texture::new(image(Geometry::D2, 1), Sampling { filter, ..Sampling::default() }));
+    }
+    for (thread, word) in host.run(1, 45).unwrap().into_iter().enumerate() {
+        assert!(word != 0 && word >> 32 == word & 0xffff_ffff, "thread {thread}: {word:x}");
+    }
 }
