@@ -10,7 +10,7 @@ use std::ptr::{self, null_mut};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, Ordering};
 
 use mooring_driver::{code, sys, Code, Driver};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 
 use super::attachments::Attachments;
 use super::device::{self, Device};
@@ -112,6 +112,7 @@ impl ContextSlot {
             id,
             lost: AtomicBool::new(false),
             prints: AtomicBool::new(false),
+            captures: RwLock::new(()),
             streams: StreamPool::default(),
             pool: Pool::default(),
             staging: Staging::default(),
@@ -134,6 +135,8 @@ pub struct Context {
     lost: AtomicBool,
     /// Whether any code loaded here may call `printf`.
     pub prints: AtomicBool,
+    /// Shared by graph captures, and taken alone by a stalling release, which would invalidate them.
+    pub captures: RwLock<()>,
     pub streams: StreamPool,
     pub pool: Pool,
     pub staging: Staging,

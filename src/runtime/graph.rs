@@ -5,13 +5,14 @@
 
 use std::ptr::null_mut;
 use std::sync::Arc;
+use std::time::Duration;
 
-use mooring_driver::sys;
+use mooring_driver::{code, sys};
 use parking_lot::{Mutex, RwLockReadGuard};
 use smallvec::SmallVec;
 
 use super::context::{cuda, Scope};
-use super::error::{Error, Result};
+use super::error::{Error, Kind, Result};
 use super::instance::Instance;
 use super::module::{Module, State};
 use super::pinned::Pinned;
@@ -145,25 +146,50 @@ impl Uses for Replay<'_> {
 }
 
 fn capture(scope: &Scope, timeline: &'static Timeline, steps: &[Step]) -> Result<Raw<sys::CUgraphExec>> {
-    let (mut graph, mut executable) = (null_mut(), null_mut());
-    let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+    const MOST_ATTEMPTS: u32 = 8;
     // With nothing unfinished on the timeline, no other thread records a fence into the capture.
     Wait::unbounded().until(|| Ok(timeline.latest().poll()?.then_some(())))?;
+    for attempt in 0..MOST_ATTEMPTS {
+        if let Some(executable) = try_capture(scope, timeline, steps)? {
+            return Ok(executable);
+        }
+        std::thread::sleep(Duration::from_micros(250 << attempt));
+    }
+    let message = format!(
+        "The graph could not be built: other code in this process synchronised the whole device during each of \
+         {MOST_ATTEMPTS} attempts. Record it while that code is idle, or use a private context."
+    );
+    Err(Error::new(Kind::Cuda, message))
+}
+
+/// `None` if the capture was invalidated, as a device-wide synchronisation on any thread does.
+fn try_capture(
+    scope: &Scope,
+    timeline: &'static Timeline,
+    steps: &[Step],
+) -> Result<Option<Raw<sys::CUgraphExec>>> {
+    let (mut graph, mut executable) = (null_mut(), null_mut());
+    let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
     // SAFETY: the stream is live and private, and the outputs are valid.
     unsafe {
+        let no_stalling_release = scope.captures.read();
         cuda!(scope, cuStreamBeginCapture_v2(timeline.raw(), mode))?;
         let stepped = steps.iter().try_for_each(|step| step(timeline));
-        let mut end = || cuda!(scope, cuStreamEndCapture(timeline.raw(), &mut graph));
+        let mut end = || match (scope.driver.cuStreamEndCapture)(timeline.raw(), &mut graph) {
+            code::CAPTURE_INVALIDATED => Ok(false),
+            result => scope.check(result, "cuStreamEndCapture").map(|()| true),
+        };
         // A stream that is left capturing would swallow its next holder's work.
-        let ended = end().or_else(|error| end().map_err(|_| error));
-        let built = stepped
-            .and(ended)
-            .and_then(|()| cuda!(scope, cuGraphInstantiateWithFlags(&mut executable, graph, 0)));
-        if !graph.is_null() {
-            let graph = Raw(graph);
-            Release::now(scope.context).run(move |scope| cuda!(scope, cuGraphDestroy(graph.get())));
+        let is_valid = end().or_else(|error| end().map_err(|_| error))?;
+        drop(no_stalling_release);
+        if !is_valid {
+            return Ok(None);
         }
-        built.map(|()| Raw(executable))
+        let built =
+            stepped.and_then(|()| cuda!(scope, cuGraphInstantiateWithFlags(&mut executable, graph, 0)));
+        let graph = Raw(graph);
+        Release::now(scope.context).run(move |scope| cuda!(scope, cuGraphDestroy(graph.get())));
+        built.map(|()| Some(Raw(executable)))
     }
 }
 

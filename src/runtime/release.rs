@@ -193,6 +193,10 @@ impl Sweep {
             self.busy.push(context);
             return Ok(false);
         }
+        let alone = item.release.stalls.then(|| context.captures.try_write());
+        if matches!(alone, Some(None)) {
+            return Ok(false);
+        }
         item.attempts += 1;
         (item.free)(&scope).map(|()| true)
     }

@@ -18,6 +18,7 @@ pub mod code {
     pub const NOT_READY: Code = CUDA_ERROR_NOT_READY as Code;
     pub const NOT_SUPPORTED: Code = CUDA_ERROR_NOT_SUPPORTED as Code;
     pub const CONTEXT_IS_DESTROYED: Code = CUDA_ERROR_CONTEXT_IS_DESTROYED as Code;
+    pub const CAPTURE_INVALIDATED: Code = CUDA_ERROR_STREAM_CAPTURE_INVALIDATED as Code;
 
     /// Whether `code` is a fault that every later call on the device repeats until the process ends.
     pub fn is_sticky(code: Code) -> bool {

@@ -40,11 +40,16 @@ pub(crate) struct Streams {
     default: Arc<Stream>,
     /// A destroyed stream's queue stays here for as long as it has work.
     created: Mutex<Vec<(Role, Weak<Queue>)>>,
+    captures: Mutex<Vec<Weak<Capture>>>,
 }
 
 impl Streams {
     pub fn new(context: Weak<Context>) -> Self {
-        Self { default: Arc::new(Stream::new(context, Role::Default)), created: Mutex::default() }
+        Self {
+            default: Arc::new(Stream::new(context, Role::Default)),
+            created: Mutex::default(),
+            captures: Mutex::default(),
+        }
     }
 
     fn ends(&self, wanted: impl Fn(Role) -> bool) -> Vec<Position> {
@@ -62,6 +67,14 @@ impl Streams {
 }
 
 impl Context {
+    /// What `cudaDeviceSynchronize` does inside a library: it also spoils every open capture, on any thread.
+    pub fn synchronize_device(&self) -> Result {
+        for capture in self.streams.captures.lock().iter().filter_map(Weak::upgrade) {
+            capture.spoil(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+        }
+        self.synchronize()
+    }
+
     /// The stream of this context that `handle` names.
     pub fn stream(&self, handle: CUstream) -> Result<Arc<Stream>> {
         match handle as u64 {
@@ -115,6 +128,10 @@ impl Stream {
         if self.role == Role::Default {
             return Err(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED.into());
         }
+        let context = self.context()?;
+        let mut captures = context.streams.captures.lock();
+        captures.retain(|other| other.upgrade().is_some_and(|other| !other.has_ended()));
+        captures.push(Arc::downgrade(&capture));
         *self.capture.lock() = Some(capture);
         Ok(())
     }

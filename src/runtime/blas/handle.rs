@@ -127,12 +127,12 @@ impl Handle {
 impl Drop for Handle {
     fn drop(&mut self) {
         let (table, raw, workspace) = (self.table, self.raw, self.workspace.clone());
-        Release::after(self.timeline.context, smallvec![self.timeline.latest()]).stalling(0).run(
-            move |scope| {
+        Release::after(self.timeline.context, smallvec![self.timeline.latest()])
+            .stalling(workspace.bytes)
+            .run(move |scope| {
                 let _until_now = &workspace;
                 // SAFETY: the handle is ours, and its work has ended.
                 STATUSES.check(scope, unsafe { (table.common.cublasDestroy_v2)(raw.get()) }, "cublasDestroy")
-            },
-        );
+            });
     }
 }

@@ -133,7 +133,7 @@ pub(crate) unsafe extern "C" fn cublasCreate_v2(output: *mut cublasHandle_t) -> 
 pub(crate) extern "C" fn cublasDestroy_v2(handle: cublasHandle_t) -> Code {
     row("cublasDestroy_v2", |context| {
         context.objects.remove::<Handle>(handle as u64)?;
-        context.synchronize()
+        context.synchronize_device()
     })
 }
 

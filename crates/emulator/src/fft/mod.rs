@@ -112,7 +112,7 @@ extern "C" fn cufftDestroy(plan: cufftHandle) -> Code {
     row("cufftDestroy", |context| {
         let handle = NUMBERS.lock().1.remove(&plan).unwrap_or(0);
         context.objects.remove::<Plan>(handle)?;
-        context.synchronize()
+        context.synchronize_device()
     })
 }
 
