@@ -87,12 +87,9 @@ pub fn lint(tools: &Tools) -> Result<()> {
     cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]).run()?;
 
     step("Checking the layout of C#");
-    let folders = ["--include", "dotnet", "examples", "tests", "unity"];
-    tools
-        .dotnet()
-        .args(["format", "whitespace", ".", "--folder", "--verify-no-changes"])
-        .args(folders)
-        .run()?;
+    for folder in ["dotnet", "examples", "tests", "unity"] {
+        tools.dotnet().args(["format", "whitespace", folder, "--folder", "--verify-no-changes"]).run()?;
+    }
 
     step("Checking Python");
     let root = files::root();

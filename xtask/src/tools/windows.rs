@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::{install, Tools};
 use crate::files;
-use crate::process::{cargo, which, Run};
+use crate::process::{cargo, step, which, Run};
 
 pub const TARGET: &str = "x86_64-pc-windows-gnu";
 const COMPILER: &str = "x86_64-w64-mingw32-gcc";
@@ -79,10 +79,19 @@ impl Wine {
             ];
             install::pip(&folder.join(NOT_ASCII), &wheels)
         })?;
-        let prefix = install::once("wine", "a Wine prefix", |prefix| {
-            configure(&mut Command::new("wine"), prefix).args(["wineboot", "--init"]).read()?;
-            add_random_source(prefix)
-        })?;
+        // A prefix has a link to `/`, which tools that walk the checkout would follow.
+        let prefix =
+            std::env::temp_dir().join(format!("mooring-wine-{}", std::env::var("USER").unwrap_or_default()));
+        if !prefix.join("system.reg").exists() {
+            step("Making a Wine prefix");
+            let mut boot = Command::new("wine");
+            // Without the overrides, Wine offers to download its own Mono and a browser engine.
+            configure(&mut boot, &prefix)
+                .env("WINEDLLOVERRIDES", "mscoree,mshtml=")
+                .args(["wineboot", "--init"])
+                .read()?;
+        }
+        add_random_source(&prefix)?;
         Ok(Self { prefix, dotnet: dotnet.join("dotnet"), cuda: cuda.join(NOT_ASCII) })
     }
 
@@ -104,14 +113,7 @@ impl Wine {
 }
 
 fn configure<'a>(command: &'a mut Command, prefix: &Path) -> &'a mut Command {
-    // Without the overrides, Wine offers to download its own Mono and a browser engine.
-    let overrides = if prefix.join(".complete").exists() { "mshtml=" } else { "mscoree,mshtml=" };
-    command
-        .env("WINEPREFIX", prefix)
-        .env("WINEDEBUG", "-all")
-        .env("WINEDLLOVERRIDES", overrides)
-        .env("LC_ALL", "C.UTF-8")
-        .env_remove("DISPLAY")
+    command.env("WINEPREFIX", prefix).env("WINEDEBUG", "-all").env("LC_ALL", "C.UTF-8").env_remove("DISPLAY")
 }
 
 /// A path as programs under Wine see it.

@@ -111,7 +111,9 @@ fn root(value: f64, rounding: Rounding) -> f64 {
     // Scaled up, the residue of a tiny root cannot underflow.
     let scale = if value < 1e-200 { 2f64.powi(200) } else { 1.0 };
     let (scaled, nearest) = (value * scale * scale, value.sqrt() * scale);
-    rounding.correct(nearest, nearest.mul_add(-nearest, scaled)) / scale
+    // In software, because MinGW's `fma` is not exact.
+    let [root, square] = [nearest, scaled].map(|each| soft(each.to_bits()));
+    rounding.correct(nearest, double(root.mul_add(-root, square).value.to_bits() as u64)) / scale
 }
 
 impl Decoder<'_, '_, '_> {
