@@ -59,7 +59,12 @@ internal sealed partial class Desk
         Cell cell = Pick(cells);
         float[] destination = guarded = new float[Length];
         using var cancellation = new CancellationTokenSource();
-        Task copy = Game.Persist(() => cell.Resource.CopyToAsync(destination, AnyStream, cancellation.Token));
+        if (Toss())
+        {
+            LaunchSlowly();
+        }
+
+        Task copy = Game.Persist(() => cell.Resource.CopyToAsync(destination, lane.Stream, cancellation.Token));
         Thread.SpinWait(random.Next(200));
         cancellation.Cancel();
         try
