@@ -4,23 +4,23 @@
 //! the stream that it was captured on, and so has a workspace to itself. Nothing that a caller can choose is a
 //! setting of the handle: precision is an argument of each product.
 
-use std::ptr::null_mut;
 use std::sync::{Arc, OnceLock};
 
-use mooring_driver::blas::sys::{cublasHandle_t, cublasMath_t::*, cublasStatus_t::*};
+use mooring_driver::blas::sys::{cublasHandle_t, cublasMath_t::*, cublasPointerMode_t::*, cublasStatus_t::*};
 use mooring_driver::{Blas, Code};
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::smallvec;
 
+use super::spare::Bare;
 use crate::runtime::buffer::Buffer;
 use crate::runtime::context::cuda;
 use crate::runtime::error::Result;
-use crate::runtime::library::{self, Attempt, Statuses};
+use crate::runtime::library::{Attempt, Statuses};
 use crate::runtime::release::Release;
 use crate::runtime::timeline::Timeline;
 use crate::runtime::Raw;
 
-static STATUSES: Statuses = Statuses {
+pub(super) static STATUSES: Statuses = Statuses {
     library: "cuBLAS",
     out_of_memory: CUBLAS_STATUS_ALLOC_FAILED as Code,
     meanings: &[
@@ -64,6 +64,8 @@ pub struct Handle {
     pub timeline: &'static Timeline,
     /// The device address of the 64-bit integer 1.
     pub one: u64,
+    /// Owns `raw`.
+    bare: Option<Bare>,
     workspace: Arc<Buffer>,
     turn: Mutex<()>,
 }
@@ -86,25 +88,31 @@ impl std::ops::Deref for Session<'_> {
 impl Handle {
     #[cold]
     fn create(attempt: &mut Attempt, timeline: &'static Timeline) -> Result<Self> {
-        static FIRST_HANDLES: library::Variants = library::Variants::new();
         attempt.slow()?;
         let scope = attempt.scope;
         let table = (scope.device.backend.blas)()?;
         // NVIDIA's advice: Hopper's kernels want more than earlier ones.
         let bytes = if scope.device.target.compute >= 90 { 32 << 20 } else { 4 << 20 };
         let workspace = Buffer::scratch(scope, timeline, bytes + size_of::<i64>(), &mut attempt.wait)?;
-        let (one, mut raw) = (workspace.address + bytes as u64, null_mut());
-        // SAFETY: the fills are inside the buffer, the output is valid, and the handle keeps the workspace
+        let one = workspace.address + bytes as u64;
+        // SAFETY: the fills are inside the buffer, and the handle keeps the workspace
         // and lives no longer than the stream's work.
         unsafe {
             timeline.run_exclusive(&*workspace, |stream| {
                 cuda!(scope, cuMemsetD8Async(one, 0, size_of::<i64>(), stream))?;
                 cuda!(scope, cuMemsetD8Async(one, 1, 1, stream))
             })?;
-            let created = (table.common.cublasCreate_v2)(&mut raw);
-            FIRST_HANDLES.get(scope, 0).note_use();
-            STATUSES.check(scope, created, "cublasCreate")?;
-            let handle = Self { table, raw: Raw(raw), timeline, one, workspace, turn: Mutex::new(()) };
+            let bare = Bare::take(scope, table)?;
+            let handle = Self {
+                table,
+                raw: bare.raw,
+                bare: Some(bare),
+                timeline,
+                one,
+                workspace,
+                turn: Mutex::new(()),
+            };
+            cublas!(handle, cublasSetPointerMode_v2(CUBLAS_POINTER_MODE_HOST))?;
             cublas!(handle, cublasSetStream_v2(timeline.raw().cast()))?;
             cublas!(handle, cublasSetWorkspace_v2(handle.workspace.address as *mut _, bytes))?;
             // Otherwise the partial sums of a half-precision product may be added in half precision.
@@ -126,13 +134,11 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        let (table, raw, workspace) = (self.table, self.raw, self.workspace.clone());
-        Release::after(self.timeline.context, smallvec![self.timeline.latest()])
-            .stalling(workspace.bytes)
-            .run(move |scope| {
-                let _until_now = &workspace;
-                // SAFETY: the handle is ours, and its work has ended.
-                STATUSES.check(scope, unsafe { (table.common.cublasDestroy_v2)(raw.get()) }, "cublasDestroy")
-            });
+        let (mut bare, workspace) = (self.bare.take(), self.workspace.clone());
+        Release::after(self.timeline.context, smallvec![self.timeline.latest()]).run(move |_| {
+            let _until_now = &workspace;
+            bare.take().into_iter().for_each(Bare::shelve);
+            Ok(())
+        });
     }
 }

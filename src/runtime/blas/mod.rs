@@ -10,6 +10,7 @@ mod number;
 mod overlap;
 mod signature;
 mod solve;
+mod spare;
 mod staging;
 
 use std::sync::Arc;

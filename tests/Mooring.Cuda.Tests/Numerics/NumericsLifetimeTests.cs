@@ -137,6 +137,33 @@ public sealed class NumericsLifetimeTests : NumericsTest
 
     [Fact]
     [Isolated]
+    public void HandlesOfDestroyedStreamsServeNewOnes()
+    {
+        // More streams than the pool keeps, so that some are destroyed.
+        const int Streams = 24;
+        var job = new Job(Gpu, 2);
+        for (int round = 0; round < 2; round++)
+        {
+            CudaStream[] streams = [.. Enumerable.Range(0, Streams).Select(_ => Gpu.CreateStream())];
+            foreach (CudaStream stream in streams)
+            {
+                job.Enqueue(stream.Blas, stream.Fft);
+                job.Check();
+            }
+
+            Array.ForEach(streams, stream => stream.Dispose());
+            TestHost.Eventually(() => CudaDiagnostics.Snapshot().PendingReleases == 0, "the streams are destroyed");
+        }
+
+        if (TestHost.OnEmulator)
+        {
+            using var emulator = new Emulator();
+            Assert.Equal((Streams, 0L), (emulator.Calls("cublasCreate"), emulator.Calls("cublasDestroy")));
+        }
+    }
+
+    [Fact]
+    [Isolated]
     [EmulatorOnly("fails the library's calls")]
     public void AFailureOfEachLibraryCallLeavesTheStreamUsable()
     {
