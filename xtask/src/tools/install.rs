@@ -44,8 +44,12 @@ pub fn conda(prefix: &Path, arguments: &[&str]) -> Result<()> {
 
 pub fn python() -> Result<Command> {
     let names = if cfg!(windows) { ["python", "python3"] } else { ["python3", "python"] };
-    let program = names.into_iter().find_map(which);
-    Ok(Command::new(program.context("this needs conda or Python: run `sudo apt-get install python3-pip`")?))
+    if let Some(program) = names.into_iter().find_map(which) {
+        return Ok(Command::new(program));
+    }
+    conda_program().context("this needs conda or Python: run `sudo apt-get install python3-pip`")?;
+    let prefix = once("python", "Python", |prefix| conda(prefix, &["python=3.12", "pip"]))?;
+    Ok(Command::new(prefix.join(if cfg!(windows) { "python" } else { "bin/python" })))
 }
 
 /// Unpacks wheels into `folder`.

@@ -13,7 +13,9 @@ pub fn python(linter: &str) -> Result<Command> {
     if let Some(program) = which(linter) {
         return Ok(Command::new(program));
     }
-    let folder = install::once("python", "ruff and mypy", |folder| install::pip(folder, &["ruff", "mypy"]))?;
+    let folder = install::once("linters", "ruff and mypy", |folder| {
+        install::pip(folder, &["ruff==0.17.*", "mypy==2.5.*"])
+    })?;
     let mut command = install::python()?;
     command.env("PYTHONPATH", folder).args(["-m", linter]);
     Ok(command)
