@@ -146,6 +146,15 @@ fn fresh_clone(built: &Built) -> Result<()> {
         .read()?;
     let consumers = Consumers::create(&built.tools, "clone", Reference::Source(&clone))?;
     let host = consumers.demo(MODERN);
+    // This command evaluates the library's project in a way of its own, with conditions ignored.
+    built
+        .tools
+        .dotnet()
+        .arg("add")
+        .arg(consumers.readme().project)
+        .arg("reference")
+        .arg(clone.join(LIBRARY))
+        .read()?;
     consumers
         .msbuild(&built.tools, "build", &host)
         .arg("-p:MooringNativeProfile=debug")
