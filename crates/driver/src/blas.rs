@@ -1,4 +1,4 @@
-//! cuBLAS's table. Every row is in CUDA 12.0, and takes 64-bit sizes where cuBLAS has such a form.
+//! cuBLAS's table. Every row is in CUDA 12.0, and every routine that has a 64-bit form is here in it.
 
 use std::ffi::{c_int, c_void};
 
@@ -133,6 +133,10 @@ routines! {
     trsv = [cublasStrsv_v2_64, cublasDtrsv_v2_64, cublasCtrsv_v2_64, cublasZtrsv_v2_64]
         (fill: Fill, op: Op, diagonal: Diagonal, n: i64, a: *const T, lda: i64, x: *mut T, incx: i64);
 
+    gemm = [cublasSgemm_v2, cublasDgemm_v2, cublasCgemm_v2, cublasZgemm_v2](
+        op_a: Op, op_b: Op, m: c_int, n: c_int, k: c_int, alpha: *const T, a: *const T, lda: c_int,
+        b: *const T, ldb: c_int, beta: *const T, c: *mut T, ldc: c_int,
+    );
     symm = [cublasSsymm_v2_64, cublasDsymm_v2_64, cublasCsymm_v2_64, cublasZsymm_v2_64](
         side: Side, fill: Fill, m: i64, n: i64, alpha: *const T, a: *const T, lda: i64, b: *const T, ldb: i64,
         beta: *const T, c: *mut T, ldc: i64,

@@ -6,7 +6,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use mooring_driver::blas::sys::{cublasHandle_t, cublasMath_t::*, cublasPointerMode_t::*, cublasStatus_t::*};
+use mooring_driver::blas::sys::{cublasHandle_t, cublasPointerMode_t::*, cublasStatus_t::*};
 use mooring_driver::{Blas, Code};
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::smallvec;
@@ -115,8 +115,6 @@ impl Handle {
             cublas!(handle, cublasSetPointerMode_v2(CUBLAS_POINTER_MODE_HOST))?;
             cublas!(handle, cublasSetStream_v2(timeline.raw().cast()))?;
             cublas!(handle, cublasSetWorkspace_v2(handle.workspace.address as *mut _, bytes))?;
-            // Otherwise the partial sums of a half-precision product may be added in half precision.
-            cublas!(handle, cublasSetMathMode(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION))?;
             Ok(handle)
         }
     }

@@ -6,7 +6,7 @@
 
 use mooring_driver::blas::sys::{
     cublasDiagType_t::*, cublasFillMode_t, cublasFillMode_t::*, cublasGemmAlgo_t::CUBLAS_GEMM_DFALT,
-    cublasOperation_t, cublasOperation_t::*, cublasPointerMode_t::*, cublasSideMode_t::*,
+    cublasMath_t::*, cublasOperation_t, cublasOperation_t::*, cublasPointerMode_t::*, cublasSideMode_t::*,
 };
 
 use super::handle::{cublas, Session};
@@ -80,8 +80,19 @@ impl Call {
 }
 
 impl Session<'_> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn run(&self, call: &Call) -> Result<()> {
+        if !call.input.is_half() {
+            return self.dispatch(call);
+        }
+        // SAFETY: no pointer is passed.
+        let set = |mode| unsafe { cublas!(self, cublasSetMathMode(mode)) };
+        // By default the partial sums of a half-precision product may be added in half precision.
+        set(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION)?;
+        self.dispatch(call).and(set(CUBLAS_DEFAULT_MATH))
+    }
+
+    fn dispatch(&self, call: &Call) -> Result<()> {
         let Call { routine, options, input: number, ref a, ref b, ref c, .. } = *call;
         let (alpha, beta) = (number.factor(options.alpha), number.factor(options.beta));
         let (alpha, beta) = (alpha.as_ptr(), beta.as_ptr());
@@ -97,6 +108,20 @@ impl Session<'_> {
         // the type that it computes in.
         unsafe {
             match routine {
+                // The commonest product takes cuBLAS's most direct entry.
+                Routine::Gemm
+                    if c.count == 1
+                        && !number.is_half()
+                        && !options.tf32
+                        && (m | n | k | lda | ldb | ldc) >> 31 == 0 =>
+                {
+                    let [m, n, k, lda, ldb, ldc] = [m, n, k, lda, ldb, ldc].map(|size| size as i32);
+                    cublas!(
+                        self,
+                        number,
+                        gemm(a.op(), b.op(), m, n, k, alpha, pa, lda, pb, ldb, beta, pc, ldc)
+                    )
+                }
                 Routine::Gemm => {
                     let (from, to) = (number.data_type(), call.output.data_type());
                     let compute = number.compute_type(options.tf32);

@@ -1,5 +1,7 @@
 //! The general product, in every combination of types that Mooring asks for.
 
+use std::ffi::c_int;
+
 use half::{bf16, f16};
 use mooring_driver::blas::sys::{
     cublasComputeType_t as Compute, cublasComputeType_t::*, cublasGemmAlgo_t, cublasHandle_t as Handle,
@@ -195,4 +197,27 @@ pub(crate) unsafe extern "C" fn cublasGemmEx_64(
             0, 1, compute, algorithm,
         )
     }
+}
+
+pub(crate) unsafe extern "C" fn gemm<T: Number>(
+    handle: Handle,
+    op_a: Op,
+    op_b: Op,
+    m: c_int,
+    n: c_int,
+    k: c_int,
+    alpha: In,
+    a: In,
+    lda: c_int,
+    b: In,
+    ldb: c_int,
+    beta: In,
+    c: Out,
+    ldc: c_int,
+) -> Code {
+    let single = |op, address, leading: c_int| Batch(op, address, leading.into(), 0);
+    let operands = [single(op_a, a, lda), single(op_b, b, ldb), single(Op::CUBLAS_OP_N, c, ldc)];
+    let product = Product { sizes: [m, n, k, 1].map(i64::from), alpha, beta, operands };
+    // SAFETY: the row's factors.
+    routine("cublasGemm", handle, |call| unsafe { prepare::<T, T, T>(call, &product) })
 }

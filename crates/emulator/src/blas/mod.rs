@@ -51,6 +51,7 @@ const fn routines<T: Number>() -> Routines {
         geru: geru::<T>,
         symv: symv::<T>,
         trsv: trsv::<T>,
+        gemm: gemm::<T>,
         symm: symm::<T>,
         syrk: syrk::<T>,
         trsm: trsm::<T>,
