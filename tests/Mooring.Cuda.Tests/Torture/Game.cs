@@ -64,15 +64,27 @@ internal sealed class Room(bool privateContext)
     /// <summary>A buffer that one thread is launching kernels on, and that any other may dispose.</summary>
     public DeviceBuffer<float>? Doomed;
 
+    private static readonly System.Collections.Concurrent.ConcurrentQueue<WeakReference> Opened = new();
+
     private volatile bool closed;
 
-    public CudaInstance Gpu { get; } = Game.Persist(() => CudaInstance.Open(new InstanceOptions { PrivateContext = privateContext }));
+    public CudaInstance Gpu { get; } = Open(privateContext);
 
     public bool IsClosed => closed;
+
+    /// <summary>The instances that the collector has not found to be garbage.</summary>
+    public static CudaInstance[] Reachable() => [.. Opened.Select(weak => weak.Target).OfType<CudaInstance>()];
 
     public void Close()
     {
         closed = true;
         Gpu.Dispose();
+    }
+
+    private static CudaInstance Open(bool privateContext)
+    {
+        CudaInstance gpu = Game.Persist(() => CudaInstance.Open(new InstanceOptions { PrivateContext = privateContext }));
+        Opened.Enqueue(new WeakReference(gpu));
+        return gpu;
     }
 }

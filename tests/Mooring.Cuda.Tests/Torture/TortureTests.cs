@@ -42,6 +42,15 @@ public sealed class TortureTests
         TestHost.Report($"{clock.Elapsed.TotalSeconds:0.0} s, {emulator?.Injected.Count ?? 0} failures and stalls injected");
         emulator?.Clear();
 
+        // Mono scans stacks conservatively, so an idle pool thread can hold what it last awaited for a minute.
+        if (TestHost.OnMono)
+        {
+            TestHost.Collect();
+            CudaInstance[] held = Room.Reachable();
+            TestHost.Report($"{held.Length} abandoned instances still seem reachable to Mono, and are closed by hand");
+            Array.ForEach(held, gpu => gpu.Dispose());
+        }
+
         TestHost.Eventually(
             () =>
             {
