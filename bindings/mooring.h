@@ -23,7 +23,8 @@ extern "C" {
 
 /// Grows when exports are added. A library serves every caller that needs no more than its version.
 #define MOORING_ABI_VERSION ((uint32_t)1)
-/// Set by the caller of a download that it will finish later, perhaps after enqueuing more work.
+/// Set by a caller that would rather not wait for earlier work. A download may then be finished later, after
+/// more work has been enqueued, and an upload goes by way of spare device memory if its stream is busy.
 #define MOORING_WAIT_DETACH ((uint32_t)1)
 /// Set by a download or synchronisation once later work cannot change its result.
 #define MOORING_WAIT_DETACHED ((uint32_t)2)

@@ -58,7 +58,7 @@ public sealed unsafe partial class CudaInstance
     internal void Transfer(void* host, long bytes, NativeTransfer transfer) => Call(wait => transfer(host, (ulong)bytes, wait));
 
     internal Task UploadAsync<T>(T[] source, NativeTransfer write, CancellationToken cancellation)
-        where T : unmanaged => AsyncCall.Repeat(this, HostMemory.Over(source, write), cancellation);
+        where T : unmanaged => AsyncCall.Upload(this, HostMemory.Over(source, write), cancellation);
 
     internal Task DownloadAsync<T>(T[] destination, NativeTransfer read, CancellationToken cancellation)
         where T : unmanaged =>

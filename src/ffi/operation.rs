@@ -14,7 +14,8 @@ use super::table::{self, MooringId, Object, Owner};
 use crate::runtime::error::{require, Error, Kind, Result};
 use crate::runtime::wait::{Continuation, Wait};
 
-/// Set by the caller of a download that it will finish later, perhaps after enqueuing more work.
+/// Set by a caller that would rather not wait for earlier work. A download may then be finished later, after
+/// more work has been enqueued, and an upload goes by way of spare device memory if its stream is busy.
 #[ffi_constant]
 pub const MOORING_WAIT_DETACH: u32 = 1;
 /// Set by a download or synchronisation once later work cannot change its result.

@@ -63,7 +63,8 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         internal const uint MOORING_ABI_VERSION = 1;
         /// <summary>
-        ///  Set by the caller of a download that it will finish later, perhaps after enqueuing more work.
+        ///  Set by a caller that would rather not wait for earlier work. A download may then be finished later, after
+        ///  more work has been enqueued, and an upload goes by way of spare device memory if its stream is busy.
         /// </summary>
         internal const uint MOORING_WAIT_DETACH = 1;
         /// <summary>

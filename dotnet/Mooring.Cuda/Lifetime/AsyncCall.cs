@@ -21,8 +21,8 @@ internal sealed class AsyncCall
     public static Task Detach(CudaInstance instance, NativeCall begin, NativeCall finish, CancellationToken cancellation) =>
         new AsyncCall { wait = { flags = NativeMethods.MOORING_WAIT_DETACH } }.Run(instance, begin, finish, cancellation);
 
-    /// <summary>A call that goes on by being repeated, such as an upload.</summary>
-    public static Task Repeat(CudaInstance instance, NativeCall call, CancellationToken cancellation) => new AsyncCall().Run(instance, call, call, cancellation);
+    /// <summary>An upload, which has read all of its source before this returns.</summary>
+    public static Task Upload(CudaInstance instance, NativeCall call, CancellationToken cancellation) => Detach(instance, call, call, cancellation);
 
     public static async Task<T> Then<T>(Task call, T result)
     {
@@ -37,7 +37,7 @@ internal sealed class AsyncCall
             cancellation.ThrowIfCancellationRequested();
             MooringStatus status = Slice(begin, Brief);
 
-            // With no room on the device for a snapshot, later work could change what a download reads. So it blocks.
+            // Until a transfer has its place among the stream's work, later work could overtake it. So this blocks.
             while (status == MooringStatus.Pending && wait.flags == NativeMethods.MOORING_WAIT_DETACH)
             {
                 cancellation.ThrowIfCancellationRequested();

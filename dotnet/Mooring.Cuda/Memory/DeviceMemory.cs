@@ -47,7 +47,7 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     /// <inheritdoc cref="CopyFromAsync(T[], CudaStream?, CancellationToken)"/>
     public Task CopyFromAsync(T[] source, CancellationToken cancellation = default) => CopyFromAsync(source, null, cancellation);
 
-    /// <summary>Copies from the host. Await the task before you change the source or use the elements.</summary>
+    /// <summary>Copies from the host without waiting for earlier work. The source has been read when this returns.</summary>
     /// <param name="source">Exactly <see cref="Length"/> elements.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     /// <param name="cancellation">Stops the copy, which may leave the elements partly written.</param>
@@ -98,7 +98,7 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     public Task CopyFromAsync(ReadOnlyMemory<T> source, CudaStream? stream, CancellationToken cancellation = default)
     {
         HostMemory.RequireLength(Length, source.Length, nameof(source));
-        return AsyncCall.Repeat(Instance, HostMemory.Over(source, Writer(stream)), cancellation);
+        return AsyncCall.Upload(Instance, HostMemory.Over(source, Writer(stream)), cancellation);
     }
 
     /// <inheritdoc cref="CopyToAsync(T[], CudaStream?, CancellationToken)"/>

@@ -8,10 +8,12 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::staging::Lease;
-use super::{check_size, chunk_bytes, crew, host_copy, Direction, Endpoint, Linear, Place, Staging};
-use crate::runtime::buffer::Buffer;
+use super::{
+    check_size, chunk_bytes, copy_on_device, crew, host_copy, scratch_if_room, Direction, Endpoint, Linear,
+    Place, Staging,
+};
 use crate::runtime::context::Scope;
-use crate::runtime::error::{Kind, Result};
+use crate::runtime::error::Result;
 use crate::runtime::stream::Stream;
 use crate::runtime::stream_pool::TimelineLease;
 use crate::runtime::timeline::{Mark, Timeline};
@@ -78,18 +80,8 @@ pub fn download(
 
 /// A copy of `from` on the device, or `None` if there is no room for one.
 fn snapshot(scope: &Scope, timeline: &'static Timeline, from: &dyn Endpoint) -> Result<Option<Linear>> {
-    let bytes = from.bytes();
-    let copy = match Buffer::scratch(scope, timeline, bytes, &mut Wait::sliced(Default::default())) {
-        Err(error) if matches!(error.kind(), Kind::OutOfMemory | Kind::Pending) => return Ok(None),
-        allocated => allocated?.range(0, bytes as u64)?,
-    };
-    timeline.run_exclusive(&*copy.storage, |_| {
-        // SAFETY: the scratch buffer has `bytes`, and its use is noted.
-        let enqueue =
-            |_| unsafe { from.copy(timeline, Direction::Out, 0..bytes, Place::Device(copy.address)) };
-        timeline.run_exclusive(&**from.storage(), enqueue).map(drop)
-    })?;
-    Ok(Some(copy))
+    let Some(copy) = scratch_if_room(scope, timeline, from.bytes())? else { return Ok(None) };
+    copy_on_device(timeline, from, Direction::Out, &copy).map(|()| Some(copy))
 }
 
 impl Download {

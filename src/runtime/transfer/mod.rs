@@ -16,10 +16,12 @@ pub use download::download;
 pub use staging::Staging;
 pub use upload::upload;
 
-use super::context::cuda;
-use super::error::{require, Result};
+use super::buffer::Buffer;
+use super::context::{cuda, Scope};
+use super::error::{require, Kind, Result};
 use super::timeline::Timeline;
-use super::usage::Tracked;
+use super::usage::{Access, Tracked};
+use super::wait::Wait;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -120,6 +122,29 @@ fn check_size(endpoint: &dyn Endpoint, host_bytes: usize) -> Result<()> {
     let bytes = endpoint.bytes();
     require!(host_bytes == bytes, "The host memory has {host_bytes} bytes, but the transfer is of {bytes}.");
     Ok(())
+}
+
+/// Temporary device memory, unless finding room would mean waiting.
+fn scratch_if_room(scope: &Scope, timeline: &'static Timeline, bytes: usize) -> Result<Option<Linear>> {
+    match Buffer::scratch(scope, timeline, bytes, &mut Wait::new(Some(0))) {
+        Err(error) if matches!(error.kind(), Kind::OutOfMemory | Kind::Pending) => Ok(None),
+        allocated => allocated?.range(0, bytes as u64).map(Some),
+    }
+}
+
+/// Copies all of `endpoint` from or to `scratch`, which has its size.
+fn copy_on_device(
+    timeline: &'static Timeline,
+    endpoint: &dyn Endpoint,
+    direction: Direction,
+    scratch: &Linear,
+) -> Result<()> {
+    // SAFETY: the sizes are equal, and both uses are noted.
+    let copy =
+        |_| unsafe { endpoint.copy(timeline, direction, 0..scratch.bytes, Place::Device(scratch.address)) };
+    let uses = [&**endpoint.storage(), &*scratch.storage].map(|used| (used, Access::Exclusive));
+    // The work is enqueued, so the call has succeeded. A missing fence is recorded when it is needed.
+    timeline.run(uses.into_iter(), copy).map(|mark| _ = mark.fence())
 }
 
 /// The size of a transfer's pieces: small enough that the host's copy of one overlaps the device's copy of

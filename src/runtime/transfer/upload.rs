@@ -4,17 +4,28 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use smallvec::SmallVec;
 
-use super::{check_size, chunk_bytes, crew, host_copy, Direction, Endpoint, Place, Staging};
+use super::{
+    check_size, chunk_bytes, copy_on_device, crew, host_copy, scratch_if_room, Direction, Endpoint, Linear,
+    Place, Staging,
+};
 use crate::runtime::context::Scope;
 use crate::runtime::error::Result;
 use crate::runtime::gate;
-use crate::runtime::timeline::Timeline;
+use crate::runtime::stream_pool::TimelineLease;
+use crate::runtime::timeline::{poll_all, Timeline};
 use crate::runtime::wait::{Continuation, Deadline, Wait};
 
-/// How many bytes are staged.
-struct Staged(usize);
+/// A detached upload of more than this does not wait for slots behind a busy stream's work.
+const MOST_WITHOUT_DETOUR: usize = 16 << 10;
 
-impl Continuation for Staged {}
+#[derive(Default)]
+struct Upload {
+    staged: usize,
+    /// Device memory that takes the data first, on a stream that no kernel holds up.
+    detour: Option<(Linear, TimelineLease)>,
+}
+
+impl Continuation for Upload {}
 
 pub fn upload(
     scope: &Scope,
@@ -28,11 +39,48 @@ pub fn upload(
     if wait.continuation.is_none() && fits_in_a_command(timeline, to) {
         return upload_in_a_command(timeline, to, from);
     }
-    let (context, total, chunk) = (scope.context, from.len(), chunk_bytes(to));
-    let staged = AtomicUsize::new(wait.resume::<Staged>().map_or(0, |staged| staged.0));
+    let mut state = match wait.resume() {
+        Some(state) => state,
+        None if wait.detach => Upload { staged: 0, detour: detour(scope, timeline, to)? },
+        None => Upload::default(),
+    };
+    state.staged = match &state.detour {
+        Some((scratch, own)) => stage(own.0, scratch, from, state.staged, wait.deadline())?,
+        None => stage(timeline, to, from, state.staged, wait.deadline())?,
+    };
+    if state.staged < from.len() {
+        return Err(wait.suspend(state));
+    }
+    state.detour.map_or(Ok(()), |(scratch, _)| copy_on_device(timeline, to, Direction::In, &scratch))
+}
+
+fn detour(
+    scope: &Scope,
+    timeline: &'static Timeline,
+    to: &dyn Endpoint,
+) -> Result<Option<(Linear, TimelineLease)>> {
+    if to.bytes() <= MOST_WITHOUT_DETOUR
+        || (timeline.latest().poll()? && poll_all(&to.storage().usage().marks())?)
+    {
+        return Ok(None);
+    }
+    let own = TimelineLease::take(scope)?;
+    Ok(scratch_if_room(scope, own.0, to.bytes())?.map(|scratch| (scratch, own)))
+}
+
+/// Stages `from`, starting at byte `staged`, until it ends or the deadline comes. Gives how far it got.
+fn stage(
+    timeline: &'static Timeline,
+    to: &dyn Endpoint,
+    from: &[u8],
+    staged: usize,
+    deadline: Deadline,
+) -> Result<usize> {
+    let (context, total, chunk) = (timeline.context, from.len(), chunk_bytes(to));
+    let staged = AtomicUsize::new(staged);
     let remaining = || total.saturating_sub(staged.load(Ordering::Relaxed));
 
-    let stage = |deadline: Deadline| {
+    let work = |deadline: Deadline| {
         // A piece is claimed only with a slot in hand, so whatever is claimed gets staged.
         while remaining() > 0 {
             let lease = deadline.poll(|| match remaining() {
@@ -61,16 +109,16 @@ pub fn upload(
 
     let mut size = crew::size_for(remaining());
     while remaining() > 0 {
-        let (before, deadline) = (remaining(), wait.deadline());
-        crew::run(context, size, deadline, stage)?;
-        if remaining() > 0 && deadline.has_passed() {
-            return Err(wait.suspend(Staged(total - remaining())));
+        let before = remaining();
+        crew::run(context, size, deadline, work)?;
+        if deadline.has_passed() {
+            break;
         }
         gate::check()?;
         // Behind a long kernel, one thread is enough to do the waiting.
         size = if remaining() < before { crew::size_for(remaining()) } else { 1 };
     }
-    Ok(())
+    Ok(total - remaining())
 }
 
 /// The driver puts a small copy from ordinary memory into its command buffer, which is quicker than having

@@ -23,6 +23,44 @@ public sealed class BufferTests : InstanceTest
         Assert.Equal(bytes, await buffer.ToArrayAsync());
     }
 
+    [Theory]
+    [InlineData(100)]
+    [InlineData(300_000)]
+    [InlineData(15_000_000)]
+    public async Task AnAsyncUploadTakesTheDataAsItWasAndComesBeforeLaterWork(int count)
+    {
+        var work = new Work(Gpu);
+        using DeviceBuffer<int> buffer = Gpu.Allocate<int>(count), before = Gpu.Allocate<int>(100), after = Gpu.Allocate<int>(100);
+        int[] source = Work.Ramp(count);
+        work.Sleep(100);
+        work.Add(before, buffer.Slice(count - 100), 1);
+        Task upload = buffer.CopyFromAsync(source);
+        Array.Clear(source, 0, count);
+        work.Add(after, buffer.Slice(count - 100), 1);
+
+        await upload;
+        Assert.Equal(Enumerable.Repeat(1, 100), before.ToArray());
+        Assert.Equal(Work.Ramp(100, count - 99), after.ToArray());
+        Assert.Equal(Work.Ramp(count), buffer.ToArray());
+    }
+
+    [Fact]
+    [Isolated]
+    [EmulatorOnly("needs work that is held back for as long as the test likes")]
+    public async Task AnAsyncUploadLargerThanTheStagingMemoryDoesNotWaitForAKernel()
+    {
+        int[] values = Work.Ramp(36 << 20);
+        var work = new Work(Gpu);
+        using DeviceBuffer<int> buffer = Gpu.AllocateUninitialized<int>(values.Length);
+        using var emulator = new Emulator();
+        using var patience = new CancellationTokenSource(60_000);
+        emulator.HoldCompute();
+        work.Sleep(1);
+        await buffer.CopyFromAsync(values, patience.Token);
+        emulator.Resume();
+        Assert.Equal(values, buffer.ToArray());
+    }
+
     [Fact]
     public void ATransferLargerThanAllTheStagingMemoryArrivesBehindASlowKernel()
     {
