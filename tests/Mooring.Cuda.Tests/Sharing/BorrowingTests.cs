@@ -5,7 +5,7 @@ public sealed class BorrowingTests : InstanceTest
     private const int Count = 32;
 
     [Fact]
-    public void Borrowed_memory_follows_the_default_stream_and_is_never_freed()
+    public void BorrowedMemoryFollowsTheDefaultStreamAndIsNeverFreed()
     {
         using var foreign = new Foreign();
         var work = new Work(Gpu);
@@ -26,7 +26,7 @@ public sealed class BorrowingTests : InstanceTest
     }
 
     [Fact]
-    public unsafe void An_address_that_cannot_hold_the_buffer_is_refused()
+    public unsafe void AnAddressThatCannotHoldTheBufferIsRefused()
     {
         using IDisposable context = Neighbour.UsePrimaryContext();
         long address = Neighbour.Upload(new int[Count]);
@@ -43,7 +43,7 @@ public sealed class BorrowingTests : InstanceTest
     }
 
     [Fact]
-    public void Memory_and_streams_of_another_context_are_refused()
+    public void MemoryAndStreamsOfAnotherContextAreRefused()
     {
         using IDisposable context = Neighbour.UseOwnContext();
         (IntPtr address, IntPtr stream) = ((IntPtr)Neighbour.Upload(new int[Count]), (IntPtr)Neighbour.Get("cuStreamCreate", 1));
@@ -53,7 +53,7 @@ public sealed class BorrowingTests : InstanceTest
     }
 
     [Fact]
-    public void A_borrowed_stream_orders_both_sides_and_may_be_destroyed_as_soon_as_it_is_given_back()
+    public void ABorrowedStreamOrdersBothSidesAndMayBeDestroyedAsSoonAsItIsGivenBack()
     {
         using var foreign = new Foreign();
         var work = new Work(Gpu);
@@ -74,7 +74,7 @@ public sealed class BorrowingTests : InstanceTest
     [Theory]
     [InlineData(false)]
     [InlineData(true)]
-    public void Foreign_code_runs_in_the_instances_context_and_the_threads_own_comes_back(bool privateContext)
+    public void ForeignCodeRunsInTheInstancesContextAndTheThreadsOwnComesBack(bool privateContext)
     {
         using CudaInstance gpu = CudaInstance.Open(new InstanceOptions { PrivateContext = privateContext });
         using CudaLease lease = gpu.Upload(Work.Ramp(Count)).Lend();

@@ -5,7 +5,7 @@ public sealed class LeaseTests : InstanceTest
     private const int Count = 32;
 
     [Fact]
-    public void Foreign_work_on_the_default_stream_comes_between_earlier_and_later_uses()
+    public void ForeignWorkOnTheDefaultStreamComesBetweenEarlierAndLaterUses()
     {
         using var foreign = new Foreign();
         var work = new Work(Gpu);
@@ -26,7 +26,7 @@ public sealed class LeaseTests : InstanceTest
     }
 
     [Fact]
-    public void A_launch_follows_foreign_work_while_the_lease_is_held()
+    public void ALaunchFollowsForeignWorkWhileTheLeaseIsHeld()
     {
         using var foreign = new Foreign();
         var work = new Work(Gpu);
@@ -41,7 +41,7 @@ public sealed class LeaseTests : InstanceTest
     }
 
     [Fact]
-    public void A_wait_on_a_lent_stream_covers_foreign_work()
+    public void AWaitOnALentStreamCoversForeignWork()
     {
         using var foreign = new Foreign();
         long values = Neighbour.Upload(Work.Ramp(Count));
@@ -59,7 +59,7 @@ public sealed class LeaseTests : InstanceTest
     }
 
     [Fact]
-    public void A_lent_slice_and_stream_outlive_their_instance()
+    public void ALentSliceAndStreamOutliveTheirInstance()
     {
         using var foreign = new Foreign();
         using CudaLease slice = Gpu.Upload(Work.Ramp(2 * Count)).Slice(Count).Lend(), stream = Gpu.LendStream();
@@ -74,7 +74,7 @@ public sealed class LeaseTests : InstanceTest
     }
 
     [Fact]
-    public void Memory_is_not_reused_under_foreign_work_on_a_stream_that_was_never_named()
+    public void MemoryIsNotReusedUnderForeignWorkOnAStreamThatWasNeverNamed()
     {
         const int Unusual = 1237;
         using var foreign = new Foreign();
@@ -93,7 +93,7 @@ public sealed class LeaseTests : InstanceTest
 
     [Fact]
     [Exclusive]
-    public void A_disposed_or_abandoned_lease_lets_go()
+    public void ADisposedOrAbandonedLeaseLetsGo()
     {
         TestHost.Collect();
         long before = CudaDiagnostics.Snapshot().LiveResources;
@@ -115,7 +115,7 @@ public sealed class LeaseTests : InstanceTest
     }
 
     [Fact]
-    public void Nothing_is_lent_to_a_recording()
+    public void NothingIsLentToARecording()
     {
         DeviceBuffer<int> values = Gpu.Allocate<int>(Count);
         Gpu.Record(stream =>
@@ -127,7 +127,7 @@ public sealed class LeaseTests : InstanceTest
 
     [Fact]
     [Isolated]
-    public void A_lease_gives_no_stale_pointer_after_the_context_is_lost()
+    public void ALeaseGivesNoStalePointerAfterTheContextIsLost()
     {
         using CudaLease buffer = Gpu.Allocate<int>(Count).Lend(), stream = Gpu.LendStream();
         Gpu.Synchronize();

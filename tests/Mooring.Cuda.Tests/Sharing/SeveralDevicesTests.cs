@@ -9,7 +9,7 @@ public sealed class SeveralDevicesTests : IDisposable
     public void Dispose() => Array.ForEach(gpus, gpu => gpu.Dispose());
 
     [Fact]
-    public void Copies_round_a_ring_of_devices_are_ordered_with_the_kernels_on_each()
+    public void CopiesRoundARingOfDevicesAreOrderedWithTheKernelsOnEach()
     {
         Work[] works = [.. gpus.Select(gpu => new Work(gpu))];
         DeviceBuffer<int> values = gpus[0].Upload(Work.Ramp(Count));
@@ -31,7 +31,7 @@ public sealed class SeveralDevicesTests : IDisposable
     }
 
     [Fact]
-    public void A_copy_outlives_the_instance_that_it_came_from()
+    public void ACopyOutlivesTheInstanceThatItCameFrom()
     {
         DeviceBuffer<int> source = gpus[0].Upload(Work.Ramp(Count)), destination = gpus[1].Allocate<int>(Count);
         new Work(gpus[1]).Sleep(30);
@@ -44,7 +44,7 @@ public sealed class SeveralDevicesTests : IDisposable
     }
 
     [Fact]
-    public void Mixing_devices_in_one_operation_is_refused_and_changes_nothing()
+    public void MixingDevicesInOneOperationIsRefusedAndChangesNothing()
     {
         var work = new Work(gpus[0]);
         DeviceBuffer<int> here = gpus[0].Upload(Work.Ramp(Count)), there = gpus[1].Upload(Work.Ramp(Count));
