@@ -66,6 +66,9 @@ public sealed class FailedCallTests
             new MainJob(gpu, nth).Run();
             Assert.Equal(privateContext ? 2 : 1, emulator.Ledger()["context"].Count);
         }
+
+        // A release that was still pending would take the failure that the next row means for its own call.
+        CudaDevice.Default.Trim();
     }
 
     // One call fails at most, so the second attempt at any step must succeed, on the same instance.
