@@ -3,7 +3,7 @@
 use interoptopus::{ffi_constant, ffi_function, ffi_type};
 
 use super::guard::guard;
-use super::marshal::sized;
+use super::marshal::{check_flags, sized};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Owner, Table};
@@ -165,10 +165,8 @@ pub unsafe extern "C" fn mooring_blas(
             Error::argument(format!("call.routine is {}, which is not a routine.", call.routine))
         })?;
         let flags = call.flags;
-        require!(
-            flags < 2 * MOORING_BLAS_TF32 && call.reserved == 0,
-            "call.flags has unknown bits: {flags}."
-        );
+        check_flags(flags, MOORING_BLAS_TF32, "call.flags")?;
+        require!(call.reserved == 0, "call.reserved must be zero.");
         let options = Options {
             alpha: [call.alpha, call.alpha_imaginary],
             beta: [call.beta, call.beta_imaginary],

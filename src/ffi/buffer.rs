@@ -7,14 +7,14 @@ use interoptopus::{ffi_constant, ffi_function, ffi_type};
 
 use super::element::MooringElement;
 use super::guard::guard;
-use super::marshal::{array, array_mut, Out, SizedOut};
+use super::marshal::{array, array_mut, check_flags, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::buffer::{self, Buffer};
-use crate::runtime::error::require;
+use crate::runtime::buffer::Buffer;
+
 use crate::runtime::instance::Instance;
-use crate::runtime::transfer::{download, upload};
+use crate::runtime::transfer::{self, download, upload};
 use crate::runtime::usage::Tracked;
 
 impl Object for Buffer {
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn mooring_buffer_allocate(
     // SAFETY: the ABI's rule for pointers.
     guard(|| unsafe {
         let (out, element) = (Out::new(buffer, "buffer")?, element.read()?);
-        require!(flags & !MOORING_BUFFER_UNINITIALIZED == 0, "flags has unknown bits: {flags}.");
+        check_flags(flags, MOORING_BUFFER_UNINITIALIZED, "flags")?;
         let (instance, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
         let scope = instance.slot.enter()?;
         let timeline = stream.live(&scope, "An allocation")?;
@@ -143,7 +143,7 @@ pub extern "C" fn mooring_buffer_copy(
     guard(|| {
         let (destination, stream, _) = table::with_stream::<Buffer>(destination, "destination", stream)?;
         let (source, _) = table::get::<Buffer>(source, "source")?;
-        buffer::copy(
+        transfer::copy(
             &stream,
             destination.range(destination_offset, bytes)?,
             source.range(source_offset, bytes)?,
@@ -162,7 +162,7 @@ pub extern "C" fn mooring_buffer_clear(
 ) -> MooringStatus {
     guard(|| {
         let (buffer, stream, _) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
-        buffer::clear(&stream, buffer.range(offset, bytes)?)
+        transfer::clear(&stream, buffer.range(offset, bytes)?)
     })
 }
 

@@ -28,7 +28,7 @@ pub(super) fn find(device: u32) -> Result<&'static Device> {
 }
 
 pub(super) fn number_of(device: &Device) -> u32 {
-    device.ordinal as u32 + if device.backend.is_emulator { MOORING_DEVICE_EMULATOR } else { 0 }
+    device.ordinal as u32 + if device.backend.is_emulator() { MOORING_DEVICE_EMULATOR } else { 0 }
 }
 
 #[ffi_type]
@@ -84,8 +84,7 @@ pub unsafe extern "C" fn mooring_device_info(device: u32, info: *mut MooringDevi
 pub unsafe extern "C" fn mooring_device_free_bytes(device: u32, bytes: *mut u64) -> MooringStatus {
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
-        unsafe { Out::new(bytes, "bytes") }?
-            .set(trim::memory_info(&find(device)?.slot(false).enter()?)?.0 as u64)
+        unsafe { Out::new(bytes, "bytes") }?.set(find(device)?.slot(false).enter()?.memory_info()?.0 as u64)
     })
 }
 

@@ -3,7 +3,7 @@
 use interoptopus::{ffi_constant, ffi_function, ffi_type};
 
 use super::guard::guard;
-use super::marshal::sized;
+use super::marshal::{check_flags, sized};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
@@ -51,7 +51,7 @@ pub unsafe extern "C" fn mooring_fft(
     guard(|| unsafe {
         require!(!call.is_null(), "call is a null pointer.");
         let call = sized(call, "call")?;
-        require!(call.flags <= MOORING_FFT_INVERSE, "call.flags has unknown bits: {}.", call.flags);
+        check_flags(call.flags, MOORING_FFT_INVERSE, "call.flags")?;
         let (_, stream, owner) =
             table::with_stream::<Instance>(MooringId(instance), "instance", MooringId(stream))?;
         let side = |id, offset, length, name| {

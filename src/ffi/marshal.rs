@@ -111,6 +111,13 @@ pub unsafe fn array_mut<'a, T>(pointer: *mut T, count: u64, name: &str) -> Resul
 }
 
 /// # Safety
+/// `pointer` is null, or has a value during `'a`.
+pub unsafe fn optional<'a, T>(pointer: *const T, name: &str) -> Result<Option<&'a T>> {
+    // SAFETY: the caller's promise.
+    unsafe { array(pointer, (!pointer.is_null()).into(), name) }.map(<[T]>::first)
+}
+
+/// # Safety
 /// `pointer` is null, or leads to a NUL during `'a`.
 pub unsafe fn text<'a>(pointer: *const CChar, name: &str) -> Result<&'a str> {
     if pointer.is_null() {
@@ -137,4 +144,11 @@ pub fn nth<'a, T>(list: &'a [T], index: u32, what: &str) -> Result<&'a T> {
     let count = list.len();
     list.get(index as usize)
         .ok_or_else(|| Error::argument(format!("There is no {what} {index}: there are {count}.")))
+}
+
+/// Refuses any bit above `highest`, which is the last flag that this version knows.
+#[inline]
+pub fn check_flags(flags: u32, highest: u32, name: &str) -> Result<()> {
+    require!(flags < 2 * highest, "{name} has unknown bits: {flags}.");
+    Ok(())
 }

@@ -17,6 +17,8 @@
 pub mod blas;
 pub mod buffer;
 pub mod device;
+pub mod diagnostics;
+pub mod dlpack;
 pub mod element;
 pub mod fft;
 pub mod graph;
@@ -61,6 +63,7 @@ use exports;
 pub fn inventory() -> Inventory {
     let families = [
         library::register,
+        diagnostics::register,
         status::register,
         element::register,
         operation::register,
@@ -80,6 +83,7 @@ pub fn inventory() -> Inventory {
         graph::register,
         kept::register,
         interop::register,
+        dlpack::register,
     ];
     families.into_iter().fold(InventoryBuilder::new(), |inventory, register| register(inventory)).inventory()
 }

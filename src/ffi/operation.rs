@@ -8,7 +8,7 @@ use interoptopus::{ffi_constant, ffi_function, ffi_type};
 use parking_lot::Mutex;
 
 use super::guard::guard;
-use super::marshal::{array, array_mut};
+use super::marshal::{array, array_mut, optional};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object, Owner};
 use crate::runtime::error::{require, Error, Kind, Result};
@@ -139,7 +139,7 @@ pub unsafe extern "C" fn mooring_operations_wait(
     guard(|| unsafe {
         let (ids, ready) =
             (array(operations, count.into(), "operations")?, array_mut(ready, count.into(), "ready")?);
-        let wake = array(wake.cast::<AtomicU32>(), (!wake.is_null()).into(), "wake")?.first();
+        let wake = optional(wake.cast::<AtomicU32>(), "wake")?;
         let find = |id: u64| table::get::<Operation>(MooringId(id), "operation").ok().map(|found| found.0);
         let mut wait = Wait::new(Some(microseconds));
         wait.since = ids.iter().filter_map(|&id| find(id)).map(|operation| operation.since).max();

@@ -13,10 +13,12 @@ use once_cell::sync::Lazy;
 use parking_lot::{RwLock, RwLockReadGuard};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
+use crate::runtime::buffer::Buffer;
 use crate::runtime::error::{require, Error, Kind, Result};
 use crate::runtime::instance::Instance;
 use crate::runtime::resource::{Resource, ResourceKind};
 use crate::runtime::stream::Stream;
+use crate::runtime::texture::Texture;
 
 /// Names an object. A stale, doubled or foreign id is an error, never another object.
 #[ffi_type]
@@ -231,7 +233,7 @@ pub fn insert<T: Object>(owner: Owner, object: T) -> Result<u64> {
 
 /// Gives a buffer or texture an id. One resource may have several.
 pub fn insert_resource(owner: Owner, resource: Arc<dyn Resource>) -> Result<u64> {
-    let noun = if resource.kind() == ResourceKind::Buffer { "a buffer" } else { "a texture" };
+    let noun = if resource.kind() == ResourceKind::Buffer { Buffer::NOUN } else { Texture::NOUN };
     add(Some(owner), Held::Resource(resource), noun, true)
 }
 

@@ -5,12 +5,10 @@ mod heap;
 
 use std::ffi::c_void;
 
-use mooring_driver::search;
-use mooring_emulator::Device;
-
 use super::guard::guard;
 use super::marshal::{array_mut, text, CChar, Out};
 use super::status::MooringStatus;
+use crate::runtime::backend;
 use crate::runtime::error::{require, Error};
 
 /// Gives an emulated device a command. Its answer, or what is wrong with it, is cut to fit `answer`.
@@ -26,9 +24,7 @@ pub unsafe extern "C" fn mooring_testing_command(
         let (command, answer) =
             unsafe { (text(command, "command")?, array_mut(answer, capacity, "answer")?) };
         require!(capacity > 0, "answer has no room for a NUL.");
-        let device =
-            Device::get(ordinal as usize).ok_or_else(|| format!("there is no emulated device {ordinal}"));
-        let result = device.and_then(|device| device.command(command));
+        let result = backend::command_emulator(ordinal as usize, command);
         let (Ok(reply) | Err(reply)) = &result;
         let length = reply.len().min(answer.len() - 1);
         answer[..length].copy_from_slice(&reply.as_bytes()[..length]);
@@ -48,12 +44,6 @@ pub unsafe extern "C" fn mooring_testing_entry(
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
         let (name, out) = unsafe { (text(name, "name")?, Out::new(entry, "entry")?) };
-        let found = match (emulated != 0, name.starts_with("cublas")) {
-            (true, true) => mooring_emulator::blas().common.entry(name),
-            (true, false) => mooring_emulator::driver().entry(name),
-            (false, true) => mooring_driver::blas()?.common.entry(name),
-            (false, false) => search::driver()?.entry(name),
-        };
-        out.set(found.ok_or_else(|| Error::argument(format!("No table has a row {name}.")))?)
+        out.set(backend::table_row(emulated != 0, name)?)
     })
 }

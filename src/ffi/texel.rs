@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use interoptopus::{ffi_function, ffi_type};
 
 use super::guard::guard;
-use super::marshal::{array, array_mut};
+use super::marshal::{array, array_mut, optional};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
@@ -34,7 +34,7 @@ pub struct MooringTextureRegion {
 /// The ABI's rule for pointers.
 unsafe fn read(region: *const MooringTextureRegion) -> Result<Option<Region>> {
     // SAFETY: the caller's promise.
-    let region = unsafe { array(region, (!region.is_null()).into(), "region") }?.first();
+    let region = unsafe { optional(region, "region") }?;
     Ok(region.map(|&MooringTextureRegion { x, y, z, width, height, depth, level }| {
         let [origin, size] = [[x, y, z], [width, height, depth]].map(|sides| sides.map(|side| side as usize));
         Region { level: level as usize, origin, size }

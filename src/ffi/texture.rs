@@ -9,7 +9,7 @@ use mooring_driver::sys::{CUaddress_mode::*, CUfilter_mode::*};
 
 use super::element::MooringElement;
 use super::guard::guard;
-use super::marshal::{array, nth, sized, Out, SizedOut};
+use super::marshal::{array, check_flags, nth, optional, sized, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
@@ -116,11 +116,7 @@ impl MooringTextureOptions {
     }
 
     fn read(&self) -> Result<Settings> {
-        require!(
-            self.flags < 2 * MOORING_TEXTURE_UNINITIALIZED,
-            "options.flags has unknown bits: {}.",
-            self.flags
-        );
+        check_flags(self.flags, MOORING_TEXTURE_UNINITIALIZED, "options.flags")?;
         let modes = [
             CU_TR_ADDRESS_MODE_CLAMP,
             CU_TR_ADDRESS_MODE_WRAP,
@@ -196,11 +192,7 @@ pub unsafe extern "C" fn mooring_texture_over_buffer(
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
         let (out, settings, shape) = unsafe {
-            (
-                Out::new(texture, "texture")?,
-                sized(options, "options")?.read()?,
-                array(shape, (!shape.is_null()).into(), "shape")?.first(),
-            )
+            (Out::new(texture, "texture")?, sized(options, "options")?.read()?, optional(shape, "shape")?)
         };
         require!(
             shape.is_none_or(|shape| (shape.kind, shape.depth, shape.levels)

@@ -1,5 +1,7 @@
 //! Device selection: the only place that tells the emulator from a GPU.
 
+use std::ffi::c_void;
+
 use mooring_compiler::CodeKind;
 use mooring_driver::{code, search, Blas, Driver, Fft};
 use once_cell::sync::OnceCell;
@@ -8,13 +10,16 @@ use super::device::Device;
 use super::error::{require, Error, Kind, Result};
 use super::gate;
 
+type Loader<Table> = fn() -> std::result::Result<&'static Table, search::Missing>;
+
 /// One implementation of the function tables.
 pub struct Backend {
     pub driver: &'static Driver,
     /// These load their library on first use.
-    pub blas: fn() -> std::result::Result<&'static Blas, search::Missing>,
-    pub fft: fn() -> std::result::Result<&'static Fft, search::Missing>,
-    pub is_emulator: bool,
+    pub blas: Loader<Blas>,
+    pub fft: Loader<Fft>,
+    /// DLPack's number for this kind of device.
+    pub dlpack_device: i32,
     pub code: CodeKind,
     /// Whether a pooled block may serve a slightly smaller request. Slack would hide small overruns from
     /// the emulator's bounds check.
@@ -28,6 +33,10 @@ pub struct Backend {
 
 static GPUS: OnceCell<Backend> = OnceCell::new();
 static EMULATOR: OnceCell<Backend> = OnceCell::new();
+
+const DLPACK_CUDA: i32 = 2;
+/// DLPack's type for private use. Real libraries refuse it, and so never touch an emulated address.
+const DLPACK_EXTENSION: i32 = 12;
 
 const WITHOUT_A_GPU: &str = "To run without a GPU, open CudaDevice.Emulator or set MOORING_DEVICE=emulator.";
 
@@ -63,15 +72,19 @@ impl Backend {
         }
         Ok(Self {
             driver,
-            blas: if is_emulator { || Ok(mooring_emulator::blas()) } else { mooring_driver::blas },
+            blas: blas_loader(is_emulator),
             fft: if is_emulator { || Ok(mooring_emulator::fft()) } else { mooring_driver::fft },
-            is_emulator,
+            dlpack_device: if is_emulator { DLPACK_EXTENSION } else { DLPACK_CUDA },
             code: if is_emulator { CodeKind::Ptx } else { CodeKind::Native },
             allows_slack: !is_emulator,
             reserved_streams: if is_emulator { 0 } else { 100 },
             version: version as u32,
             devices: (0..count).map(|_| OnceCell::new()).collect(),
         })
+    }
+
+    pub fn is_emulator(&self) -> bool {
+        std::ptr::eq(self.driver, mooring_emulator::driver())
     }
 
     pub fn device_count(&self) -> usize {
@@ -82,6 +95,14 @@ impl Backend {
         let count = self.devices.len();
         require!(ordinal < count, "There is no device {ordinal}: the ordinal must be below {count}.");
         self.devices[ordinal].get_or_try_init(|| Device::query(self, ordinal))
+    }
+}
+
+fn blas_loader(is_emulator: bool) -> Loader<Blas> {
+    if is_emulator {
+        || Ok(mooring_emulator::blas())
+    } else {
+        mooring_driver::blas
     }
 }
 
@@ -110,4 +131,20 @@ pub fn known_devices() -> impl Iterator<Item = &'static Device> {
         .filter_map(OnceCell::get)
         .flat_map(|b| &b.devices)
         .filter_map(OnceCell::get)
+}
+
+/// For tests: a row of the driver's table or of cuBLAS's. It starts no backend, so that the test can go first.
+pub fn table_row(is_emulator: bool, name: &str) -> Result<*const c_void> {
+    let found = match name.starts_with("cublas") {
+        true => blas_loader(is_emulator)()?.common.entry(name),
+        false if is_emulator => mooring_emulator::driver().entry(name),
+        false => search::driver()?.entry(name),
+    };
+    found.ok_or_else(|| Error::argument(format!("No table has a row {name}.")))
+}
+
+/// For tests: gives an emulated device a command.
+pub fn command_emulator(ordinal: usize, command: &str) -> std::result::Result<String, String> {
+    let device = mooring_emulator::Device::get(ordinal);
+    device.ok_or_else(|| format!("there is no emulated device {ordinal}"))?.command(command)
 }

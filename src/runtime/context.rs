@@ -206,6 +206,14 @@ impl Context {
         self.pool.clear(self);
     }
 
+    /// The device's free and total bytes, as the driver counts them. The context must be current.
+    pub fn memory_info(&self) -> Result<(usize, usize)> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the outputs are valid.
+        unsafe { cuda!(self, cuMemGetInfo_v2(&mut free, &mut total)) }?;
+        Ok((free, total))
+    }
+
     pub fn lost_error(&self) -> Error {
         let message = format!(
             "The context of {} was destroyed by other code in this process, and this memory or work was lost \

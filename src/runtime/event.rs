@@ -7,11 +7,11 @@ use smallvec::smallvec;
 
 use super::context::{cuda, Context, Scope};
 use super::error::Result;
-use super::release::Release;
+
 use super::stream::Stream;
 use super::timeline::{poll_all, Mark, Marks};
 use super::wait::{Continuation, Wait};
-use super::Raw;
+use super::{release, Raw};
 
 /// A point on a stream, with the time at which the device passed it.
 pub struct Event {
@@ -60,10 +60,7 @@ impl Event {
 
 impl Drop for Event {
     fn drop(&mut self) {
-        let timer = self.timer;
-        // SAFETY: the event is ours. The driver allows it to be destroyed before it is passed.
-        Release::now(self.mark.timeline.context)
-            .run(move |scope| unsafe { cuda!(scope, cuEventDestroy_v2(timer.get())) });
+        release::event(self.mark.timeline.context, self.timer);
     }
 }
 

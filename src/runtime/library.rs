@@ -6,11 +6,10 @@
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::Arc;
-use std::time::Duration;
 
 use mooring_driver::{code, Code};
 
-use super::context::{cuda, Context, Scope};
+use super::context::{Context, Scope};
 use super::error::{Error, Kind, Result};
 use super::stream::Stream;
 use super::wait::Wait;
@@ -45,10 +44,7 @@ pub fn enqueue<R: Clone + Send + 'static>(
 ) -> Result<()> {
     if wait.continuation.is_none() {
         let scope = &stream.slot.enter()?;
-        match attempt(
-            &mut Attempt { scope, stream, wait: Wait::sliced(Duration::ZERO), on_worker: false },
-            request,
-        ) {
+        match attempt(&mut Attempt { scope, stream, wait: Wait::new(Some(0)), on_worker: false }, request) {
             Err(error) if error.kind() == Kind::Pending => {}
             result => return result,
         }
@@ -81,12 +77,6 @@ impl Variants {
         let mix = |value: u64| (value ^ value >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let index = mix(mix(traits) ^ ptr::from_ref(context).addr() as u64) >> 55;
         Variant { word: &self.0[index as usize / 64], bit: 1 << (index % 64) }
-    }
-}
-
-impl Default for Variants {
-    fn default() -> Self {
-        Self::new()
     }
 }
 
@@ -126,9 +116,7 @@ impl Statuses {
     #[cold]
     fn fail(&self, context: &Context, status: Code, call: &str) -> Result<()> {
         // The libraries report a faulted device as a failure of their own. The driver tells the two apart.
-        let (mut free, mut total) = (0, 0);
-        // SAFETY: the outputs are valid.
-        unsafe { cuda!(context, cuMemGetInfo_v2(&mut free, &mut total)) }?;
+        let (free, total) = context.memory_info()?;
         let known = self.meanings.iter().find(|known| known.0 == status).map(|known| known.1);
         let (kind, meaning) = if status == self.out_of_memory {
             (Kind::OutOfMemory, "it is out of memory")

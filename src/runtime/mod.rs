@@ -4,8 +4,8 @@
 //! its handle to a pool, or to [`release`]. Work is enqueued through [`timeline::Timeline::run`], which
 //! notes it in each resource's [`usage::Usage`]; that note orders copies and delays frees.
 
-pub mod account;
-pub mod attachments;
+mod account;
+mod attachments;
 pub mod backend;
 pub mod blas;
 pub mod buffer;
@@ -20,22 +20,23 @@ pub mod graph;
 pub mod instance;
 pub mod interop;
 pub mod kept;
-pub mod library;
+mod library;
 pub mod module;
-pub mod pages;
+mod pages;
 pub mod pinned;
-pub mod pool;
+mod pool;
+mod recent;
 pub mod release;
 pub mod resource;
 pub mod stream;
-pub mod stream_pool;
+mod stream_pool;
 pub mod texture;
-pub mod timeline;
+mod timeline;
 pub mod transfer;
 pub mod trim;
 pub mod usage;
 pub mod wait;
-pub mod worker;
+mod worker;
 
 /// A driver handle that may cross threads.
 #[derive(Clone, Copy, Debug)]

@@ -14,7 +14,7 @@ use super::error::{require, Kind, Result};
 use super::pages::{Pages, Registration};
 use super::stream::Stream;
 use super::timeline::{poll_all, Timeline};
-use super::transfer::{Direction, Endpoint, Place};
+use super::transfer::{check_range, Direction, Endpoint, Place};
 use super::usage::{Access, Tracked};
 use super::wait::Wait;
 use super::worker;
@@ -93,11 +93,8 @@ impl Pinned {
         device: impl Endpoint,
         wait: &mut Wait,
     ) -> Result<()> {
-        let (size, bytes) = (self.bytes as u64, device.bytes());
-        require!(
-            offset <= size && bytes as u64 <= size - offset,
-            "{bytes} bytes at offset {offset} do not fit a pinned buffer of {size} bytes."
-        );
+        let bytes = device.bytes();
+        check_range(offset, bytes as u64, self.bytes, "pinned buffer")?;
         let scope = stream.slot.enter()?;
         let uses = [device.storage().clone(), self.registration(&scope)?];
         let pages = self.pages.clone();
@@ -114,8 +111,7 @@ impl Pinned {
         }
         let _admission = self.admit(wait)?;
         stream.submit(&scope, Access::Exclusive, &uses, enqueue)?;
-        // A missing fence is recorded when it is needed.
-        _ = stream.timeline(&scope)?.latest().fence();
+        stream.timeline(&scope)?.latest().fence_early();
         Ok(())
     }
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::time::{Duration, Instant};
 
+use mooring_driver::sys;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::context::{Context, Scope};
+use super::context::{cuda, Context, Scope};
 use super::error::{Kind, Result};
-use super::gate;
 use super::timeline::{Marks, Poller};
+use super::{gate, Raw};
 
 /// A stalling free waits for an idle context, but for no longer than this, and only while less than
 /// `MOST_POSTPONED_BYTES` is pending.
@@ -66,6 +67,12 @@ impl Release {
     }
 }
 
+/// Destroys an event that nothing will use again. The driver allows that before it is passed.
+pub fn event(context: &'static Context, event: Raw<sys::CUevent>) {
+    // SAFETY: the caller gives the event up.
+    Release::now(context).run(move |scope| unsafe { cuda!(scope, cuEventDestroy_v2(event.get())) });
+}
+
 type Free = Box<dyn FnMut(&Scope) -> Result<()> + Send>;
 
 struct Item {
@@ -106,10 +113,10 @@ pub fn pending() -> (usize, usize) {
 /// Asks for every release so far to be made as soon as its work allows. Gives a ticket for [`has_passed`].
 pub fn hurry() -> u64 {
     let mut queue = QUEUE.lock();
-    if std::mem::replace(&mut queue.hurried, 0) != queue.issued {
+    if queue.hurried != queue.issued {
+        queue.hurried = queue.issued;
         WAKE.notify_one();
     }
-    queue.hurried = queue.issued;
     queue.issued
 }
 

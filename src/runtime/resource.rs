@@ -7,7 +7,7 @@ use std::sync::Arc;
 use mooring_compiler::Type;
 
 use super::context::Scope;
-use super::element::Element;
+use super::element::{mismatch, Element};
 use super::error::Result;
 use super::usage::Tracked;
 
@@ -58,4 +58,23 @@ pub trait Resource: Any + Send + Sync {
     /// Checks that the resource, seen as `view`, suits a parameter or variable of type `ty`, and gives its
     /// value in `scope`'s context. A resource that can restore itself after a loss does so here.
     fn resolve(self: Arc<Self>, scope: &Scope, view: View, ty: &Type) -> Result<Resolved>;
+}
+
+/// Resolves `resource` for a parameter or variable of type `ty` and `size` bytes.
+pub fn resolve(
+    scope: &Scope,
+    resource: Arc<dyn Resource>,
+    view: View,
+    ty: &Type,
+    size: usize,
+) -> Result<Resolved> {
+    if size != 8 {
+        let expected = if matches!(ty, Type::Unknown | Type::Word) {
+            format!("a value of {size} bytes")
+        } else {
+            ty.to_string()
+        };
+        return Err(mismatch(expected, format_args!("a {}", resource.kind())));
+    }
+    resource.resolve(scope, view, ty)
 }

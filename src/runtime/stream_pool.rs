@@ -9,7 +9,7 @@ use smallvec::smallvec;
 
 use super::context::{cuda, Context, Scope};
 use super::error::Result;
-use super::release::Release;
+use super::release::{self, Release};
 use super::timeline::{Marks, Timeline};
 use super::Raw;
 
@@ -99,18 +99,10 @@ fn retire(timeline: &'static Timeline) {
             raw = None;
         }
         timeline.attachments.clear();
-        destroy_spare_events(timeline);
+        timeline.take_spare_events().into_iter().for_each(|event| release::event(scope.context, event));
         scope.streams.vacant.lock().push(timeline);
         Ok(())
     });
-}
-
-fn destroy_spare_events(timeline: &'static Timeline) {
-    for event in timeline.take_spare_events() {
-        // SAFETY: the event is ours, and no fence uses it.
-        Release::now(timeline.context)
-            .run(move |scope| unsafe { cuda!(scope, cuEventDestroy_v2(event.get())) });
-    }
 }
 
 impl StreamPool {

@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 use super::attachments::Attachments;
 use super::context::{cuda, Context};
 use super::error::Result;
-use super::module::RecentLaunches;
+use super::recent::RecentLaunches;
 use super::usage::{Access, Tracked, Uses};
 use super::wait::Wait;
 use super::Raw;
@@ -114,17 +114,14 @@ impl Timeline {
         enqueued.map(|()| mark)
     }
 
-    /// [`Self::run`] for a copy or a fill: ordered with every use of `resource`, and fenced at once, so
-    /// that whoever waits for it does not also wait for later work.
+    /// [`Self::run`] for a copy or a fill: ordered with every use of `resources`, and fenced at once.
     pub fn run_exclusive(
         &'static self,
-        resource: &dyn Tracked,
+        resources: &[&dyn Tracked],
         enqueue: impl FnOnce(sys::CUstream) -> Result<()>,
     ) -> Result<Mark> {
-        let mark = self.run(std::iter::once((resource, Access::Exclusive)), enqueue)?;
-        // The work is enqueued, so the call has succeeded. A missing fence is recorded when it is needed.
-        _ = mark.fence();
-        Ok(mark)
+        let uses = resources.iter().map(|&resource| (resource, Access::Exclusive));
+        self.run(uses, enqueue).inspect(|mark| mark.fence_early())
     }
 
     /// Holds the current epoch open, unless another thread is doing so or is closing it. The holder must not
@@ -267,6 +264,12 @@ impl Mark {
             old.poll()?;
         }
         Ok(())
+    }
+
+    /// Fences work that has been enqueued, so that whoever waits for it does not also wait for later work. A
+    /// failure is not the call's: a missing fence is recorded when it is needed.
+    pub fn fence_early(self) {
+        _ = self.fence();
     }
 
     /// The first fence that covers this mark, or `None` if the mark is done.

@@ -1,6 +1,6 @@
 //! Giving idle memory back to the driver: on request, and when an allocation fails.
 
-use super::context::{cuda, Context, ContextSlot, Scope};
+use super::context::{Context, ContextSlot, Scope};
 use super::device::Device;
 use super::error::{Error, Kind, Result};
 use super::release;
@@ -60,18 +60,10 @@ pub fn allocate_or_reclaim<T>(
     if !is_exhausted(&result) {
         return result;
     }
-    let (free, total) = memory_info(scope)?;
+    let (free, total) = scope.memory_info()?;
     let message = format!(
         "Out of memory on {}: asked for {bytes} bytes, and {free} of {total} are free.",
         scope.device
     );
     Err(Error::new(Kind::OutOfMemory, message))
-}
-
-/// The device's free and total bytes, as the driver counts them.
-pub fn memory_info(scope: &Scope) -> Result<(usize, usize)> {
-    let (mut free, mut total) = (0, 0);
-    // SAFETY: the outputs are valid.
-    unsafe { cuda!(scope, cuMemGetInfo_v2(&mut free, &mut total)) }?;
-    Ok((free, total))
 }

@@ -49,10 +49,6 @@ impl Wait {
         Self::new(None)
     }
 
-    pub fn sliced(slice: Duration) -> Self {
-        Self::new(Some(slice.as_micros() as u32))
-    }
-
     pub fn deadline(&mut self) -> Deadline {
         let slice = self.microseconds.map(|microseconds| Duration::from_micros(microseconds.into()));
         let end = slice.map(|slice| *self.deadline.get_or_insert_with(|| Instant::now() + slice));

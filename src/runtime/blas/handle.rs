@@ -13,11 +13,11 @@ use smallvec::smallvec;
 
 use super::spare::Bare;
 use crate::runtime::buffer::Buffer;
-use crate::runtime::context::cuda;
 use crate::runtime::error::Result;
 use crate::runtime::library::{Attempt, Statuses};
 use crate::runtime::release::Release;
 use crate::runtime::timeline::Timeline;
+use crate::runtime::transfer::fill_bytes;
 use crate::runtime::Raw;
 
 pub(super) static STATUSES: Statuses = Statuses {
@@ -98,9 +98,9 @@ impl Handle {
         // SAFETY: the fills are inside the buffer, and the handle keeps the workspace
         // and lives no longer than the stream's work.
         unsafe {
-            timeline.run_exclusive(&*workspace, |stream| {
-                cuda!(scope, cuMemsetD8Async(one, 0, size_of::<i64>(), stream))?;
-                cuda!(scope, cuMemsetD8Async(one, 1, 1, stream))
+            timeline.run_exclusive(&[&*workspace], |_| {
+                fill_bytes(timeline, one, 0, size_of::<i64>())?;
+                fill_bytes(timeline, one, 1, 1)
             })?;
             let bare = Bare::take(scope, table)?;
             let handle = Self {

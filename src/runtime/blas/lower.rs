@@ -13,8 +13,8 @@ use super::handle::{cublas, Session};
 use super::matrix::Matrix;
 use super::number::Number;
 use super::{Call, Routine};
-use crate::runtime::context::cuda;
 use crate::runtime::error::Result;
+use crate::runtime::transfer::fill_bytes;
 
 impl Matrix {
     /// What turns the stored column-major matrix into this one.
@@ -250,9 +250,8 @@ impl Session<'_> {
 
     /// Sets every byte of a vector without gaps.
     pub(super) fn fill(&self, vector: &Matrix, byte: u8) -> Result<()> {
-        let (bytes, timeline) = (vector.packed_bytes()?, self.timeline);
         // SAFETY: the vector lies in a live buffer.
-        unsafe { cuda!(timeline.context, cuMemsetD8Async(vector.address, byte, bytes, timeline.raw())) }
+        unsafe { fill_bytes(self.timeline, vector.address, byte, vector.packed_bytes()?) }
     }
 
     /// Copies a batch, in one step if both sides can be seen as one matrix. A conjugated source must be in the

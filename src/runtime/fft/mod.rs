@@ -9,13 +9,13 @@ use mooring_driver::fft::sys::cufftType::{self, *};
 use smallvec::SmallVec;
 
 use super::buffer::Buffer;
-use super::context::{cuda, Context};
+use super::context::Context;
 use super::element::Element;
 use super::error::{require, Error, Result};
 use super::library::{self, Attempt};
 use super::stream::Stream;
-use super::timeline::Timeline;
-use super::transfer::Linear;
+
+use super::transfer::{copy_bytes, Linear};
 use super::usage::{Access, Tracked};
 use super::wait::Wait;
 use plan::Plan;
@@ -133,24 +133,14 @@ fn enqueue(attempt: &mut Attempt, request: &Request) -> Result<()> {
     };
     let (from, to) = (stand_in(&input, matches!(key.1, CUFFT_C2R | CUFFT_Z2D))?, stand_in(&output, false)?);
     let work = scratch(plan.work_bytes)?;
-    let (before, after) = ((from, input.address, input.bytes), (output.address, to, output.bytes));
+
     attempt.stream.submit(scope, Access::Shared, &uses, move |timeline| {
         // SAFETY: each address has the bytes that the plan's shape needs, in a buffer of `uses`.
         unsafe {
-            copy(timeline, before)?;
+            copy_bytes(timeline, from, input.address, input.bytes)?;
             plan.execute(timeline, work, from, to, inverse)?;
             variant.note_use();
-            copy(timeline, after)
+            copy_bytes(timeline, output.address, to, output.bytes)
         }
     })
-}
-
-/// # Safety
-/// Both addresses have that many live bytes.
-unsafe fn copy(timeline: &Timeline, (to, from, bytes): (u64, u64, usize)) -> Result<()> {
-    if to == from {
-        return Ok(());
-    }
-    // SAFETY: the caller's contract.
-    unsafe { cuda!(timeline.context, cuMemcpyDtoDAsync_v2(to, from, bytes, timeline.raw())) }
 }

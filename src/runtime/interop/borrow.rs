@@ -52,7 +52,7 @@ pub fn borrow_memory(
         check_range(scope, address, bytes as u64)?;
     }
     let buffer = Buffer::foreign(scope, address, bytes, element, owner);
-    default_stream(scope)?.timeline(scope)?.run_exclusive(&buffer, |_| Ok(()))?;
+    default_stream(scope)?.timeline(scope)?.run_exclusive(&[&buffer], |_| Ok(()))?;
     Ok(buffer)
 }
 

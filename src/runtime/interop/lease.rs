@@ -60,7 +60,7 @@ pub struct Loan {
 impl Loan {
     fn new(scope: &Scope, buffer: &Arc<Buffer>, stream: Arc<Stream>) -> Result<Self> {
         let timeline = stream.live(scope, "A lease")?;
-        timeline.run_exclusive(&**buffer, |_| Ok(()))?;
+        timeline.run_exclusive(&[&**buffer], |_| Ok(()))?;
         buffer.usage().lend(timeline);
         stream.share();
         Ok(Self { buffer: buffer.clone(), timeline, _stream: stream })

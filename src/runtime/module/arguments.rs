@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use mooring_compiler::{KernelInfo, Parameter, Type};
+use mooring_compiler::{Parameter, Type};
 use smallvec::{smallvec, SmallVec};
 
-use super::convert::{convert_value, resolve};
 use crate::runtime::context::Scope;
-use crate::runtime::element::Element;
+use crate::runtime::element::{convert_value, Element};
 use crate::runtime::error::{require, Error, Result};
-use crate::runtime::resource::{Resource, View};
+use crate::runtime::resource::{resolve, Resource, View};
 use crate::runtime::usage::Tracked;
 
 pub enum Argument<'a> {
@@ -32,8 +31,12 @@ pub fn block_bytes(parameters: &[Parameter]) -> usize {
     parameters.iter().map(|parameter| parameter.offset + parameter.size).max().unwrap_or(0)
 }
 
-pub fn pack(scope: &Scope, kernel: &KernelInfo, arguments: &mut Arguments) -> Result<Packed> {
-    let (name, parameters) = (&kernel.name, kernel.parameters.as_deref().unwrap_or_default());
+pub fn pack(
+    scope: &Scope,
+    name: &str,
+    parameters: &[Parameter],
+    arguments: &mut Arguments,
+) -> Result<Packed> {
     let count =
         arguments.iter().filter(|argument| !matches!(argument, Argument::Resource(_, View::Hidden))).count();
     require!(

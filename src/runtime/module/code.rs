@@ -8,7 +8,7 @@ use std::sync::Arc;
 use mooring_compiler::{Image, KernelInfo, Parameter, Type};
 use mooring_driver::sys::CUfunction_attribute::{self, *};
 use mooring_driver::sys::CUjit_option::*;
-use mooring_driver::{code, sys};
+use mooring_driver::{code, sys, Version};
 
 use crate::runtime::buffer::Buffer;
 use crate::runtime::context::{cuda, Scope};
@@ -17,7 +17,7 @@ use crate::runtime::error::{Error, Kind, Result};
 use crate::runtime::release::Release;
 use crate::runtime::stream_pool::TimelineLease;
 use crate::runtime::timeline::Timeline;
-use crate::runtime::transfer::Direction;
+use crate::runtime::transfer::{copy_bytes, Direction};
 use crate::runtime::usage::{Tracked, Usage};
 use crate::runtime::wait::Wait;
 use crate::runtime::Raw;
@@ -191,21 +191,18 @@ impl Code {
         saved: &Buffer,
         direction: Direction,
     ) -> Result<()> {
-        let copy = |raw| {
+        let copy = |_| {
             let mut kept = saved.address;
-            for &Global { address, bytes } in self.globals.iter().flatten().filter(|global| global.bytes > 0)
-            {
+            for &Global { address, bytes } in self.globals.iter().flatten() {
                 let (to, from) = if direction == Direction::In { (address, kept) } else { (kept, address) };
                 // SAFETY: `saved` has the size of all the variables.
-                unsafe { cuda!(timeline.context, cuMemcpyDtoDAsync_v2(to, from, bytes, raw)) }?;
+                unsafe { copy_bytes(timeline, to, from, bytes) }?;
                 kept += bytes as u64;
             }
             Ok(())
         };
         if saved.bytes > 0 {
-            let uses =
-                [self as &dyn Tracked, saved].map(|used| (used, crate::runtime::usage::Access::Exclusive));
-            timeline.run(uses.into_iter(), copy)?.fence()?;
+            timeline.run_exclusive(&[self, saved], copy)?;
         }
         Ok(())
     }
@@ -224,11 +221,10 @@ fn load_module(scope: &Scope, image: &Image) -> Result<sys::CUmodule> {
         Kind::Cuda => {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             let (device, compute, version) =
-                (scope.device, scope.device.target.compute, scope.device.backend.version);
-            let (major, minor) = (version / 1000, version % 1000 / 10);
-            let message = format!(
-                "The module does not load on {device}, sm_{compute}, CUDA {major}.{minor}: {error}\n{log}"
-            );
+                (scope.device, scope.device.target.compute, Version(scope.device.backend.version));
+
+            let message =
+                format!("The module does not load on {device}, sm_{compute}, CUDA {version}: {error}\n{log}");
             Error::new(Kind::Cuda, message.trim_end())
         }
         _ => error,

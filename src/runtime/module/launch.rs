@@ -11,11 +11,11 @@ use mooring_driver::sys::{self, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNA
 use super::arguments::{pack, Arguments, Packed};
 use super::code::Function;
 use super::quick::Signature;
-use super::recent::Name;
 use super::shape::{Checked, Shape};
 use super::{Module, State};
 use crate::runtime::context::{cuda, Scope};
 use crate::runtime::error::{Error, Kind, Result};
+use crate::runtime::recent::Name;
 use crate::runtime::stream::Stream;
 use crate::runtime::timeline::Timeline;
 use crate::runtime::usage::{Access, Tracked, Usage, Uses};
@@ -76,7 +76,7 @@ impl Kernel {
         let timeline = stream.timeline(&scope)?;
         let state = self.module.state(&scope, wait)?;
         let function = &state.code.functions[self.index];
-        let Packed { bytes, uses } = &pack(&scope, self.info(), arguments)?;
+        let Packed { bytes, uses } = &pack(&scope, &self.info().name, self.parameters(), arguments)?;
         let shape = shape.check(function, &scope.device.limits).map_err(|error| self.blame(error))?;
         if shape.is_empty() {
             return Ok(());

@@ -6,10 +6,10 @@
 mod arguments;
 mod cache;
 mod code;
-mod convert;
+
 mod launch;
 mod quick;
-mod recent;
+
 mod shape;
 mod variables;
 
@@ -21,10 +21,10 @@ use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use arguments::{Argument, Arguments};
 pub use cache::CodeCache;
-pub use convert::check_pointer;
+
 pub use launch::Kernel;
 pub use quick::{Block, VALUE_BYTES};
-pub use recent::RecentLaunches;
+
 pub use shape::Shape;
 
 use super::context::{ContextSlot, Scope};

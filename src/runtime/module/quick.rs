@@ -8,13 +8,13 @@ use mooring_compiler::{Parameter, Type};
 use mooring_driver::sys;
 
 use super::arguments::block_bytes;
-use super::convert::{alignment_of, check_pointer, convert_value};
+
 use super::launch::{enqueue, Kernel};
-use super::recent::Name;
 use super::shape::{Checked, Shape};
 use crate::runtime::buffer::Buffer;
-use crate::runtime::element::Element;
+use crate::runtime::element::{alignment_of, check_pointer, convert_value, Element};
 use crate::runtime::error::{Error, Result};
+use crate::runtime::recent::Name;
 use crate::runtime::stream::Stream;
 use crate::runtime::timeline::OpenEpoch;
 use crate::runtime::usage::Tracked;

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use mooring_compiler::{Space, Type, VariableInfo};
 
 use super::code::{Code, Global};
-use super::convert::{check_readable, convert_array};
+
 use super::Module;
 use crate::runtime::context::Scope;
-use crate::runtime::element::Element;
-use crate::runtime::error::{require, Error, Result};
-use crate::runtime::resource::{Resource, ResourceKind, View};
+use crate::runtime::element::{check_readable, convert_array, Element};
+use crate::runtime::error::{require, Error, Kind, Result};
+use crate::runtime::resource::{resolve, Resource, ResourceKind, View};
 use crate::runtime::stream::Stream;
 use crate::runtime::stream_pool::TimelineLease;
 use crate::runtime::transfer::{download, upload, Linear};
@@ -77,7 +77,7 @@ impl Settings {
                     write(&binding.symbol, 0, &resolved.word.to_le_bytes())?;
                     binding.storage = resolved.storage;
                 }
-                Err(error) if error.kind() == crate::runtime::error::Kind::DeviceLost => {}
+                Err(error) if error.kind() == Kind::DeviceLost => {}
                 Err(error) => return Err(error),
             }
         }
@@ -221,7 +221,7 @@ impl Module {
             (Type::SurfaceReference(_), _) => View::Surface(0),
             _ => View::Texture,
         });
-        let resolved = super::convert::resolve(&scope, resource.clone(), view, &ty, variable.global.bytes)
+        let resolved = resolve(&scope, resource.clone(), view, &ty, variable.global.bytes)
             .map_err(|error| variable.blame(error))?;
         // A quick launch that has checked the old bindings must not come after the new one.
         timeline.close_epoch()?;

@@ -48,9 +48,7 @@ impl Texels {
             }
         };
         let copy_all = |_| (0..total).step_by(step).try_for_each(copy);
-        timeline
-            .run_exclusive(zeros, |_| timeline.run_exclusive(&*self.storage, copy_all).map(drop))
-            .map(drop)
+        timeline.run_exclusive(&[zeros, &*self.storage], copy_all).map(drop)
     }
 }
 

@@ -73,7 +73,7 @@ pub fn download(
             download = Download::new(Box::new(copy), own.0, Box::new(own));
             wait.detached = true;
         }
-        download.ready = Some(download.timeline.run_exclusive(&**download.from.storage(), |_| Ok(()))?);
+        download.ready = Some(download.timeline.run_exclusive(&[&**download.from.storage()], |_| Ok(()))?);
     }
     download.step(to, wait)
 }
@@ -108,7 +108,7 @@ impl Download {
                 // SAFETY: the slot is ours alone, holds a whole piece, and is kept until the copy has ended.
                 let copy =
                     |_| unsafe { from.copy(timeline, Direction::Out, range.clone(), Place::Host(slot)) };
-                timeline.run_exclusive(&**from.storage(), copy)
+                timeline.run_exclusive(&[&**from.storage()], copy)
             })?;
             pieces.enqueued = range.end;
             pieces.flying.push_back(Piece { lease, range, mark });

@@ -1,4 +1,4 @@
-//! Copies between the caller's memory and the device.
+//! Copies: within the device, and between it and the caller's memory.
 //!
 //! The device never touches the caller's memory. Data goes through pinned staging slots, and the caller's
 //! side is copied only while its call is running. So a caller that gives up may free its memory at once.
@@ -6,6 +6,7 @@
 mod crew;
 mod download;
 mod host_copy;
+mod linear;
 mod staging;
 mod upload;
 
@@ -13,14 +14,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use download::download;
+pub use linear::{clear, copy, copy_bytes, fill_bytes, Linear};
 pub use staging::Staging;
 pub use upload::upload;
 
 use super::buffer::Buffer;
-use super::context::{cuda, Scope};
+use super::context::Scope;
 use super::error::{require, Kind, Result};
 use super::timeline::Timeline;
-use super::usage::{Access, Tracked};
+use super::usage::Tracked;
 use super::wait::Wait;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +36,7 @@ pub enum Direction {
 /// Packed bytes at the other end of a copy.
 #[derive(Clone, Copy)]
 pub enum Place {
-    /// Pinned host memory.
+    /// Host memory. It is pinned, unless the copy is small enough for the driver to read it during the call.
     Host(*mut u8),
     Device(u64),
 }
@@ -68,54 +70,14 @@ pub trait Endpoint: Send + Sync + 'static {
     ) -> Result<()>;
 }
 
-/// A range of a buffer or of a module's variable.
-#[derive(Clone)]
-pub struct Linear {
-    pub address: u64,
-    pub bytes: usize,
-    pub storage: Arc<dyn Tracked>,
-}
-
-impl Endpoint for Linear {
-    fn storage(&self) -> &Arc<dyn Tracked> {
-        &self.storage
-    }
-
-    fn bytes(&self) -> usize {
-        self.bytes
-    }
-
-    fn is_linear(&self) -> bool {
-        true
-    }
-
-    unsafe fn copy(
-        &self,
-        timeline: &Timeline,
-        direction: Direction,
-        range: Range<usize>,
-        place: Place,
-    ) -> Result<()> {
-        let (context, raw) = (timeline.context, timeline.raw());
-        let (own, bytes) = (self.address + range.start as u64, range.len());
-        // SAFETY: the range is inside the storage, and the caller vouches for the place.
-        unsafe {
-            match (direction, place) {
-                (Direction::In, Place::Host(from)) => {
-                    cuda!(context, cuMemcpyHtoDAsync_v2(own, from.cast(), bytes, raw))
-                }
-                (Direction::Out, Place::Host(to)) => {
-                    cuda!(context, cuMemcpyDtoHAsync_v2(to.cast(), own, bytes, raw))
-                }
-                (Direction::In, Place::Device(from)) => {
-                    cuda!(context, cuMemcpyDtoDAsync_v2(own, from, bytes, raw))
-                }
-                (Direction::Out, Place::Device(to)) => {
-                    cuda!(context, cuMemcpyDtoDAsync_v2(to, own, bytes, raw))
-                }
-            }
-        }
-    }
+/// Checks that `bytes` from `offset` are inside a `what` of `size` bytes.
+pub fn check_range(offset: u64, bytes: u64, size: usize, what: &str) -> Result<()> {
+    let size = size as u64;
+    require!(
+        offset <= size && bytes <= size - offset,
+        "{bytes} bytes at offset {offset} do not fit a {what} of {size} bytes."
+    );
+    Ok(())
 }
 
 fn check_size(endpoint: &dyn Endpoint, host_bytes: usize) -> Result<()> {
@@ -142,9 +104,7 @@ fn copy_on_device(
     // SAFETY: the sizes are equal, and both uses are noted.
     let copy =
         |_| unsafe { endpoint.copy(timeline, direction, 0..scratch.bytes, Place::Device(scratch.address)) };
-    let uses = [&**endpoint.storage(), &*scratch.storage].map(|used| (used, Access::Exclusive));
-    // The work is enqueued, so the call has succeeded. A missing fence is recorded when it is needed.
-    timeline.run(uses.into_iter(), copy).map(|mark| _ = mark.fence())
+    timeline.run_exclusive(&[&**endpoint.storage(), &*scratch.storage], copy).map(drop)
 }
 
 /// The size of a transfer's pieces: small enough that the host's copy of one overlaps the device's copy of

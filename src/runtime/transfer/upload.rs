@@ -96,7 +96,7 @@ fn stage(
             // SAFETY: the slot is ours alone, holds a whole piece, and is kept until the copy has ended.
             lease.fill_with(timeline, |slot| unsafe {
                 host_copy::to_slot(&from[range.clone()], slot);
-                timeline.run_exclusive(&**to.storage(), |_| {
+                timeline.run_exclusive(&[&**to.storage()], |_| {
                     to.copy(timeline, Direction::In, range, Place::Host(slot))
                 })
             })?;
@@ -136,5 +136,5 @@ fn upload_in_a_command(timeline: &'static Timeline, to: &dyn Endpoint, from: &[u
     // SAFETY: the driver reads ordinary memory before it returns.
     let enqueue =
         |_| unsafe { to.copy(timeline, Direction::In, 0..from.len(), Place::Host(own.as_mut_ptr())) };
-    timeline.run_exclusive(&**to.storage(), enqueue).map(drop)
+    timeline.run_exclusive(&[&**to.storage()], enqueue).map(drop)
 }

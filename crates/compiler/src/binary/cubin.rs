@@ -6,7 +6,9 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::LittleEndian as LE;
 
-use super::{capability, cuda_version, refuse, refuse_reference};
+use mooring_driver::Version;
+
+use super::{capability, refuse, refuse_reference};
 use crate::{names, CodeKind, Error, Image, KernelInfo, Parameter, Space, Target, Type, VariableInfo};
 
 pub const MAGIC: &[u8] = &elf::ELFMAG;
@@ -63,7 +65,7 @@ fn check(header: &Header, target: Target) -> Result<(), Error> {
         ));
     }
     if new_abi && architecture < 100 && target.driver_version < 13000 {
-        let driver = cuda_version(target.driver_version);
+        let driver = Version(target.driver_version);
         return refuse(format!("The cubin is from CUDA 13 or later, but this driver is for CUDA {driver}."));
     }
     if header.e_type(LE) != elf::ET_EXEC {

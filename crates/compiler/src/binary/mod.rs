@@ -31,11 +31,6 @@ pub fn capability(compute: u32) -> String {
     format!("{}.{}", compute / 10, compute % 10)
 }
 
-/// 12040 as `12.4`.
-fn cuda_version(version: u32) -> String {
-    format!("{}.{}", version / 1000, version % 1000 / 10)
-}
-
 fn refuse<T>(message: impl Into<String>) -> Result<T, Error> {
     Err(Error::Image(message.into()))
 }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use mooring_ptx::{self as ptx, Program, Statement, Variable};
 
-use super::{capability, cuda_version, refuse, refuse_reference};
+use mooring_driver::Version;
+
+use super::{capability, refuse, refuse_reference};
 use crate::source::text::decode;
 use crate::{
     names, CodeKind, Error, Image, KernelInfo, Parameter, Scalar, Space, Target, Type, VariableInfo,
@@ -59,7 +61,7 @@ fn check(program: &Program, target: Target) -> Result<(), Error> {
     // A device that interprets PTX refuses what it lacks by instruction, so the minor version does not matter.
     let step = if target.code == CodeKind::Ptx { 1000 } else { 1 };
     if needed / step > target.driver_version / step {
-        let (needed, driver) = (cuda_version(needed), cuda_version(target.driver_version));
+        let (needed, driver) = (Version(needed), Version(target.driver_version));
         return refuse(format!(
             "The PTX is version {major}.{minor}, which needs a driver for CUDA {needed}, but this driver is for CUDA \
              {driver}. Update the driver, or build with an older toolkit or as a cubin."

@@ -59,7 +59,7 @@ pub unsafe fn export<Held: Any + Send>(
     if !on_default {
         // SAFETY: the caller's promise.
         let stream = unsafe { borrow_stream(&scope, consumer, Arc::default()) }?;
-        stream.timeline(&scope)?.run_exclusive(&*buffer, |_| Ok(()))?;
+        stream.timeline(&scope)?.run_exclusive(&[&*buffer], |_| Ok(()))?;
     }
     let (device_type, device_id) = device_of(&scope);
     let tensor = Tensor {

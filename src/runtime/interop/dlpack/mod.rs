@@ -16,11 +16,6 @@ const MAJOR_VERSION: u32 = 1;
 const READ_ONLY: u64 = 1;
 /// Far above any library's own limit.
 const MOST_DIMENSIONS: usize = 64;
-
-const CUDA_DEVICE: i32 = 2;
-/// DLPack's type for private use. Real libraries refuse it, and so never touch an emulated address.
-const EXTENSION_DEVICE: i32 = 12;
-
 const COMPLEX: u8 = 5;
 /// DLPack's type code for each scalar.
 const CODES: [(Scalar, u8); 13] = [
@@ -78,7 +73,7 @@ pub struct Versioned {
 
 fn device_of(context: &Context) -> (i32, i32) {
     let device = context.device;
-    (if device.backend.is_emulator { EXTENSION_DEVICE } else { CUDA_DEVICE }, device.ordinal as i32)
+    (device.backend.dlpack_device, device.ordinal as i32)
 }
 
 /// The strides of `shape` in row-major order, and its number of elements.

@@ -42,10 +42,6 @@ impl RecentLaunches {
         }
     }
 
-    pub fn push_graph(&self) {
-        self.push(Name::GRAPH);
-    }
-
     /// Latest first.
     pub fn names(&self) -> impl Iterator<Item = &'static str> + '_ {
         let latest = self.latest.load(Relaxed);

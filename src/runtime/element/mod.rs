@@ -1,8 +1,14 @@
 //! The type of a host value or of a buffer's elements.
 
+mod convert;
+mod layout;
+
 use std::fmt;
 
 use mooring_compiler::{Scalar, Type};
+
+pub use convert::{convert_array, convert_value};
+pub use layout::{alignment_of, check_pointer, check_readable};
 
 use super::error::{Error, Result};
 
@@ -38,5 +44,17 @@ impl fmt::Display for Element {
             (Some(scalar), 1) => scalar.fmt(f),
             (Some(scalar), lanes) => Type::Vector(scalar, lanes).fmt(f),
         }
+    }
+}
+
+#[cold]
+pub fn mismatch(expected: impl fmt::Display, got: impl fmt::Display) -> Error {
+    Error::argument(format!("expected {expected}, got {got}."))
+}
+
+fn with_size(element: Element) -> String {
+    match element.scalar {
+        Some(_) => format!("{element}, which has {} bytes", element.size),
+        None => element.to_string(),
     }
 }

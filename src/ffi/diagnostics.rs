@@ -1,0 +1,103 @@
+//! What the process holds, and what it has found.
+
+use std::fmt::Write;
+
+use interoptopus::{ffi_function, ffi_type};
+use mooring_driver::Version;
+
+use super::guard::guard;
+use super::library::MOORING_ABI_VERSION;
+use super::marshal::{give, CChar, Out, SizedOut};
+use super::status::MooringStatus;
+use super::table;
+use crate::runtime::backend::{known_devices, Backend};
+use crate::runtime::context::ContextSlot;
+use crate::runtime::release;
+
+/// What the process holds.
+#[ffi_type]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MooringSnapshot {
+    pub size: u32,
+    pub live_instances: u64,
+    /// Ids of buffers, textures, modules, streams, events, graphs and leases.
+    pub live_resources: u64,
+    /// The device memory behind those ids.
+    pub device_bytes: u64,
+    /// Idle device memory that is kept for reuse.
+    pub pooled_bytes: u64,
+    /// Released resources that wait to be freed, and their device memory.
+    pub pending_releases: u64,
+    pub pending_bytes: u64,
+    /// Pinned host memory for transfers.
+    pub staging_bytes: u64,
+    pub kept_resources: u64,
+    pub kept_bytes: u64,
+    /// Compilations that no cache could answer.
+    pub compilations: u64,
+}
+
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_snapshot(snapshot: *mut MooringSnapshot) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { SizedOut::new(snapshot, "snapshot") }?;
+        let (census, (pending_releases, pending_bytes)) = (table::census(), release::pending());
+        let contexts =
+            || known_devices().flat_map(|device| device.used_slots()).filter_map(ContextSlot::context);
+        let kept: Vec<_> = known_devices().flat_map(|device| device.kept.list()).collect();
+        out.set(MooringSnapshot {
+            size: 0,
+            live_instances: census.instances as u64,
+            live_resources: census.resources as u64,
+            device_bytes: census.device_bytes as u64,
+            pooled_bytes: contexts().map(|context| context.pool.bytes() as u64).sum(),
+            pending_releases: pending_releases as u64,
+            pending_bytes: pending_bytes as u64,
+            staging_bytes: contexts().map(|context| context.staging.bytes() as u64).sum(),
+            kept_resources: kept.len() as u64,
+            kept_bytes: kept.iter().map(|(_, kept)| kept.resource.device_bytes() as u64).sum(),
+            compilations: mooring_compiler::statistics().compiles,
+        })
+    })
+}
+
+/// A report for people: devices, versions, and where each library was sought and found.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_describe(report: *mut *const CChar) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe { Out::new(report, "report") }?.set(give([&describe()])[0]))
+}
+
+fn describe() -> String {
+    let mut text = format!("Mooring {} (ABI {MOORING_ABI_VERSION})\n", env!("CARGO_PKG_VERSION"));
+    match Backend::gpus() {
+        Err(error) => _ = writeln!(text, "No GPU: {}", error.to_string().lines().next().unwrap_or_default()),
+        Ok(backend) => {
+            _ = writeln!(text, "Driver for CUDA {}", Version(backend.version));
+            for ordinal in 0..backend.device_count() {
+                _ = match backend.device(ordinal) {
+                    Ok(device) => writeln!(
+                        text,
+                        "GPU {ordinal}: {}, sm_{}, {} MiB",
+                        device.name,
+                        device.target.compute,
+                        device.total_bytes >> 20
+                    ),
+                    Err(error) => writeln!(text, "GPU {ordinal}: {error}"),
+                };
+            }
+        }
+    }
+    for fault in known_devices().filter_map(|device| device.fault.get()) {
+        _ = writeln!(text, "{fault}");
+    }
+    text + &mooring_driver::search::report()
+}
+
+super::exports! {
+    functions: mooring_snapshot, mooring_describe;
+}
