@@ -42,7 +42,7 @@ const WITHOUT_A_GPU: &str = "To run without a GPU, open CudaDevice.Emulator or s
 
 impl Backend {
     pub fn gpus() -> Result<&'static Self> {
-        GPUS.get_or_try_init(|| Self::start(search::driver()?, false)).map_err(|error| {
+        GPUS.get_or_try_init(|| Self::start(mooring_driver::driver()?, false)).map_err(|error| {
             let hint = if error.to_string().contains("MOORING_DEVICE") { "" } else { WITHOUT_A_GPU };
             Error::new(error.kind(), format!("{error}\n{hint}").trim_end())
         })
@@ -138,7 +138,7 @@ pub fn table_row(is_emulator: bool, name: &str) -> Result<*const c_void> {
     let found = match name.starts_with("cublas") {
         true => blas_loader(is_emulator)()?.common.entry(name),
         false if is_emulator => mooring_emulator::driver().entry(name),
-        false => search::driver()?.entry(name),
+        false => mooring_driver::driver()?.entry(name),
     };
     found.ok_or_else(|| Error::argument(format!("No table has a row {name}.")))
 }

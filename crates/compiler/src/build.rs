@@ -1,26 +1,13 @@
 //! A unit to code and the types of its symbols.
 
-use std::collections::HashMap;
-
 use crate::diagnostics;
 use crate::nvrtc::{Compiler, Job, Output};
+use crate::product::Product;
 use crate::source::{alias, builtin, Unit};
-use crate::{binary, names, CodeKind, Error, Image, Parameter, Target, Type};
+use crate::{binary, names, type_names, CodeKind, Error, Image, Parameter, Target, Type};
 
 /// The name that messages about a define's value show.
 const PRELUDE: &str = "(defines)";
-
-/// What NVRTC made of a unit. The disk cache stores this.
-pub struct Product {
-    ptx: Vec<u8>,
-    /// Empty when the device is to get the PTX.
-    cubin: Vec<u8>,
-    log: String,
-    /// A line for each template instance: its symbol, a space, and the name that it was asked for by.
-    instances: String,
-    /// A line for each symbol that does not spell out its type: the symbol, a space, and its probe's symbol.
-    probes: String,
-}
 
 pub fn build(compiler: &Compiler, unit: &Unit) -> Result<Product, Error> {
     let mut builder =
@@ -140,7 +127,7 @@ impl Builder<'_> {
         self.prelude.insert_str(0, &format!("#include <{}>\n", builtin::PROBE));
         let mut quick: &[&str] = &["--fdevice-syntax-only"];
         while !wanted.is_empty() {
-            let expression = |(_, name): &(_, String)| format!("{}<decltype({name})>", names::PROBE);
+            let expression = |(_, name): &(_, String)| format!("{}<decltype({name})>", type_names::PROBE);
             let output = self.run(quick, &wanted.iter().map(expression).collect::<Vec<_>>())?;
             if output.succeeded() {
                 return Ok(wanted
@@ -161,48 +148,5 @@ impl Builder<'_> {
             }
         }
         Ok(String::new())
-    }
-}
-
-impl Product {
-    pub fn image(self, target: Target) -> Result<Image, Error> {
-        fn by_symbol(lines: &str) -> HashMap<&str, &str> {
-            lines.lines().filter_map(|line| line.split_once(' ')).collect()
-        }
-        let mut image = binary::ptx::describe_with(&self.ptx, &by_symbol(&self.probes))?;
-        let instances = by_symbol(&self.instances);
-        for kernel in &mut image.kernels {
-            if let Some(name) = instances.get(kernel.symbol.as_str()) {
-                kernel.name = name.trim_start_matches(['&', ' ']).to_owned();
-            }
-        }
-        image.diagnostics = diagnostics::parse(&self.log);
-        image.diagnostics.retain(|warning| !diagnostics::is_about_builtin_macro(warning));
-        // An architecture among the caller's options may give a cubin for another device.
-        if binary::cubin::suits(&self.cubin, target) {
-            image.code = self.cubin;
-        }
-        Ok(image.sealed())
-    }
-
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        for part in
-            [&self.ptx, &self.cubin, self.log.as_bytes(), self.instances.as_bytes(), self.probes.as_bytes()]
-        {
-            bytes.extend((part.len() as u64).to_le_bytes());
-            bytes.extend(part);
-        }
-        bytes
-    }
-
-    pub fn from_bytes(mut bytes: &[u8]) -> Option<Self> {
-        let mut part = || {
-            let length = u64::from_le_bytes(*bytes.split_off(..8)?.first_chunk()?);
-            Some(bytes.split_off(..length as usize)?.to_vec())
-        };
-        let (ptx, cubin) = (part()?, part()?);
-        let mut text = || String::from_utf8(part()?).ok();
-        Some(Self { ptx, cubin, log: text()?, instances: text()?, probes: text()? })
     }
 }

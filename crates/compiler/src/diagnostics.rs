@@ -1,7 +1,23 @@
 //! NVRTC's log to diagnostics, and advice for the errors that have a usual cause.
 
 use crate::source::{builtin, HOST_CODE};
-use crate::{Diagnostic, Error, Severity};
+use crate::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Remark,
+    Warning,
+    Error,
+}
+
+/// One message from the compiler. `line` counts from 1, and is 0 when the message has no place.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub file: String,
+    pub line: u32,
+    pub message: String,
+}
 
 /// The file in which NVRTC places name expressions.
 const EXPRESSIONS: &str = "__nv_name_map";

@@ -1,18 +1,18 @@
 //! Loadable code, and what is known of its symbols.
 
-use crate::{names, Type};
+use crate::{names, type_names, Diagnostic, Type};
 
 /// Code for `cuModuleLoadDataEx`, with its symbols.
 #[derive(Clone, Debug, Default)]
 pub struct Image {
-    /// A cubin, a fatbin, or PTX that ends in a NUL.
+    /// A cubin, or PTX that ends in a NUL.
     pub code: Vec<u8>,
     /// A hash of `code`.
     pub digest: [u8; 32],
     pub kernels: Vec<KernelInfo>,
     pub variables: Vec<VariableInfo>,
-    /// Whether the two lists are known to hold every kernel and every writable variable, function-scope
-    /// statics included. If not, only the driver can list or find them.
+    /// Whether `variables` has every writable variable. One that is declared inside a PTX body has no name that
+    /// the driver knows.
     pub complete: bool,
     /// The compiler's warnings.
     pub diagnostics: Vec<Diagnostic>,
@@ -54,22 +54,6 @@ pub struct VariableInfo {
     pub ty: Type,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Severity {
-    Remark,
-    Warning,
-    Error,
-}
-
-/// One message from the compiler. `line` counts from 1, and is 0 when the message has no place.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Diagnostic {
-    pub severity: Severity,
-    pub file: String,
-    pub line: u32,
-    pub message: String,
-}
-
 impl Image {
     /// Sets the digest, once the code is final.
     pub(crate) fn sealed(self) -> Self {
@@ -80,7 +64,7 @@ impl Image {
 impl KernelInfo {
     /// Gives `parameters` the types that the mangled name `typed` has, where they fit the layout.
     pub(crate) fn new(symbol: &str, typed: &str, mut parameters: Option<Vec<Parameter>>) -> Self {
-        if let (Some(parameters), Some(types)) = (&mut parameters, names::parameter_types(typed)) {
+        if let (Some(parameters), Some(types)) = (&mut parameters, type_names::parameter_types(typed)) {
             if parameters.len() == types.len() {
                 for (parameter, ty) in parameters.iter_mut().zip(types) {
                     parameter.ty = ty.fitted(parameter.size, &parameter.ty);

@@ -13,15 +13,18 @@ mod image;
 mod lookup;
 mod names;
 mod nvrtc;
+mod product;
 mod request;
 mod source;
+mod type_names;
 mod types;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::Arc;
 
+pub use diagnostics::{Diagnostic, Severity};
 pub use error::Error;
-pub use image::{Diagnostic, Image, KernelInfo, Parameter, Severity, Space, VariableInfo};
+pub use image::{Image, KernelInfo, Parameter, Space, VariableInfo};
 pub use names::source_name;
 pub use request::{CodeKind, Request, Source, Target};
 pub use types::{Geometry, Scalar, Type};
@@ -104,7 +107,7 @@ fn produce(unit: &Unit, key: Option<Key>) -> Result<Image, Error> {
     let disk = key.and_then(|key| Some((Disk::from_environment()?, key)));
     let stored = |extend: &dyn Fn(&Key) -> Option<Key>| {
         let (disk, key) = disk.as_ref()?;
-        let image = build::Product::from_bytes(&disk.get(&extend(key)?)?)?.image(unit.target).ok()?;
+        let image = product::Product::from_bytes(&disk.get(&extend(key)?)?)?.image(unit.target).ok()?;
         DISK_HITS.fetch_add(1, Relaxed);
         Some(image)
     };

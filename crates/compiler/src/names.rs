@@ -1,13 +1,8 @@
-//! What a mangled symbol says: its name in the source, and its types.
+//! A mangled symbol's name in the source.
 
 use std::fmt;
 
 use cpp_demangle::{DemangleOptions, Symbol};
-
-use crate::{Geometry, Scalar, Type};
-
-/// The kernel template whose instances' symbols carry the types that other symbols lack.
-pub const PROBE: &str = "mooring_type_probe";
 
 /// A short symbol can stand for text of exponential length.
 struct Bounded(String);
@@ -23,7 +18,7 @@ impl fmt::Write for Bounded {
     }
 }
 
-fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
+pub fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
     if !symbol.starts_with("_Z") || symbol.len() > 4096 {
         return None;
     }
@@ -58,29 +53,6 @@ pub fn is_generated(symbol: &str) -> bool {
         || ["__cudart_", "__unnamed_", "_ZT"].iter().any(|start| symbol.starts_with(start))
 }
 
-/// The types of a kernel's parameters, from its own symbol or its probe's.
-pub fn parameter_types(symbol: &str) -> Option<Vec<Type>> {
-    let (signature, sizes) = probed(symbol).or_else(|| Some((signature(symbol)?, Vec::new())))?;
-    let (_, list) = split_group(&signature, '(', ')')?;
-    let types = split_list(list).into_iter().filter(|&ty| ty != "void").enumerate();
-    Some(types.map(|(index, ty)| parse_type(ty, sizes.get(index).copied().flatten())).collect())
-}
-
-/// A variable's type, from its probe's symbol.
-pub fn variable_type(probe: &str) -> Option<Type> {
-    let (ty, sizes) = probed(probe)?;
-    Some(parse_type(&ty, *sizes.first()?))
-}
-
-/// The type and the sizes in a probe's symbol.
-fn probed(symbol: &str) -> Option<(String, Vec<Option<usize>>)> {
-    let name = demangle(symbol, DemangleOptions::new().no_params())?;
-    let (_, arguments) = split_group(&name, '<', '>').filter(|(template, _)| *template == PROBE)?;
-    let [ty, sizes] = split_list(arguments)[..] else { return None };
-    let sizes = split_list(split_group(sizes, '<', '>')?.1).into_iter();
-    Some((ty.to_owned(), sizes.map(|size| size.parse().ok().filter(|&size| size > 0)).collect()))
-}
-
 /// Text that ends in a bracketed group, as what is before the group and what is in it.
 pub fn split_group(text: &str, open: char, close: char) -> Option<(&str, &str)> {
     let inside = text.strip_suffix(close)?;
@@ -90,122 +62,4 @@ pub fn split_group(text: &str, open: char, close: char) -> Option<(&str, &str)> 
         depth == 0
     })?;
     Some((inside[..start].trim_end(), &inside[start + 1..]))
-}
-
-fn split_list(list: &str) -> Vec<&str> {
-    let mut depth = 0;
-    let at_comma = |character| {
-        depth += i32::from("<([".contains(character)) - i32::from(">)]".contains(character));
-        character == ',' && depth == 0
-    };
-    list.split(at_comma).map(str::trim).filter(|item| !item.is_empty()).collect()
-}
-
-fn unqualified(mut text: &str) -> &str {
-    while let Some(rest) =
-        [" const", " volatile", " restrict"].iter().find_map(|it| text.trim_end().strip_suffix(it))
-    {
-        text = rest;
-    }
-    text.trim()
-}
-
-/// `size` is that of the struct at the bottom of the type, if there is one.
-fn parse_type(text: &str, size: Option<usize>) -> Type {
-    let (mut text, mut is_array) = (unqualified(text), false);
-    while let Some((element, _)) = split_group(text, '[', ']') {
-        (text, is_array) = (unqualified(element), true);
-    }
-    // A pointer to rows is taken as a pointer to their elements.
-    if let Some((element, _)) =
-        split_group(text, '(', ')').filter(|(_, inner)| is_array && inner.starts_with('*'))
-    {
-        return Type::Pointer(Box::new(parse_element(element, size)));
-    }
-    if is_array {
-        Type::Array(Box::new(parse_element(text, size)))
-    } else {
-        parse_element(text, size)
-    }
-}
-
-fn parse_element(text: &str, size: Option<usize>) -> Type {
-    const DEEPEST: usize = 8;
-    let (mut text, mut pointers) = (unqualified(text), 0);
-    while let Some(rest) = text.strip_suffix('*').filter(|_| pointers < DEEPEST) {
-        (text, pointers) = (unqualified(rest), pointers + 1);
-    }
-    let base = match text {
-        "void" => Type::Void,
-        _ if text.ends_with(')') => Type::Word,
-        _ => number(text).or_else(|| reference(text)).unwrap_or_else(|| Type::Named(text.to_owned(), size)),
-    };
-    (0..pointers).fold(base, |ty, _| Type::Pointer(Box::new(ty)))
-}
-
-fn number(name: &str) -> Option<Type> {
-    let scalar = |name| {
-        Some(match name {
-            "bool" => Scalar::Bool,
-            "char" | "signed char" => Scalar::I8,
-            "unsigned char" | "uchar" | "char8_t" => Scalar::U8,
-            "short" => Scalar::I16,
-            "unsigned short" | "ushort" | "char16_t" => Scalar::U16,
-            "int" => Scalar::I32,
-            "unsigned int" | "uint" | "char32_t" => Scalar::U32,
-            // Device code follows the host's data model.
-            "long" if cfg!(windows) => Scalar::I32,
-            "unsigned long" | "ulong" if cfg!(windows) => Scalar::U32,
-            "long" | "long long" | "longlong" => Scalar::I64,
-            "unsigned long" | "ulong" | "unsigned long long" | "ulonglong" => Scalar::U64,
-            "__half" => Scalar::F16,
-            "__nv_bfloat16" => Scalar::BF16,
-            "float" => Scalar::F32,
-            "double" => Scalar::F64,
-            _ => return None,
-        })
-    };
-    if let Some(scalar) = scalar(name) {
-        return Some(Type::Scalar(scalar));
-    }
-    let name = name.strip_suffix("_16a").or(name.strip_suffix("_32a")).unwrap_or(name);
-    let (element, lanes) = name.split_at_checked(name.len().checked_sub(1)?)?;
-    match (scalar(element)?, lanes.parse().ok()?) {
-        (scalar, 1) => Some(Type::Scalar(scalar)),
-        (scalar, lanes @ 2..=4) => Some(Type::Vector(scalar, lanes)),
-        _ => None,
-    }
-}
-
-fn reference(text: &str) -> Option<Type> {
-    let (template, arguments) = split_group(text, '<', '>')?;
-    let geometry = |code: &str| {
-        Some(match code.parse().ok()? {
-            0x01 => Geometry::D1,
-            0x02 => Geometry::D2,
-            0x03 => Geometry::D3,
-            0x0c => Geometry::Cubemap,
-            0xf1 => Geometry::Layered1D,
-            0xf2 => Geometry::Layered2D,
-            0xfc => Geometry::LayeredCubemap,
-            _ => return None,
-        })
-    };
-    match (template, split_list(arguments).as_slice()) {
-        ("mooring_legacy::surface", [_, shape]) => geometry(shape).map(Type::SurfaceReference),
-        ("mooring_legacy::texture", [texel, shape, mode]) => {
-            let (scalar, lanes) = match number(texel)? {
-                Type::Vector(scalar, lanes) => (scalar, lanes),
-                Type::Scalar(scalar) => (scalar, 1),
-                _ => return None,
-            };
-            Some(Type::TextureReference {
-                scalar,
-                lanes,
-                geometry: geometry(shape)?,
-                normalized: mode.ends_with('1'),
-            })
-        }
-        _ => None,
-    }
 }

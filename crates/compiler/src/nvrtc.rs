@@ -95,7 +95,7 @@ impl Compiler {
 }
 
 fn newest_major(target: Target) -> u32 {
-    search::newest_major(target.driver_version, target.compute)
+    mooring_driver::newest_major(target.driver_version, target.compute)
 }
 
 /// A unit's key, extended by all else that a later process may have different.

@@ -184,5 +184,5 @@ pub(crate) static BLAS: Sought<Blas> = unsafe {
 
 /// The installed cuBLAS. The first call loads it, which can take seconds.
 pub fn blas() -> Result<&'static Blas, Missing> {
-    BLAS.get()
+    BLAS.get(crate::version::newest_runnable)
 }

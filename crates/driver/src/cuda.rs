@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use cudarc::driver::sys::{self, *};
 
+use crate::search::{Files, Missing, Piece, Sought, NEWEST};
 use crate::table::{table, Code};
 
 /// The driver's result codes that Mooring tells apart.
@@ -67,7 +68,6 @@ table! {
         cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
         cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
         cuMemFree_v2(address: CUdeviceptr);
-        cuMemGetAddressRange_v2(base: *mut CUdeviceptr, bytes: *mut usize, address: CUdeviceptr);
         cuPointerGetAttribute(value: *mut c_void, attribute: CUpointer_attribute, address: CUdeviceptr);
         cuMemHostRegister_v2(host: *mut c_void, bytes: usize, flags: c_uint);
         cuMemHostUnregister(host: *mut c_void);
@@ -132,9 +132,30 @@ table! {
         cuSurfObjectDestroy(surface: CUsurfObject);
     }
     optional {
-        cuModuleGetFunctionCount(count: *mut c_uint, module: CUmodule);
-        cuModuleEnumerateFunctions(functions: *mut CUfunction, count: c_uint, module: CUmodule);
-        cuFuncGetName(name: *mut *const c_char, function: CUfunction);
         cuFuncGetParamInfo(function: CUfunction, index: usize, offset: *mut usize, bytes: *mut usize);
     }
+}
+
+const DRIVER_FILES: Files = Files::of(
+    Files { library: "libcuda.so.1", companions: &[] },
+    Files { library: "nvcuda.dll", companions: &[] },
+);
+
+// SAFETY: these are the names of NVIDIA's driver, whose signatures the table is checked against.
+pub(crate) static DRIVER: Sought<Driver> = unsafe {
+    Sought::new(Piece {
+        name: "The NVIDIA driver",
+        remedy: "Install an NVIDIA driver for CUDA 12 or later (525 or newer), or give the container a GPU. \
+                 Without a GPU, open CudaDevice.Emulator or set MOORING_DEVICE=emulator.",
+        wheel: None,
+        cuda13: DRIVER_FILES,
+        cuda12: DRIVER_FILES,
+        function: "cuInit",
+        load: Driver::load,
+    })
+};
+
+/// The installed driver. It is not initialised.
+pub fn driver() -> Result<&'static Driver, Missing> {
+    Ok(&DRIVER.up_to(NEWEST)?.table)
 }

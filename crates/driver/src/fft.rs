@@ -62,5 +62,5 @@ pub(crate) static FFT: Sought<Fft> = unsafe {
 
 /// The installed cuFFT. The first call loads it, which can take seconds.
 pub fn fft() -> Result<&'static Fft, Missing> {
-    FFT.get()
+    FFT.get(crate::version::newest_runnable)
 }

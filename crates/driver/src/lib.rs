@@ -9,21 +9,20 @@ mod nvrtc;
 pub mod search;
 mod table;
 pub mod texture;
+mod version;
 
 pub use blas::{blas, Blas};
-pub use cuda::{code, Driver};
+pub use cuda::{code, driver, Driver};
 /// CUDA's driver types and constants.
 pub use cudarc::driver::sys;
 pub use cudarc::nvrtc::sys::nvrtcProgram as NvrtcProgram;
 pub use fft::{fft, Fft};
 pub use nvrtc::{locate_nvrtc, nvrtc, Nvrtc};
 pub use table::Code;
+pub use version::{newest_major, Version};
 
-/// A CUDA version as the driver and the libraries give it, 1000 × major + 10 × minor. It prints as `12.4`.
-pub struct Version(pub u32);
-
-impl std::fmt::Display for Version {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}.{}", self.0 / 1000, self.0 % 1000 / 10)
-    }
+/// Where each library is sought, and where it was found.
+pub fn report() -> String {
+    let _ = driver();
+    [cuda::DRIVER.report(), nvrtc::NVRTC.report(), blas::BLAS.report(), fft::FFT.report()].concat()
 }

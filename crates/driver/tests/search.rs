@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use mooring_driver::{nvrtc, search};
+use mooring_driver::{driver, newest_major, nvrtc, report};
 
 fn folder(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("search").join(name);
@@ -53,10 +53,10 @@ fn seek() {
         std::mem::forget(unsafe { libloading::Library::new(path) }.unwrap());
     }
     let newest = env::var("NEWEST").map_or(13, |major| major.parse().unwrap());
-    for missing in [nvrtc(newest).err(), search::driver().err()].into_iter().flatten() {
+    for missing in [nvrtc(newest).err(), driver().err()].into_iter().flatten() {
         println!("{missing}");
     }
-    println!("{}", search::report());
+    println!("{}", report());
     println!("builtins: {}", fs::read_to_string("/proc/self/maps").unwrap().contains("libnvrtc-builtins"));
 }
 
@@ -91,8 +91,8 @@ fn the_newest_version_that_the_driver_runs_is_chosen() {
     fs::remove_file(twelve).unwrap();
     assert!(seek("12").contains("it is from CUDA 13, and this driver or GPU needs CUDA 12"));
 
-    let newest = [(13000, 90), (12080, 90), (13000, 61), (14000, 120)]
-        .map(|(driver, gpu)| search::newest_major(driver, gpu));
+    let newest =
+        [(13000, 90), (12080, 90), (13000, 61), (14000, 120)].map(|(driver, gpu)| newest_major(driver, gpu));
     assert_eq!(newest, [13, 12, 12, 13]);
 }
 

@@ -6,7 +6,9 @@ use std::time::Duration;
 use mooring_driver::sys::CUresult::CUDA_ERROR_UNKNOWN;
 use mooring_driver::Code;
 
-use crate::{Device, Effect, Rule, Trigger, WorkKind};
+use crate::interference::{Effect, Rule, Trigger};
+use crate::queue::WorkKind;
+use crate::Device;
 
 fn number<T: FromStr>(word: &str) -> Result<T, String> {
     word.parse().map_err(|_| format!("expected a whole number, got '{word}'"))

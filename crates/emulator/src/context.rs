@@ -5,7 +5,7 @@
 //! handle and hands out the same addresses, as on the hardware. Only its id differs.
 
 use std::cell::Cell;
-use std::ffi::{c_int, c_uint};
+use std::ffi::c_uint;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 use std::sync::Arc;
 
@@ -67,6 +67,10 @@ impl Context {
         CONTEXTS.get(slot)?.read().clone()
     }
 
+    pub fn in_slot_or_new(device: &'static Device, slot: usize) -> Arc<Self> {
+        CONTEXTS[slot].write().get_or_insert_with(|| Self::new(device, slot)).clone()
+    }
+
     /// The live context that `handle` names.
     pub fn of(handle: CUcontext) -> Result<Arc<Self>> {
         let slot = slot_of(handle);
@@ -115,7 +119,7 @@ fn slot_of(handle: CUcontext) -> usize {
 }
 
 /// Drops the context's queued work, ends what is running, and frees all that it owns.
-fn destroy(slot: usize) {
+pub(crate) fn destroy(slot: usize) {
     let Some(context) = Context::in_slot(slot) else { return };
     context.destroyed.store(true, Release);
     context.stop();
@@ -159,27 +163,6 @@ fn push(handle: CUcontext) -> Result {
     Ok(())
 }
 
-/// A device's primary context: its slot while it is alive, and the references to it.
-pub(crate) struct Primary {
-    slot: Option<usize>,
-    references: u64,
-}
-
-impl Primary {
-    pub const UNUSED: Self = Self { slot: None, references: 0 };
-
-    pub fn reset(&mut self) {
-        if let Some(slot) = self.slot.take() {
-            destroy(slot);
-        }
-    }
-
-    pub fn release_all(&mut self) {
-        self.references = 0;
-        self.reset();
-    }
-}
-
 /// Runs the row `name` on the device that `handle` names.
 pub(crate) fn about_device(
     name: &'static str,
@@ -187,42 +170,6 @@ pub(crate) fn about_device(
     body: impl FnOnce(&'static Device) -> Result,
 ) -> Code {
     status(Device::of(handle).and_then(|device| on_device(device, name, || body(device))))
-}
-
-pub(crate) unsafe extern "C" fn cuDevicePrimaryCtxRetain(output: *mut CUcontext, device: CUdevice) -> Code {
-    about_device("cuDevicePrimaryCtxRetain", device, |device| {
-        require(!output.is_null())?;
-        let mut primary = device.primary.lock();
-        let slot = *primary.slot.insert(device.ordinal);
-        primary.references += 1;
-        let handle = CONTEXTS[slot].write().get_or_insert_with(|| Context::new(device, slot)).handle();
-        // SAFETY: the row's output.
-        unsafe { put(output, handle) }
-    })
-}
-
-pub(crate) extern "C" fn cuDevicePrimaryCtxRelease_v2(device: CUdevice) -> Code {
-    about_device("cuDevicePrimaryCtxRelease_v2", device, |device| {
-        let mut primary = device.primary.lock();
-        match primary.references {
-            0 => return Err(Error::misuse(CUDA_ERROR_INVALID_CONTEXT, "it is not retained".into())),
-            1 => primary.release_all(),
-            _ => primary.references -= 1,
-        }
-        Ok(())
-    })
-}
-
-pub(crate) unsafe extern "C" fn cuDevicePrimaryCtxGetState(
-    device: CUdevice,
-    flags: *mut c_uint,
-    active: *mut c_int,
-) -> Code {
-    about_device("cuDevicePrimaryCtxGetState", device, |device| {
-        let alive = Context::in_slot(device.ordinal).is_some();
-        // SAFETY: the row's outputs.
-        unsafe { put(flags, 0).and(put(active, alive.into())) }
-    })
 }
 
 pub(crate) unsafe extern "C" fn cuCtxCreate_v2(

@@ -10,8 +10,9 @@ use mooring_driver::Code;
 use parking_lot::Mutex;
 
 use crate::call::Result;
-use crate::context::{self, Primary};
+use crate::context;
 use crate::interference::{Interference, Rule};
+use crate::primary::Primary;
 use crate::queue::{Fault, WorkKind};
 
 static DEVICES: [Device; Device::COUNT] = [Device::new(0), Device::new(1), Device::new(2), Device::new(3)];
@@ -99,7 +100,7 @@ impl Device {
     }
 
     /// Sets the device's total memory. What is already allocated stays.
-    pub fn cap_memory(&self, bytes: usize) {
+    pub(crate) fn cap_memory(&self, bytes: usize) {
         self.capacity.store(bytes, Relaxed);
     }
 
@@ -155,22 +156,22 @@ impl Device {
     }
 
     /// Makes calls fail or stall until [`Device::clear`].
-    pub fn inject(&self, rule: Rule) {
+    pub(crate) fn inject(&self, rule: Rule) {
         self.interference.add(rule);
     }
 
     /// How often a rule has fired since [`Device::clear`], and on which row it last did.
-    pub fn injected(&self) -> (u64, &'static str) {
+    pub(crate) fn injected(&self) -> (u64, &'static str) {
         self.interference.fired()
     }
 
     /// Stops streams when they come to work of this kind, until [`Device::resume`] or [`Device::clear`].
-    pub fn hold(&self, kind: WorkKind) {
+    pub(crate) fn hold(&self, kind: WorkKind) {
         self.interference.hold(kind);
     }
 
     /// Lets all held work run.
-    pub fn resume(&self) {
+    pub(crate) fn resume(&self) {
         self.interference.resume();
     }
 
@@ -186,7 +187,7 @@ impl Device {
     }
 
     /// Destroys the primary context but keeps its references, as a neighbour's `cudaDeviceReset` does.
-    pub fn reset_primary_context(&self) {
+    pub(crate) fn reset_primary_context(&self) {
         self.primary.lock().reset();
     }
 

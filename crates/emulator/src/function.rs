@@ -1,6 +1,6 @@
 //! A loaded module's kernels, and what the driver says about them.
 
-use std::ffi::{c_char, c_int, CString};
+use std::ffi::c_int;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
@@ -23,7 +23,7 @@ pub(crate) struct Function {
     /// The kernel's place in the module's program.
     pub index: usize,
     pub kernel: Kernel,
-    name: CString,
+
     max_dynamic_shared: AtomicI32,
 }
 
@@ -38,7 +38,7 @@ impl Function {
             module: module.clone(),
             index,
             kernel: kernel.clone(),
-            name: CString::new(&*kernel.name).unwrap_or_default(),
+
             max_dynamic_shared: AtomicI32::new(room as c_int),
         }
     }
@@ -119,11 +119,6 @@ pub(crate) unsafe extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
             Function::of(context, function)?.resident_blocks(block_threads, shared_bytes)
         })
     }
-}
-
-pub(crate) unsafe extern "C" fn cuFuncGetName(name: *mut *const c_char, function: CUfunction) -> Code {
-    // SAFETY: the row's output.
-    unsafe { returning("cuFuncGetName", name, |context| Ok(Function::of(context, function)?.name.as_ptr())) }
 }
 
 pub(crate) unsafe extern "C" fn cuFuncGetParamInfo(

@@ -10,7 +10,7 @@ use crate::queue::WorkKind;
 
 /// Something to do to some calls.
 #[derive(Clone, Debug)]
-pub struct Rule {
+pub(crate) struct Rule {
     /// The start of the names of the rows that it matches: empty matches all. A stall also matches queued
     /// work, under the names `work:copy` and `work:compute`.
     pub prefix: String,
@@ -20,7 +20,7 @@ pub struct Rule {
 
 /// Which of the matching calls a rule fires on.
 #[derive(Clone, Copy, Debug)]
-pub enum Trigger {
+pub(crate) enum Trigger {
     Always,
     /// Only this one, counting from 1.
     Nth(u64),
@@ -33,7 +33,7 @@ pub enum Trigger {
 
 /// What a rule does.
 #[derive(Clone, Copy, Debug)]
-pub enum Effect {
+pub(crate) enum Effect {
     /// Does nothing, and returns this driver code.
     Fail(Code),
     /// Waits this long first, or until the rules are cleared.

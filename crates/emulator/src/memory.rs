@@ -9,7 +9,7 @@ use mooring_driver::sys::{CUpointer_attribute::*, CUresult::*, *};
 use mooring_driver::Code;
 use parking_lot::RwLock;
 
-use crate::call::{in_context, offer, on_device, put, require, returning, status, Error, Result};
+use crate::call::{in_context, on_device, put, require, returning, status, Error, Result};
 use crate::context::{self, Context};
 use crate::queue::Fault;
 use crate::storage::Storage;
@@ -169,22 +169,6 @@ pub(crate) extern "C" fn cuMemFree_v2(address: CUdeviceptr) -> Code {
         }
         context.synchronize()?;
         context.memory.remove(address, ALLOCATION)
-    })
-}
-
-pub(crate) unsafe extern "C" fn cuMemGetAddressRange_v2(
-    base: *mut CUdeviceptr,
-    bytes: *mut usize,
-    address: CUdeviceptr,
-) -> Code {
-    in_context("cuMemGetAddressRange_v2", |_| {
-        let (_, block) = locate(address).ok_or(CUDA_ERROR_NOT_FOUND)?;
-        // SAFETY: the row's outputs.
-        unsafe {
-            offer(base, block.address);
-            offer(bytes, block.storage.len());
-        }
-        Ok(())
     })
 }
 

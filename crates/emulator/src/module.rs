@@ -204,28 +204,3 @@ pub(crate) unsafe extern "C" fn cuModuleGetGlobal_v2(
         Ok(())
     })
 }
-
-pub(crate) unsafe extern "C" fn cuModuleGetFunctionCount(count: *mut c_uint, module: CUmodule) -> Code {
-    // SAFETY: the row's output.
-    unsafe {
-        returning("cuModuleGetFunctionCount", count, |context| {
-            Ok(context.objects.get::<Module>(module as u64)?.functions.len() as c_uint)
-        })
-    }
-}
-
-pub(crate) unsafe extern "C" fn cuModuleEnumerateFunctions(
-    functions: *mut CUfunction,
-    count: c_uint,
-    module: CUmodule,
-) -> Code {
-    in_context("cuModuleEnumerateFunctions", |context| {
-        let module = context.objects.get::<Module>(module as u64)?;
-        require(!functions.is_null())?;
-        for (index, &function) in module.functions.iter().take(count as usize).enumerate() {
-            // SAFETY: the caller's array has `count` entries.
-            unsafe { functions.add(index).write(function as CUfunction) };
-        }
-        Ok(())
-    })
-}

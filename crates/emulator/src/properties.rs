@@ -1,13 +1,13 @@
-//! What the driver says about itself, its devices and its errors. The limits are those of compute
+//! What the driver says about itself and its devices. The limits are those of compute
 //! capability 7.5.
 
 use std::ffi::{c_char, c_int, c_uint, CStr};
 
-use mooring_driver::sys::{CUdevice, CUdevice_attribute, CUdevice_attribute::*, CUresult::*};
+use mooring_driver::sys::{CUdevice, CUdevice_attribute, CUdevice_attribute::*};
 use mooring_driver::Code;
 
-use crate::call::{put, require, status, Result};
-use crate::context::{self, about_device};
+use crate::call::{put, require, status};
+use crate::context::about_device;
 use crate::device::Device;
 
 const DRIVER_VERSION: c_int = 13_000;
@@ -97,51 +97,6 @@ pub(crate) fn attribute(attribute: CUdevice_attribute) -> c_int {
     }
 }
 
-macro_rules! errors {
-    ($($code:ident: $text:literal,)*) => {
-        [$(($code as Code, concat!(stringify!($code), "\0"), $text),)*]
-    };
-}
-
-/// Each code that the emulator returns, its name and its meaning.
-const ERRORS: &[(Code, &str, &CStr)] = &errors! {
-    CUDA_SUCCESS: c"no error",
-    CUDA_ERROR_INVALID_VALUE: c"an argument is out of range",
-    CUDA_ERROR_OUT_OF_MEMORY: c"the device's memory is exhausted",
-    CUDA_ERROR_INVALID_DEVICE: c"there is no such device",
-    CUDA_ERROR_INVALID_IMAGE: c"the image is damaged",
-    CUDA_ERROR_INVALID_CONTEXT: c"no valid context is current",
-    CUDA_ERROR_NO_BINARY_FOR_GPU: c"the emulator runs PTX only",
-    CUDA_ERROR_INVALID_PTX: c"the emulator cannot run this PTX",
-    CUDA_ERROR_INVALID_HANDLE: c"a handle is stale or belongs to another context",
-    CUDA_ERROR_ILLEGAL_STATE: c"the object is not in a state that allows this",
-    CUDA_ERROR_NOT_FOUND: c"there is nothing by that name or at that address",
-    CUDA_ERROR_NOT_READY: c"the work has not finished",
-    CUDA_ERROR_ILLEGAL_ADDRESS: c"work on the device used an address outside every allocation",
-    CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: c"the launch has more arguments than its kernel takes",
-    CUDA_ERROR_CONTEXT_IS_DESTROYED: c"the context has been destroyed",
-    CUDA_ERROR_ASSERT: c"an assertion in a kernel failed",
-    CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED: c"the host memory is registered already",
-    CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED: c"the host memory is not registered",
-    CUDA_ERROR_HARDWARE_STACK_ERROR: c"a kernel overflowed its stack",
-    CUDA_ERROR_ILLEGAL_INSTRUCTION: c"a kernel did something that is not allowed",
-    CUDA_ERROR_MISALIGNED_ADDRESS: c"a kernel used a misaligned address",
-    CUDA_ERROR_LAUNCH_FAILED: c"a kernel failed",
-    CUDA_ERROR_NOT_SUPPORTED: c"the emulator does not support this",
-    CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED: c"a graph cannot record this",
-    CUDA_ERROR_STREAM_CAPTURE_INVALIDATED: c"an earlier error spoiled the capture",
-    CUDA_ERROR_STREAM_CAPTURE_MERGE: c"this would merge two captures",
-    CUDA_ERROR_STREAM_CAPTURE_UNMATCHED: c"the capture began on another stream",
-    CUDA_ERROR_STREAM_CAPTURE_ISOLATION: c"a capture cannot wait for work outside it",
-    CUDA_ERROR_CAPTURED_EVENT: c"the event was recorded in a capture",
-    CUDA_ERROR_UNKNOWN: c"the call failed for no known reason",
-};
-
-fn describe(code: Code) -> Result<(&'static str, &'static CStr)> {
-    let &(_, name, text) = ERRORS.iter().find(|error| error.0 == code).ok_or(CUDA_ERROR_INVALID_VALUE)?;
-    Ok((name, text))
-}
-
 pub(crate) extern "C" fn cuInit(flags: c_uint) -> Code {
     status(require(flags == 0))
 }
@@ -149,20 +104,6 @@ pub(crate) extern "C" fn cuInit(flags: c_uint) -> Code {
 pub(crate) unsafe extern "C" fn cuDriverGetVersion(version: *mut c_int) -> Code {
     // SAFETY: the row's output.
     status(unsafe { put(version, DRIVER_VERSION) })
-}
-
-pub(crate) unsafe extern "C" fn cuGetErrorName(code: Code, output: *mut *const c_char) -> Code {
-    // SAFETY: the row's output.
-    status(describe(code).and_then(|(name, _)| unsafe { put(output, name.as_ptr().cast()) }))
-}
-
-/// For a sticky code, this gives the fault's detail: that of the current device if it has one.
-pub(crate) unsafe extern "C" fn cuGetErrorString(code: Code, output: *mut *const c_char) -> Code {
-    let devices = [context::current().0].into_iter().chain(Device::all());
-    let fault = devices.filter_map(Device::fault).find(|fault| fault.0 == code);
-    let text = fault.map_or_else(|| describe(code).map(|(_, text)| text), |(_, detail)| Ok(detail));
-    // SAFETY: the row's output.
-    status(text.and_then(|text| unsafe { put(output, text.as_ptr()) }))
 }
 
 pub(crate) unsafe extern "C" fn cuDeviceGetCount(count: *mut c_int) -> Code {

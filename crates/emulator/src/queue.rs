@@ -18,7 +18,7 @@ const LINGER: Duration = Duration::from_millis(100);
 
 /// What a test can hold back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum WorkKind {
+pub(crate) enum WorkKind {
     /// Copies, in any direction.
     Copy,
     /// Kernels, fills, BLAS and FFT.

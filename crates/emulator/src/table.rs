@@ -3,8 +3,8 @@
 use mooring_driver::Driver;
 
 use crate::{
-    context::*, copy::*, event::*, function::*, graph::*, host::*, launch::*, memory::*, module::*,
-    properties::*, stream::*, texture::*,
+    context::*, copy::*, errors::*, event::*, function::*, graph::*, host::*, launch::*, memory::*,
+    module::*, primary::*, properties::*, stream::*, texture::*,
 };
 
 /// The driver whose devices are emulated.
@@ -34,7 +34,6 @@ static DRIVER: Driver = Driver {
     cuMemGetInfo_v2,
     cuMemAlloc_v2,
     cuMemFree_v2,
-    cuMemGetAddressRange_v2,
     cuPointerGetAttribute,
     cuMemHostRegister_v2,
     cuMemHostUnregister,
@@ -78,8 +77,5 @@ static DRIVER: Driver = Driver {
     cuTexObjectDestroy,
     cuSurfObjectCreate,
     cuSurfObjectDestroy,
-    cuModuleGetFunctionCount,
-    cuModuleEnumerateFunctions,
-    cuFuncGetName,
     cuFuncGetParamInfo,
 };

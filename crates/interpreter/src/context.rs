@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use mooring_sampler::{Surface, Texture};
 
+use crate::bytes::Bytes;
 use crate::code::Symbol;
 use crate::lanes::{lanes, Row, Slot, Source, LANES};
-use crate::memory::{function_address, Bytes};
+use crate::memory::function_address;
 use crate::run::Grid;
 use crate::Region;
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::bytes::Bytes;
 use crate::limits;
-use crate::memory::{Bytes, HEAP};
+use crate::memory::HEAP;
 use crate::Region;
 
 /// A context's device-side heap. It takes no host memory until a kernel allocates.

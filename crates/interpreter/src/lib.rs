@@ -4,6 +4,7 @@
 //! launches may share it: the caller owns the storage of its variables, and lends device memory and
 //! textures to [`Program::run`] through a [`Device`].
 
+mod bytes;
 mod code;
 mod context;
 mod decode;

@@ -44,7 +44,7 @@ pub struct Parameter {
     pub size: usize,
 }
 
-/// A `_device__` or `__constant__` variable. Each load of the program gives it storage of its own.
+/// A `__device__` or `__constant__` variable. Each load of the program gives it storage of its own.
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: String,

@@ -1,11 +1,11 @@
 //! One load of an image in one context.
 
 use std::ffi::{c_void, CStr, CString};
-use std::ptr::{self, null, null_mut};
+use std::ptr::{self, null_mut};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::Arc;
 
-use mooring_compiler::{Image, KernelInfo, Parameter, Type};
+use mooring_compiler::{Image, Parameter, Type};
 use mooring_driver::sys::CUfunction_attribute::{self, *};
 use mooring_driver::sys::CUjit_option::*;
 use mooring_driver::{code, sys, Version};
@@ -29,7 +29,7 @@ const MOST_RESET_BYTES: usize = 1 << 20;
 pub struct Code {
     raw: Raw<sys::CUmodule>,
     usage: Usage,
-    /// With whatever the driver could add about the kernels.
+    /// With the parameters that only the driver could give.
     pub image: Arc<Image>,
     /// One for each of the image's kernels.
     pub functions: Vec<Function>,
@@ -73,12 +73,10 @@ impl Code {
         let raw = Raw(load_module(scope, &image)?);
         let usage = Usage::new(scope.context);
         let mut code = Self { raw, usage, image, functions: Vec::new(), globals: Vec::new(), initial: None };
-        if !code.image.complete || code.image.code.windows(7).any(|bytes| bytes == b"vprintf") {
+        if code.image.code.windows(7).any(|bytes| bytes == b"vprintf") {
             scope.prints.store(true, Ordering::Relaxed);
         }
-        if !code.image.complete {
-            code.list_kernels(scope)?;
-        }
+
         for index in 0..code.image.kernels.len() {
             let function = code.function(scope, &code.image.kernels[index].symbol)?;
             if code.image.kernels[index].parameters.is_none() {
@@ -90,33 +88,6 @@ impl Code {
             code.image.variables.iter().map(|v| code.global(scope, &v.symbol)).collect::<Result<_>>()?;
         code.save_initial_values(scope)?;
         Ok(Arc::new(code))
-    }
-
-    /// Adds the kernels that only the driver can see, as in a compressed fatbin.
-    fn list_kernels(&mut self, scope: &Scope) -> Result<()> {
-        let mut count = 0;
-        // SAFETY: the module is live, each output is as large as is said, and names belong to the module.
-        unsafe {
-            match (scope.driver.cuModuleGetFunctionCount)(&mut count, self.raw.0) {
-                code::NOT_SUPPORTED => return Ok(()),
-                result => scope.check(result, "cuModuleGetFunctionCount")?,
-            }
-            let mut functions = vec![null_mut(); count as usize];
-            if count > 0 {
-                cuda!(scope, cuModuleEnumerateFunctions(functions.as_mut_ptr(), count, self.raw.0))?;
-            }
-            for function in functions {
-                let mut name = null();
-                cuda!(scope, cuFuncGetName(&mut name, function))?;
-                let symbol = CStr::from_ptr(name).to_string_lossy().into_owned();
-                if self.image.kernels.iter().all(|kernel| kernel.symbol != symbol) {
-                    let kernel =
-                        KernelInfo { name: mooring_compiler::source_name(&symbol), symbol, parameters: None };
-                    Arc::make_mut(&mut self.image).kernels.push(kernel);
-                }
-            }
-        }
-        Ok(())
     }
 
     fn function(&self, scope: &Scope, symbol: &str) -> Result<Function> {
@@ -137,8 +108,7 @@ impl Code {
         })
     }
 
-    /// Asks the driver for a variable.
-    pub fn global(&self, scope: &Scope, symbol: &str) -> Result<Option<Global>> {
+    fn global(&self, scope: &Scope, symbol: &str) -> Result<Option<Global>> {
         let (mut address, mut bytes) = (0, 0);
         // SAFETY: the module is live, and the outputs and the name are valid.
         match unsafe {

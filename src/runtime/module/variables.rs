@@ -1,9 +1,8 @@
 //! A module's `__constant__` and `__device__` variables, and what is bound to them.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
-use mooring_compiler::{Space, Type, VariableInfo};
+use mooring_compiler::{Type, VariableInfo};
 
 use super::code::{Code, Global};
 
@@ -60,7 +59,7 @@ impl Settings {
     pub fn apply(&self, scope: &Scope, code: &Arc<Code>) -> Result<Self> {
         let lease = TimelineLease::take(scope)?;
         let write = |symbol: &str, offset, bytes: &[u8]| {
-            let range = Variable::find(scope, code, symbol)?.range(offset, bytes.len())?;
+            let range = Variable::find(code, symbol)?.range(offset, bytes.len())?;
             upload(scope, lease.0, &range, bytes, &mut Wait::unbounded())
         };
         for Value { symbol, bytes } in &self.values {
@@ -102,36 +101,15 @@ impl Settings {
 
 struct Variable<'a> {
     code: &'a Arc<Code>,
-    info: Cow<'a, VariableInfo>,
+    info: &'a VariableInfo,
     global: Global,
 }
 
 impl<'a> Variable<'a> {
-    fn find(scope: &Scope, code: &'a Arc<Code>, name: &str) -> Result<Self> {
-        match code.image.find_variable(name) {
-            Ok(index) => {
-                let unused =
-                    || Error::argument(format!("The driver has dropped {name}, because no kernel uses it."));
-                Ok(Self {
-                    code,
-                    info: Cow::Borrowed(&code.image.variables[index]),
-                    global: code.globals[index].ok_or_else(unused)?,
-                })
-            }
-            Err(error) => {
-                let global =
-                    if code.image.complete { None } else { code.global(scope, name)? }.ok_or(error)?;
-                let (symbol, name) = (name.to_owned(), name.to_owned());
-                let info = VariableInfo {
-                    symbol,
-                    name,
-                    space: Space::Global,
-                    size: global.bytes,
-                    ty: Type::Unknown,
-                };
-                Ok(Self { code, info: Cow::Owned(info), global })
-            }
-        }
+    fn find(code: &'a Arc<Code>, name: &str) -> Result<Self> {
+        let index = code.image.find_variable(name)?;
+        let unused = || Error::argument(format!("The driver has dropped {name}, because no kernel uses it."));
+        Ok(Self { code, info: &code.image.variables[index], global: code.globals[index].ok_or_else(unused)? })
     }
 
     fn range(&self, offset: usize, bytes: usize) -> Result<Linear> {
@@ -166,9 +144,9 @@ impl Module {
         let scope = self.slot.enter()?;
         let timeline = stream.live(&scope, "Setting a constant")?;
         let state = &mut *self.state_mut(&scope, wait)?;
-        let variable = Variable::find(&scope, &state.code, name)?;
+        let variable = Variable::find(&state.code, name)?;
         let (bytes, stride) =
-            convert_array(element, data, &variable.info).map_err(|error| variable.blame(error))?;
+            convert_array(element, data, variable.info).map_err(|error| variable.blame(error))?;
         let offset = first.saturating_mul(stride);
         let range = variable.range(offset, bytes.len()).map_err(|error| variable.blame(error))?;
         upload(&scope, timeline, &range, &bytes, wait)?;
@@ -188,7 +166,7 @@ impl Module {
     ) -> Result<()> {
         let scope = self.slot.enter()?;
         let code = self.state(&scope, wait)?.code.clone();
-        let variable = Variable::find(&scope, &code, name)?;
+        let variable = Variable::find(&code, name)?;
         let range = check_readable(element, &variable.info.ty)
             .and_then(|()| variable.range(first.saturating_mul(element.size), to.len()))
             .map_err(|error| variable.blame(error))?;
@@ -198,7 +176,7 @@ impl Module {
     pub fn variable_bytes(&self, name: &str, wait: &mut Wait) -> Result<usize> {
         let scope = self.slot.enter()?;
         let state = self.state(&scope, wait)?;
-        Ok(Variable::find(&scope, &state.code, name)?.global.bytes)
+        Ok(Variable::find(&state.code, name)?.global.bytes)
     }
 
     /// Stores a resource's object or address in a variable. Every later launch uses the resource. With no
@@ -214,8 +192,8 @@ impl Module {
         let scope = self.slot.enter()?;
         let timeline = stream.live(&scope, "Binding a texture")?;
         let state = &mut *self.state_mut(&scope, wait)?;
-        let variable = Variable::find(&scope, &state.code, name)?;
-        let VariableInfo { name, symbol, ty, .. } = variable.info.as_ref().clone();
+        let variable = Variable::find(&state.code, name)?;
+        let VariableInfo { name, symbol, ty, .. } = variable.info.clone();
         let view = view.unwrap_or(match (&ty, resource.kind()) {
             (_, ResourceKind::Buffer) => View::Pointer(0),
             (Type::SurfaceReference(_), _) => View::Surface(0),

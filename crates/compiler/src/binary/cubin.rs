@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
+use mooring_driver::Version;
 use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::LittleEndian as LE;
-
-use mooring_driver::Version;
 
 use super::{capability, refuse, refuse_reference};
 use crate::{names, CodeKind, Error, Image, KernelInfo, Parameter, Space, Target, Type, VariableInfo};

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use mooring_ptx::{self as ptx, Program, Statement, Variable};
-
 use mooring_driver::Version;
+use mooring_ptx::{self as ptx, Program, Statement, Variable};
 
 use super::{capability, refuse, refuse_reference};
 use crate::source::text::decode;
 use crate::{
-    names, CodeKind, Error, Image, KernelInfo, Parameter, Scalar, Space, Target, Type, VariableInfo,
+    names, type_names, CodeKind, Error, Image, KernelInfo, Parameter, Scalar, Space, Target, Type,
+    VariableInfo,
 };
 
 /// PTX from outside, which may not suit the device.
@@ -90,7 +90,7 @@ fn list(text: &str, program: &Program, probes: &HashMap<&str, &str>) -> Image {
     };
     let variable = |variable: &Variable| {
         let (plain, probed) =
-            (plain_type(variable), probes.get(variable.name).and_then(|it| names::variable_type(it)));
+            (plain_type(variable), probes.get(variable.name).and_then(|it| type_names::variable_type(it)));
         Some(VariableInfo {
             space: state_space(variable)?,
             symbol: variable.name.to_owned(),

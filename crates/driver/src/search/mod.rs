@@ -3,55 +3,26 @@
 //! A library is never unloaded, because other threads may be inside it at any time. A failure is never
 //! remembered, so a library that is installed while the process runs is found by the next call.
 
+mod missing;
 mod places;
 mod system;
 
-use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
 use libloading::Library;
 use once_cell::sync::OnceCell;
 
-use crate::{code, sys, Driver};
+pub use missing::Missing;
 pub use places::include_directories;
 use places::Places;
 
 /// The CUDA major versions that Mooring can use, newest first.
-const MAJORS: [u32; 2] = [13, 12];
-
-/// A library that could not be loaded.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Missing {
-    /// The library's everyday name.
-    pub piece: &'static str,
-    /// The file names that would have done.
-    pub files: Vec<&'static str>,
-    /// Files that were there but could not be used, each with the reason.
-    pub rejected: Vec<String>,
-    pub places: Vec<String>,
-    pub remedy: &'static str,
-}
-
-impl fmt::Display for Missing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} was not found ({}). {}", self.piece, self.files.join(" or "), self.remedy)?;
-        for reason in &self.rejected {
-            write!(f, "\n  Not usable: {reason}")?;
-        }
-        match self.places.as_slice() {
-            [] => {
-                write!(f, "\n  Looked nowhere: MOORING_CUDA_SEARCH is `only` and MOORING_CUDA_PATH is empty")
-            }
-            places => write!(f, "\n  Looked in: {}", places.join(", ")),
-        }
-    }
-}
-
-impl std::error::Error for Missing {}
+const MAJORS: [u32; 2] = [NEWEST, 12];
+pub(crate) const NEWEST: u32 = 13;
 
 /// A library's files in one major version of CUDA.
 #[derive(Clone, Copy)]
-pub struct Files {
+pub(crate) struct Files {
     pub library: &'static str,
     /// How the names start of files that must lie beside the library. They are loaded before it.
     pub companions: &'static [&'static str],
@@ -69,7 +40,7 @@ impl Files {
 }
 
 /// What to look for.
-pub struct Piece<T> {
+pub(crate) struct Piece<T> {
     pub name: &'static str,
     /// A sentence that says how to get the library.
     pub remedy: &'static str,
@@ -90,7 +61,7 @@ pub struct Found<T> {
 }
 
 /// A library, sought on first use. Keep it in a `static`.
-pub struct Sought<T> {
+pub(crate) struct Sought<T> {
     piece: Piece<T>,
     /// By the newest major version that the caller accepts, in the order of `MAJORS`.
     found: [OnceCell<Found<T>>; 2],
@@ -103,11 +74,11 @@ impl<T> Sought<T> {
         Self { piece, found: [OnceCell::new(), OnceCell::new()] }
     }
 
-    /// The library, in a version that the installed driver and its GPUs can run.
-    pub fn get(&self) -> Result<&T, Missing> {
+    /// The copy that is loaded, or else the one that [`Self::up_to`] finds for what `newest` gives.
+    pub fn get(&self, newest: fn() -> u32) -> Result<&T, Missing> {
         let found = match self.loaded() {
             Some(found) => found,
-            None => self.up_to(newest_runnable())?,
+            None => self.up_to(newest())?,
         };
         Ok(&found.table)
     }
@@ -130,7 +101,7 @@ impl<T> Sought<T> {
     }
 
     fn slot(&self, newest: u32) -> &OnceCell<Found<T>> {
-        &self.found[usize::from(newest < MAJORS[0])]
+        &self.found[usize::from(newest < NEWEST)]
     }
 
     fn loaded(&self) -> Option<&Found<T>> {
@@ -138,7 +109,7 @@ impl<T> Sought<T> {
     }
 
     fn files(&self, major: u32) -> Files {
-        if major == MAJORS[0] {
+        if major == NEWEST {
             self.piece.cuda13
         } else {
             self.piece.cuda12
@@ -238,7 +209,8 @@ impl<T> Sought<T> {
     }
 
     /// Loads nothing, because a report must not decide which copy a neighbour gets later.
-    fn report(&self, places: &Places, out: &mut String) {
+    pub fn report(&self) -> String {
+        let places = &Places::current();
         let roots = [&places.named, self.usual(places)].concat();
         let state = match (self.loaded(), self.candidates(&roots).first()) {
             (Some(found), _) => format!("loaded from {}", found.path.display()),
@@ -246,7 +218,7 @@ impl<T> Sought<T> {
             (None, None) => "not found".to_owned(),
         };
         let places = self.describe_places(places).join(", ");
-        let _ = writeln!(out, "{}: {state}\n  Sought in: {places}", self.piece.name);
+        format!("{}: {state}\n  Sought in: {places}\n", self.piece.name)
     }
 }
 
@@ -264,79 +236,4 @@ fn companions(path: &Path, files: Files) -> Result<Vec<PathBuf>, String> {
         }
     }
     Ok(all)
-}
-
-const DRIVER_FILES: Files = Files::of(
-    Files { library: "libcuda.so.1", companions: &[] },
-    Files { library: "nvcuda.dll", companions: &[] },
-);
-
-// SAFETY: these are the names of NVIDIA's driver, whose signatures the table is checked against.
-static DRIVER: Sought<Driver> = unsafe {
-    Sought::new(Piece {
-        name: "The NVIDIA driver",
-        remedy: "Install an NVIDIA driver for CUDA 12 or later (525 or newer), or give the container a GPU. \
-                 Without a GPU, open CudaDevice.Emulator or set MOORING_DEVICE=emulator.",
-        wheel: None,
-        cuda13: DRIVER_FILES,
-        cuda12: DRIVER_FILES,
-        function: "cuInit",
-        load: Driver::load,
-    })
-};
-
-/// The installed driver. It is not initialised.
-pub fn driver() -> Result<&'static Driver, Missing> {
-    Ok(&DRIVER.up_to(MAJORS[0])?.table)
-}
-
-/// The newest major version of CUDA that works with a driver and a GPU of this compute capability.
-pub fn newest_major(driver_version: u32, compute: u32) -> u32 {
-    // CUDA 13 dropped everything before Turing.
-    let by_gpu = if compute < 75 { 12 } else { MAJORS[0] };
-    by_gpu.min(driver_version / 1000)
-}
-
-fn newest_runnable() -> u32 {
-    let Ok(driver) = driver() else { return MAJORS[0] };
-    let (mut version, mut count) = (0, 0);
-    // SAFETY: both outputs are valid. Before `cuInit` the count stays 0.
-    unsafe {
-        (driver.cuDriverGetVersion)(&mut version);
-        (driver.cuDeviceGetCount)(&mut count);
-    }
-    let compute_of = |ordinal| {
-        use sys::CUdevice_attribute::*;
-        let (mut device, mut major, mut minor) = (0, 0, 0);
-        // SAFETY: the outputs are valid, and the driver checks the ordinal and the device.
-        let codes = unsafe {
-            [
-                (driver.cuDeviceGet)(&mut device, ordinal),
-                (driver.cuDeviceGetAttribute)(
-                    &mut major,
-                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                    device,
-                ),
-                (driver.cuDeviceGetAttribute)(
-                    &mut minor,
-                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                    device,
-                ),
-            ]
-        };
-        (codes == [code::SUCCESS; 3]).then_some((10 * major + minor) as u32)
-    };
-    // An old display card must not hold back a new compute card beside it.
-    newest_major(version as u32, (0..count).filter_map(compute_of).max().unwrap_or(u32::MAX))
-}
-
-/// Where each library is sought, and where it was found.
-pub fn report() -> String {
-    let _ = driver();
-    let (places, mut out) = (Places::current(), String::new());
-    DRIVER.report(&places, &mut out);
-    crate::nvrtc::NVRTC.report(&places, &mut out);
-    crate::blas::BLAS.report(&places, &mut out);
-    crate::fft::FFT.report(&places, &mut out);
-    out
 }

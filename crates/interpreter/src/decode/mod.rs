@@ -7,6 +7,7 @@ mod collective;
 mod compare;
 mod control;
 mod convert;
+mod dispatch;
 mod float;
 mod instruction;
 mod integer;
@@ -216,51 +217,5 @@ impl Module<'_> {
         let dynamic_shared = end.next_multiple_of(self.dynamic_align);
         self.program.entries.push(Entry { function, shared, dynamic_shared });
         Ok(())
-    }
-}
-
-impl Decoder<'_, '_, '_> {
-    /// Emits the operations of the instruction called `name`.
-    fn dispatch(&mut self, name: &str) -> Decoded {
-        let is_float = self.peek_type().is_some_and(ptx::Type::is_float);
-        match name {
-            "add" | "sub" | "mul" | "mad" | "div" | "abs" | "neg" | "min" | "max" if is_float => {
-                self.float(name)
-            }
-            "fma" | "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" | "copysign" => {
-                self.float(name)
-            }
-            "add" | "sub" | "addc" | "subc" => self.add(name),
-            "mul" | "mad" | "madc" | "mul24" | "mad24" => self.multiply(name),
-            "div" | "rem" | "abs" | "neg" | "min" | "max" | "sad" => self.integer(name),
-            "dp4a" | "dp2a" => self.dot_product(name),
-            "and" | "or" | "xor" | "not" | "cnot" | "lop3" | "shl" | "shr" | "shf" => self.logic(name),
-            "popc" | "clz" | "bfind" | "fns" | "brev" | "bfe" | "bfi" | "bmsk" | "szext" => {
-                self.bit_field(name)
-            }
-            "prmt" => self.permute(),
-            "set" | "setp" => self.compare(name),
-            "selp" | "slct" | "testp" => self.select(name),
-            "cvt" => self.convert(),
-            "mov" => self.mov(),
-            "ld" | "ldu" => self.load(),
-            "st" => self.store(),
-            "cvta" | "isspacep" => self.address_space(name),
-            "atom" | "red" => self.atomic(name),
-            "membar" | "fence" => self.fence(),
-            "prefetch" | "prefetchu" | "pmevent" => self.hint(),
-            "bra" | "brx" | "ret" | "exit" | "trap" | "brkpt" | "nanosleep" => self.control(name),
-            "call" => self.call(),
-            "bar" | "barrier" => self.barrier(),
-            "shfl" => self.shuffle(),
-            "vote" => self.vote(),
-            "match" => self.match_lanes(),
-            "activemask" => self.active_mask(),
-            "tex" | "tld4" => self.texture(name),
-            "txq" | "suq" => self.query(name),
-            "suld" | "sust" => self.surface(name),
-            _ if name.starts_with('v') => self.video(name),
-            _ => Err(instruction::UNKNOWN.into()),
-        }
     }
 }

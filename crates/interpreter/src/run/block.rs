@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use super::warp::{Status, Warp};
 use super::{position, Grid};
+use crate::bytes::Bytes;
 use crate::context::Block;
 use crate::fault::{Outcome, Stop};
 use crate::lanes::LANES;
-use crate::memory::Bytes;
 use crate::FaultKind;
 
 pub const BARRIERS: usize = 16;

@@ -12,10 +12,10 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
+use crate::bytes::Bytes;
 use crate::code::Entry;
 use crate::fault::{Outcome, Stop};
 use crate::lanes::{Row, LANES};
-use crate::memory::Bytes;
 use crate::{limits, Device, Fault, FaultKind, Kernel, Launch, Program};
 use block::Runner;
 

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 
 use super::call::Frame;
 use super::Grid;
+use crate::bytes::Bytes;
 use crate::code::{Action, Exchange, Op};
 use crate::context::{Block, Context};
 use crate::fault::{Outcome, Stop};
 use crate::lanes::{lanes, truths, Row, LANES};
-use crate::memory::Bytes;
 use crate::FaultKind;
 
 /// How many times a group may go round loops before others get a turn.

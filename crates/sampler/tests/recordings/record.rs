@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [_, cubin, output] = &env::args().collect::<Vec<_>>()[..] else {
         return Err("usage: record <probe.cubin> <output>".into());
     };
-    let driver = mooring_driver::search::driver().map_err(|missing| missing.to_string())?;
+    let driver = mooring_driver::driver().map_err(|missing| missing.to_string())?;
     let gpu = gpu::Gpu::open(driver, &fs::read(cubin)?)?;
     let mut recording = vec![];
     for case in cases::all() {
