@@ -7,7 +7,7 @@ namespace Mooring.Cuda;
 /// <summary>A GPU, or the emulator. There is one object for each device.</summary>
 public sealed unsafe partial class CudaDevice
 {
-    private static readonly Dictionary<uint, CudaDevice> Known = [];
+    private static readonly List<CudaDevice> Known = [];
 
     [MethodImpl(Jit.Quickly)]
     private CudaDevice(MooringDeviceInfo info)
@@ -87,7 +87,17 @@ public sealed unsafe partial class CudaDevice
         Status.Check(NativeMethods.mooring_device_info(number, &info));
         lock (Known)
         {
-            return Known.TryGetValue(info.device, out CudaDevice? device) ? device : Known[info.device] = new CudaDevice(info);
+            foreach (CudaDevice known in Known)
+            {
+                if (known.Number == info.device)
+                {
+                    return known;
+                }
+            }
+
+            var device = new CudaDevice(info);
+            Known.Add(device);
+            return device;
         }
     }
 }

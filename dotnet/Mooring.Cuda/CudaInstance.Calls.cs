@@ -24,71 +24,42 @@ public sealed unsafe partial class CudaInstance
     internal void CallAllocating(NativeCall call, MooringWait begun)
     {
         MooringStatus status = SlicedWait.Resume(call, begun);
-        if (status == MooringStatus.OutOfMemory)
-        {
-            CudaDiagnostics.Write($"{Device.Name} is out of memory, so abandoned resources are being collected.");
-            GC.Collect();
-            GC.WaitForPendingFinalizers();
-            status = SlicedWait.Run(call);
-        }
-
-        Check(status);
+        Check(status == MooringStatus.OutOfMemory ? CollectAndRepeat(call) : status);
     }
 
     /// <summary>Makes an id, as <see cref="CallAllocating"/> does.</summary>
     /// <param name="factory">The native call.</param>
     /// <param name="bytes">The memory behind the id, for the collector to know of.</param>
+    [MethodImpl(MethodImplOptions.NoInlining)]
     internal ResourceHandle Create(NativeFactory factory, long bytes = 0)
     {
         var created = new ResourceHandle();
         CallAllocating(wait => created.Fill(factory, wait), default);
         if (bytes > 0)
         {
-            created.Weigh(bytes);
+            MemoryPressure.Weigh(created, bytes);
         }
 
         return created;
     }
 
-    /// <summary>Copies to or from an array.</summary>
-    internal void Transfer<T>(T[] host, NativeTransfer transfer)
-        where T : unmanaged => Call(HostMemory.Over(host, transfer));
-
-    /// <summary>Copies to or from memory that the caller has pinned.</summary>
-    internal void Transfer(void* host, long bytes, NativeTransfer transfer) => Call(wait => transfer(host, (ulong)bytes, wait));
-
-    internal Task UploadAsync<T>(T[] source, NativeTransfer write, CancellationToken cancellation)
-        where T : unmanaged => AsyncCall.Upload(this, HostMemory.Over(source, write), cancellation);
-
-    internal Task DownloadAsync<T>(T[] destination, NativeTransfer read, CancellationToken cancellation)
-        where T : unmanaged =>
-        AsyncCall.Detach(this, HostMemory.Over(destination, read), HostMemory.Over(destination, NativeMethods.mooring_operation_finish), cancellation);
-
-#if NET
-    internal Task DownloadAsync<T>(Memory<T> destination, NativeTransfer read, CancellationToken cancellation)
-        where T : unmanaged =>
-        AsyncCall.Detach(this, HostMemory.Over<T>(destination, read), HostMemory.Over<T>(destination, NativeMethods.mooring_operation_finish), cancellation);
-#endif
-
-    internal T[] DownloadArray<T>(long length, NativeTransfer read)
-        where T : unmanaged
-    {
-        T[] values = HostMemory.NewArray<T>(length);
-        Transfer(values, read);
-        return values;
-    }
-
-    internal Task<T[]> DownloadArrayAsync<T>(long length, NativeTransfer read, CancellationToken cancellation)
-        where T : unmanaged
-    {
-        T[] values = HostMemory.NewArray<T>(length);
-        return AsyncCall.Then(DownloadAsync(values, read, cancellation), values);
-    }
+    /// <inheritdoc cref="AsyncCall.Start"/>
+    internal Task CallAsync(NativeCall begin, NativeCall resume, CancellationToken cancellation) => AsyncCall.Start(begin, resume, Check, cancellation);
 
     /// <summary>Awaits a native synchronisation.</summary>
-    internal Task AwaitCall(NativeCall synchronize, CancellationToken cancellation) =>
-        AsyncCall.Detach(this, synchronize, static wait => NativeMethods.mooring_operation_finish(null, 0, wait), cancellation);
+    internal Task CallAsync(NativeCall synchronize, CancellationToken cancellation) =>
+        CallAsync(synchronize, static wait => NativeMethods.mooring_operation_finish(null, 0, wait), cancellation);
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private MooringStatus CollectAndRepeat(NativeCall call)
+    {
+        Logger.Write($"{Device.Name} is out of memory, so abandoned resources are being collected.");
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+        return SlicedWait.Run(call);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     private void Report(MooringStatus status)
     {
         // First, because a handler's own calls replace this thread's last failure.

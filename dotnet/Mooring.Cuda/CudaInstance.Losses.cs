@@ -48,7 +48,7 @@ public sealed unsafe partial class CudaInstance
         {
             if (Interlocked.CompareExchange(ref seenOwnLosses, seen + 1, seen) == seen)
             {
-                CudaDiagnostics.Write($"Another library destroyed the context of {Device.Name}.");
+                Logger.Write($"Another library destroyed the context of {Device.Name}.");
                 Array.ForEach(lossHandlers.Current, handler => handler(this, EventArgs.Empty));
             }
         }

@@ -1,4 +1,5 @@
-using Mooring.Cuda.Lifetime;
+using System.Runtime.CompilerServices;
+using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
 
@@ -30,7 +31,11 @@ public abstract class CudaResource : IDisposable
 
     internal bool IsView { get; }
 
-    private string TypeName => GetType() is { IsGenericType: true } type ? $"{type.Name.Split('`')[0]}<{type.GenericTypeArguments[0].Name}>" : GetType().Name;
+    private string TypeName
+    {
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        get => GetType() is { IsGenericType: true } type ? $"{type.Name.Split('`')[0]}<{type.GenericTypeArguments[0].Name}>" : GetType().Name;
+    }
 
     /// <summary>What <see cref="ToString"/> shows after the type's name. It makes no native call.</summary>
     private protected virtual string Details => "";

@@ -152,9 +152,9 @@ impl MooringMatrix {
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_blas(
-    instance: u64,
+    instance: MooringId,
     call: *const MooringBlasCall,
-    stream: u64,
+    stream: MooringId,
     wait: *mut MooringWait,
 ) -> MooringStatus {
     // SAFETY: the ABI's rule for pointers.
@@ -176,11 +176,11 @@ pub unsafe extern "C" fn mooring_blas(
             tf32: flags & MOORING_BLAS_TF32 != 0,
         };
         let table = table::read();
-        let owner = match table.peek::<Instance>(MooringId(instance)) {
+        let owner = match table.peek::<Instance>(instance) {
             Some((_, owner)) => owner,
-            None => table.get::<Instance>(MooringId(instance), "instance")?.1,
+            None => table.get::<Instance>(instance, "instance")?.1,
         };
-        let stream = table.stream(owner, MooringId(stream))?;
+        let stream = table.stream(owner, stream)?;
         let operands = [
             call.a.read(&table, owner, routine, 0)?,
             call.b.read(&table, owner, routine, 1)?,

@@ -95,7 +95,7 @@ fn describe() -> String {
     for fault in known_devices().filter_map(|device| device.fault.get()) {
         _ = writeln!(text, "{fault}");
     }
-    text + &mooring_driver::search::report()
+    text + &mooring_driver::report()
 }
 
 super::exports! {

@@ -42,9 +42,9 @@ pub struct MooringFftCall {
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_fft(
-    instance: u64,
+    instance: MooringId,
     call: *const MooringFftCall,
-    stream: u64,
+    stream: MooringId,
     wait: *mut MooringWait,
 ) -> MooringStatus {
     // SAFETY: the ABI's rule for pointers.
@@ -52,8 +52,7 @@ pub unsafe extern "C" fn mooring_fft(
         require!(!call.is_null(), "call is a null pointer.");
         let call = sized(call, "call")?;
         check_flags(call.flags, MOORING_FFT_INVERSE, "call.flags")?;
-        let (_, stream, owner) =
-            table::with_stream::<Instance>(MooringId(instance), "instance", MooringId(stream))?;
+        let (_, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
         let side = |id, offset, length, name| {
             table::read().owned(owner, MooringId(id), name).map(|buffer| Signals { buffer, offset, length })
         };

@@ -118,18 +118,18 @@ impl MooringArgument {
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_kernel_launch(
-    kernel: u64,
+    kernel: MooringId,
     shape: *const MooringLaunchShape,
     arguments: *const MooringArgument,
     count: u32,
-    stream: u64,
+    stream: MooringId,
     wait: *mut MooringWait,
 ) -> MooringStatus {
     // SAFETY: the ABI's rule for pointers.
     guard(|| unsafe {
         let (shape, arguments) =
             (&array(shape, 1, "shape")?[0], array(arguments, count.into(), "arguments")?);
-        let (kernel, stream) = (MooringId(kernel), MooringId(stream));
+
         let is_first_slice = wait.is_null() || (wait.is_aligned() && (*wait).operation == 0);
         let quick = if is_first_slice { launch_quickly(kernel, shape, arguments, stream) } else { None };
         quick.unwrap_or_else(|| launch(kernel, shape, arguments, stream, wait))

@@ -23,6 +23,7 @@ pub mod element;
 pub mod fft;
 pub mod graph;
 mod guard;
+mod id;
 pub mod instance;
 pub mod interop;
 pub mod kept;
@@ -43,7 +44,7 @@ pub mod variable;
 
 use interoptopus::{constant, extra_type, function, Inventory, InventoryBuilder};
 
-pub use table::MooringId;
+pub use id::MooringId;
 
 /// Registers a file's exports for the C and Python bindings.
 macro_rules! exports {

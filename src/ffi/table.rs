@@ -8,23 +8,17 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use interoptopus::ffi_type;
 use once_cell::sync::Lazy;
 use parking_lot::{RwLock, RwLockReadGuard};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
+pub use super::id::MooringId;
 use crate::runtime::buffer::Buffer;
 use crate::runtime::error::{require, Error, Kind, Result};
 use crate::runtime::instance::Instance;
 use crate::runtime::resource::{Resource, ResourceKind};
 use crate::runtime::stream::Stream;
 use crate::runtime::texture::Texture;
-
-/// Names an object. A stale, doubled or foreign id is an error, never another object.
-#[ffi_type]
-#[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct MooringId(pub u64);
 
 /// A type that an id can name.
 pub trait Object: Any + Send + Sync {

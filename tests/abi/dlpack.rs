@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use mooring::ffi::buffer::{mooring_buffer_clear, mooring_buffer_info, MooringBufferInfo};
 use mooring::ffi::device::mooring_device_trim;
 use mooring::ffi::dlpack::*;
+use mooring::ffi::interop::{mooring_buffer_lend, mooring_lease_value};
 use mooring::ffi::library::mooring_release;
 use mooring::ffi::status::MooringStatus::InvalidArgument;
 use parking_lot::{Mutex, MutexGuard};

@@ -6,8 +6,6 @@ namespace Mooring.Cuda;
 /// <summary>What Mooring holds and has found, across every domain and load context of the process.</summary>
 public static unsafe class CudaDiagnostics
 {
-    private static readonly Subscribers<Action<string>> Listeners = new();
-
     /// <summary>
     /// Messages about rare events in this copy of the assembly: leak reports, lost contexts, collections for want of memory,
     /// and instances closed by an unload. A handler may run on any thread, the finalizer's included. Its exceptions are
@@ -15,8 +13,8 @@ public static unsafe class CudaDiagnostics
     /// </summary>
     public static event Action<string>? Log
     {
-        add => Listeners.Add(value);
-        remove => Listeners.Remove(value);
+        add => Logger.Listeners.Add(value);
+        remove => Logger.Listeners.Remove(value);
     }
 
     /// <summary>Counts what the process holds now.</summary>
@@ -35,24 +33,5 @@ public static unsafe class CudaDiagnostics
         byte* report;
         Status.Check(NativeMethods.mooring_describe(&report));
         return NativeText.Decode(report);
-    }
-
-    /// <summary>Logs a message, and tells whether anyone listens.</summary>
-    internal static bool Write(string message)
-    {
-        Action<string>[] listeners = Listeners.Current;
-        foreach (Action<string> listener in listeners)
-        {
-            try
-            {
-                listener(message);
-            }
-            catch (Exception)
-            {
-                // It would end the process from a finalizer, or stop an unload half way.
-            }
-        }
-
-        return listeners.Length > 0;
     }
 }

@@ -16,8 +16,15 @@ internal static class Require
     public static long InRange(long value, long most, [CallerArgumentExpression(nameof(value))] string name = "") =>
         (ulong)value <= (ulong)most ? value : throw OutOfRange(name, most, value);
 
-    public static ArgumentOutOfRangeException OutOfRange(string name, string expected, object got) =>
-        new(name, FormattableString.Invariant($"{name}: expected {expected}, got {got}."));
+    // These are never inlined, so that their callers stay small and quick to compile.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static ArgumentException Refusal(string name, object expected, object got) => new(Message(name, expected, got), name);
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static ArgumentOutOfRangeException OutOfRange(string name, string expected, object got) => new(name, Message(name, expected, got));
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     private static ArgumentOutOfRangeException OutOfRange(string name, long most, long got) => OutOfRange(name, $"0 to {most}", got);
+
+    private static string Message(string name, object expected, object got) => FormattableString.Invariant($"{name}: expected {expected}, got {got}.");
 }

@@ -41,9 +41,13 @@ internal static class ImportBinder
 #if NET
         NativeLibrary.SetDllImportResolver(typeof(ImportBinder).Assembly, Resolve);
 #else
-        if (!TrySetResolver() && Type.GetType("Mono.Runtime") is not null)
+        if (SystemLoader.IsMono)
         {
             MapOnMono(library);
+        }
+        else
+        {
+            SetResolver();
         }
 #endif
     }
@@ -53,17 +57,11 @@ internal static class ImportBinder
 
 #if !NET
     // For the netstandard2.0 assembly on a runtime that has NativeLibrary.
-    private static bool TrySetResolver()
+    private static void SetResolver()
     {
         MethodInfo? set = typeof(object).Assembly.GetType("System.Runtime.InteropServices.NativeLibrary")?.GetMethod("SetDllImportResolver");
-        if (set is null)
-        {
-            return false;
-        }
-
         Func<string, Assembly, DllImportSearchPath?, IntPtr> resolve = Resolve;
-        set.Invoke(null, [typeof(ImportBinder).Assembly, Delegate.CreateDelegate(set.GetParameters()[1].ParameterType, resolve.Method)]);
-        return true;
+        set?.Invoke(null, [typeof(ImportBinder).Assembly, Delegate.CreateDelegate(set.GetParameters()[1].ParameterType, resolve.Method)]);
     }
 
     // Unity's Mono may not export the function. It has one plug-in folder, so it never meets a second copy.
@@ -73,7 +71,7 @@ internal static class ImportBinder
         if (insert != IntPtr.Zero)
         {
             Marshal.GetDelegateForFunctionPointer<MonoMapInsert>(insert)(
-                IntPtr.Zero, SystemLoader.Utf8(ImportName), null, SystemLoader.Utf8(SystemLoader.PathOf(library)), null);
+                IntPtr.Zero, NativeText.Encode(ImportName), null, NativeText.Encode(SystemLoader.PathOf(library)), null);
         }
     }
 #endif

@@ -13,7 +13,7 @@ internal unsafe delegate MooringStatus NativeTransfer(void* host, ulong bytes, M
 
 internal static partial class NativeMethods
 {
-    // The generated import takes a SafeHandle, which can't be passed from inside its own release.
+    // For an id that no handle owns.
     [DllImport(__DllName, CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern MooringStatus mooring_release(ulong id);
 }

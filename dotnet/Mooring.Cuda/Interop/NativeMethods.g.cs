@@ -51,13 +51,13 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         internal const uint MOORING_DEVICE_EMULATOR = 65536;
         /// <summary>
-        ///  The inverse transform, whose exponent is positive.
-        /// </summary>
-        internal const uint MOORING_FFT_INVERSE = 1;
-        /// <summary>
         ///  The tensor is a `DLManagedTensor`. Without this flag it is a `DLManagedTensorVersioned`.
         /// </summary>
         internal const uint MOORING_DLPACK_LEGACY = 1;
+        /// <summary>
+        ///  The inverse transform, whose exponent is positive.
+        /// </summary>
+        internal const uint MOORING_FFT_INVERSE = 1;
         /// <summary>
         ///  Grows when exports are added. A library serves every caller that needs no more than its version.
         /// </summary>
@@ -110,7 +110,8 @@ namespace Mooring.Cuda.Interop
         ///  memory. If the caller gives up then, the routine may still be enqueued.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_blas(ulong instance, MooringBlasCall* call, ulong stream, MooringWait* wait) => _mooring_blas(instance, call, stream, wait);
+        internal static MooringStatus mooring_blas(ResourceHandle instance, MooringBlasCall* call, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_blas(instance?.Id ?? 0, call, stream?.Id ?? 0, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_blas", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_blas(ulong instance, MooringBlasCall* call, ulong stream, MooringWait* wait);
 
@@ -118,57 +119,65 @@ namespace Mooring.Cuda.Interop
         ///  Allocates `length` elements, in the stream's order. They may be used on any stream at once.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_buffer_allocate(SafeHandle instance, MooringElement element, ulong length, uint flags, SafeHandle stream, ulong* buffer, MooringWait* wait) => _mooring_buffer_allocate(instance, element, length, flags, stream, buffer, wait);
+        internal static MooringStatus mooring_buffer_allocate(ResourceHandle instance, MooringElement element, ulong length, uint flags, ResourceHandle stream, ulong* buffer, MooringWait* wait)
+        { var returned = _mooring_buffer_allocate(instance?.Id ?? 0, element, length, flags, stream?.Id ?? 0, buffer, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_buffer_allocate", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_buffer_allocate(SafeHandle instance, MooringElement element, ulong length, uint flags, SafeHandle stream, ulong* buffer, MooringWait* wait);
+        private static extern MooringStatus _mooring_buffer_allocate(ulong instance, MooringElement element, ulong length, uint flags, ulong stream, ulong* buffer, MooringWait* wait);
 
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_buffer_info(SafeHandle buffer, MooringBufferInfo* info) => _mooring_buffer_info(buffer, info);
+        internal static MooringStatus mooring_buffer_info(ResourceHandle buffer, MooringBufferInfo* info)
+        { var returned = _mooring_buffer_info(buffer?.Id ?? 0, info); GC.KeepAlive(buffer); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_buffer_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_buffer_info(SafeHandle buffer, MooringBufferInfo* info);
+        private static extern MooringStatus _mooring_buffer_info(ulong buffer, MooringBufferInfo* info);
 
         /// <summary>
         ///  Copies from the host. It returns once `host` has been read, which may be before the data arrives.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_buffer_write(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait) => _mooring_buffer_write(buffer, offset, host, bytes, stream, wait);
+        internal static MooringStatus mooring_buffer_write(ResourceHandle buffer, ulong offset, void* host, ulong bytes, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_buffer_write(buffer?.Id ?? 0, offset, host, bytes, stream?.Id ?? 0, wait); GC.KeepAlive(buffer); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_buffer_write", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_buffer_write(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_buffer_write(ulong buffer, ulong offset, void* host, ulong bytes, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Copies to the host, after every earlier use of the buffer on any stream.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_buffer_read(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait) => _mooring_buffer_read(buffer, offset, host, bytes, stream, wait);
+        internal static MooringStatus mooring_buffer_read(ResourceHandle buffer, ulong offset, void* host, ulong bytes, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_buffer_read(buffer?.Id ?? 0, offset, host, bytes, stream?.Id ?? 0, wait); GC.KeepAlive(buffer); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_buffer_read", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_buffer_read(SafeHandle buffer, ulong offset, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_buffer_read(ulong buffer, ulong offset, void* host, ulong bytes, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Copies between buffers, on one of the destination's streams. The source may be another instance's, on any GPU.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_buffer_copy(SafeHandle destination, ulong destination_offset, SafeHandle source, ulong source_offset, ulong bytes, SafeHandle stream) => _mooring_buffer_copy(destination, destination_offset, source, source_offset, bytes, stream);
+        internal static MooringStatus mooring_buffer_copy(ResourceHandle destination, ulong destination_offset, ResourceHandle source, ulong source_offset, ulong bytes, ResourceHandle stream)
+        { var returned = _mooring_buffer_copy(destination?.Id ?? 0, destination_offset, source?.Id ?? 0, source_offset, bytes, stream?.Id ?? 0); GC.KeepAlive(destination); GC.KeepAlive(source); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_buffer_copy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_buffer_copy(SafeHandle destination, ulong destination_offset, SafeHandle source, ulong source_offset, ulong bytes, SafeHandle stream);
+        private static extern MooringStatus _mooring_buffer_copy(ulong destination, ulong destination_offset, ulong source, ulong source_offset, ulong bytes, ulong stream);
 
         /// <summary>
         ///  Sets bytes to zero.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_buffer_clear(SafeHandle buffer, ulong offset, ulong bytes, SafeHandle stream) => _mooring_buffer_clear(buffer, offset, bytes, stream);
+        internal static MooringStatus mooring_buffer_clear(ResourceHandle buffer, ulong offset, ulong bytes, ResourceHandle stream)
+        { var returned = _mooring_buffer_clear(buffer?.Id ?? 0, offset, bytes, stream?.Id ?? 0); GC.KeepAlive(buffer); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_buffer_clear", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_buffer_clear(SafeHandle buffer, ulong offset, ulong bytes, SafeHandle stream);
+        private static extern MooringStatus _mooring_buffer_clear(ulong buffer, ulong offset, ulong bytes, ulong stream);
 
         /// <summary>
         ///  The number of GPUs, which is 0 without a driver.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_device_count(uint* count) => _mooring_device_count(count);
+        internal static MooringStatus mooring_device_count(uint* count)
+        { var returned = _mooring_device_count(count); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_device_count", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_device_count(uint* count);
 
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_device_info(uint device, MooringDeviceInfo* info) => _mooring_device_info(device, info);
+        internal static MooringStatus mooring_device_info(uint device, MooringDeviceInfo* info)
+        { var returned = _mooring_device_info(device, info); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_device_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_device_info(uint device, MooringDeviceInfo* info);
 
@@ -176,7 +185,8 @@ namespace Mooring.Cuda.Interop
         ///  The device's free memory, as the driver counts it.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_device_free_bytes(uint device, ulong* bytes) => _mooring_device_free_bytes(device, bytes);
+        internal static MooringStatus mooring_device_free_bytes(uint device, ulong* bytes)
+        { var returned = _mooring_device_free_bytes(device, bytes); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_device_free_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_device_free_bytes(uint device, ulong* bytes);
 
@@ -184,123 +194,25 @@ namespace Mooring.Cuda.Interop
         ///  Waits for pending releases, and gives back all that the device's pools hold idle.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_device_trim(uint device, MooringWait* wait) => _mooring_device_trim(device, wait);
+        internal static MooringStatus mooring_device_trim(uint device, MooringWait* wait)
+        { var returned = _mooring_device_trim(device, wait); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_device_trim", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_device_trim(uint device, MooringWait* wait);
 
-        /// <summary>
-        ///  Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
-        ///  gives up then, the transform may still be enqueued.
-        /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_fft(ulong instance, MooringFftCall* call, ulong stream, MooringWait* wait) => _mooring_fft(instance, call, stream, wait);
-        [DllImport(__DllName, EntryPoint = "mooring_fft", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_fft(ulong instance, MooringFftCall* call, ulong stream, MooringWait* wait);
+        internal static MooringStatus mooring_snapshot(MooringSnapshot* snapshot)
+        { var returned = _mooring_snapshot(snapshot); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_snapshot", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_snapshot(MooringSnapshot* snapshot);
 
         /// <summary>
-        ///  Makes a stream that records its work instead of running it.
+        ///  A report for people: devices, versions, and where each library was sought and found.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_graph_begin(SafeHandle instance, ulong* stream) => _mooring_graph_begin(instance, stream);
-        [DllImport(__DllName, EntryPoint = "mooring_graph_begin", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_graph_begin(SafeHandle instance, ulong* stream);
-
-        /// <summary>
-        ///  Ends a recording. The graph keeps what it uses alive. The stream is still the caller's to release.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_graph_end(SafeHandle stream, ulong* graph, MooringWait* wait) => _mooring_graph_end(stream, graph, wait);
-        [DllImport(__DllName, EntryPoint = "mooring_graph_end", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_graph_end(SafeHandle stream, ulong* graph, MooringWait* wait);
-
-        /// <summary>
-        ///  Enqueues a replay, which sees the modules' current constants and bindings.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_graph_launch(SafeHandle graph, SafeHandle stream, MooringWait* wait) => _mooring_graph_launch(graph, stream, wait);
-        [DllImport(__DllName, EntryPoint = "mooring_graph_launch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_graph_launch(SafeHandle graph, SafeHandle stream, MooringWait* wait);
-
-        /// <summary>
-        ///  Opens an instance. `options` may be null.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_instance_open(uint device, MooringInstanceOptions* options, ulong* instance) => _mooring_instance_open(device, options, instance);
-        [DllImport(__DllName, EntryPoint = "mooring_instance_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_instance_open(uint device, MooringInstanceOptions* options, ulong* instance);
-
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_instance_info(SafeHandle instance, MooringInstanceInfo* info) => _mooring_instance_info(instance, info);
-        [DllImport(__DllName, EntryPoint = "mooring_instance_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_instance_info(SafeHandle instance, MooringInstanceInfo* info);
-
-        /// <summary>
-        ///  Waits for the work that is on any of the instance's streams now.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_instance_synchronize(SafeHandle instance, MooringWait* wait) => _mooring_instance_synchronize(instance, wait);
-        [DllImport(__DllName, EntryPoint = "mooring_instance_synchronize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_instance_synchronize(SafeHandle instance, MooringWait* wait);
-
-        /// <summary>
-        ///  Lends a buffer for use on a stream. The lease keeps the memory alive, past its instance, until it is released.
-        ///  The stream follows the buffer's earlier uses, and later uses follow the foreign work on it. Stream 0 stands
-        ///  for both the instance's own and CUDA's default stream.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_buffer_lend(SafeHandle buffer, SafeHandle stream, ulong* lease) => _mooring_buffer_lend(buffer, stream, lease);
-        [DllImport(__DllName, EntryPoint = "mooring_buffer_lend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_buffer_lend(SafeHandle buffer, SafeHandle stream, ulong* lease);
-
-        /// <summary>
-        ///  Lends a stream. The lease keeps it alive, past its instance, and waits on it cover foreign work from now on.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_stream_lend(SafeHandle instance, SafeHandle stream, ulong* lease) => _mooring_stream_lend(instance, stream, lease);
-        [DllImport(__DllName, EntryPoint = "mooring_stream_lend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_stream_lend(SafeHandle instance, SafeHandle stream, ulong* lease);
-
-        /// <summary>
-        ///  The lent buffer's device address, or the lent stream's `CUstream`.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_lease_value(SafeHandle lease, ulong* value) => _mooring_lease_value(lease, value);
-        [DllImport(__DllName, EntryPoint = "mooring_lease_value", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_lease_value(SafeHandle lease, ulong* value);
-
-        /// <summary>
-        ///  Makes a buffer of foreign device memory, which Mooring never frees. The memory must outlast the work on it.
-        ///  Its first use follows what is on CUDA's default stream now.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_buffer_borrow(SafeHandle instance, ulong address, MooringElement element, ulong length, ulong* buffer) => _mooring_buffer_borrow(instance, address, element, length, buffer);
-        [DllImport(__DllName, EntryPoint = "mooring_buffer_borrow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_buffer_borrow(SafeHandle instance, ulong address, MooringElement element, ulong length, ulong* buffer);
-
-        /// <summary>
-        ///  Makes a stream of a foreign `CUstream`, or of CUDA's default stream for 0. Mooring never destroys it. It must
-        ///  stay valid until the new id, and every lease that names it, is released.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_stream_borrow(SafeHandle instance, ulong handle, ulong* stream) => _mooring_stream_borrow(instance, handle, stream);
-        [DllImport(__DllName, EntryPoint = "mooring_stream_borrow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_stream_borrow(SafeHandle instance, ulong handle, ulong* stream);
-
-        /// <summary>
-        ///  Makes the instance's context current on this thread, until `mooring_context_pop`.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_context_push(SafeHandle instance) => _mooring_context_push(instance);
-        [DllImport(__DllName, EntryPoint = "mooring_context_push", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_context_push(SafeHandle instance);
-
-        /// <summary>
-        ///  Undoes this thread's last `mooring_context_push`.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_context_pop() => _mooring_context_pop();
-        [DllImport(__DllName, EntryPoint = "mooring_context_pop", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_context_pop();
+        internal static MooringStatus mooring_describe(byte** report)
+        { var returned = _mooring_describe(report); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_describe", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_describe(byte** report);
 
         /// <summary>
         ///  Gives a DLPack tensor that shares the buffer's memory and keeps it alive until its deleter is called, on any
@@ -308,51 +220,185 @@ namespace Mooring.Cuda.Interop
         ///  several. `consumer_stream` is the `CUstream` that will use the tensor, or 0 for CUDA's default stream.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_dlpack_export(SafeHandle buffer, long* shape, uint rank, ulong consumer_stream, uint flags, void** tensor) => _mooring_dlpack_export(buffer, shape, rank, consumer_stream, flags, tensor);
+        internal static MooringStatus mooring_dlpack_export(ResourceHandle buffer, long* shape, uint rank, ulong consumer_stream, uint flags, void** tensor)
+        { var returned = _mooring_dlpack_export(buffer?.Id ?? 0, shape, rank, consumer_stream, flags, tensor); GC.KeepAlive(buffer); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_dlpack_export", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_dlpack_export(SafeHandle buffer, long* shape, uint rank, ulong consumer_stream, uint flags, void** tensor);
+        private static extern MooringStatus _mooring_dlpack_export(ulong buffer, long* shape, uint rank, ulong consumer_stream, uint flags, void** tensor);
 
         /// <summary>
         ///  Makes a buffer of a contiguous, writable DLPack tensor that is ready on CUDA's default stream. On success the
         ///  tensor is Mooring's, and only `mooring_dlpack_collect` calls its deleter. On failure it stays the caller's.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_dlpack_import(SafeHandle instance, void* tensor, uint flags, ulong* buffer) => _mooring_dlpack_import(instance, tensor, flags, buffer);
+        internal static MooringStatus mooring_dlpack_import(ResourceHandle instance, void* tensor, uint flags, ulong* buffer)
+        { var returned = _mooring_dlpack_import(instance?.Id ?? 0, tensor, flags, buffer); GC.KeepAlive(instance); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_dlpack_import", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_dlpack_import(SafeHandle instance, void* tensor, uint flags, ulong* buffer);
+        private static extern MooringStatus _mooring_dlpack_import(ulong instance, void* tensor, uint flags, ulong* buffer);
 
         /// <summary>
         ///  Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
         ///  It does not wait. `held` gets the number of imported tensors that remain.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_dlpack_collect(ulong* held) => _mooring_dlpack_collect(held);
+        internal static MooringStatus mooring_dlpack_collect(ulong* held)
+        { var returned = _mooring_dlpack_collect(held); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_dlpack_collect", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_dlpack_collect(ulong* held);
+
+        /// <summary>
+        ///  Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
+        ///  gives up then, the transform may still be enqueued.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_fft(ResourceHandle instance, MooringFftCall* call, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_fft(instance?.Id ?? 0, call, stream?.Id ?? 0, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_fft", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_fft(ulong instance, MooringFftCall* call, ulong stream, MooringWait* wait);
+
+        /// <summary>
+        ///  Makes a stream that records its work instead of running it.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graph_begin(ResourceHandle instance, ulong* stream)
+        { var returned = _mooring_graph_begin(instance?.Id ?? 0, stream); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_graph_begin", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_graph_begin(ulong instance, ulong* stream);
+
+        /// <summary>
+        ///  Ends a recording. The graph keeps what it uses alive. The stream is still the caller's to release.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graph_end(ResourceHandle stream, ulong* graph, MooringWait* wait)
+        { var returned = _mooring_graph_end(stream?.Id ?? 0, graph, wait); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_graph_end", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_graph_end(ulong stream, ulong* graph, MooringWait* wait);
+
+        /// <summary>
+        ///  Enqueues a replay, which sees the modules' current constants and bindings.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graph_launch(ResourceHandle graph, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_graph_launch(graph?.Id ?? 0, stream?.Id ?? 0, wait); GC.KeepAlive(graph); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_graph_launch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_graph_launch(ulong graph, ulong stream, MooringWait* wait);
+
+        /// <summary>
+        ///  Opens an instance. `options` may be null.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_instance_open(uint device, MooringInstanceOptions* options, ulong* instance)
+        { var returned = _mooring_instance_open(device, options, instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_instance_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_instance_open(uint device, MooringInstanceOptions* options, ulong* instance);
+
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_instance_info(ResourceHandle instance, MooringInstanceInfo* info)
+        { var returned = _mooring_instance_info(instance?.Id ?? 0, info); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_instance_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_instance_info(ulong instance, MooringInstanceInfo* info);
+
+        /// <summary>
+        ///  Waits for the work that is on any of the instance's streams now.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_instance_synchronize(ResourceHandle instance, MooringWait* wait)
+        { var returned = _mooring_instance_synchronize(instance?.Id ?? 0, wait); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_instance_synchronize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_instance_synchronize(ulong instance, MooringWait* wait);
+
+        /// <summary>
+        ///  Lends a buffer for use on a stream. The lease keeps the memory alive, past its instance, until it is released.
+        ///  The stream follows the buffer's earlier uses, and later uses follow the foreign work on it. Stream 0 stands
+        ///  for both the instance's own and CUDA's default stream.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_lend(ResourceHandle buffer, ResourceHandle stream, ulong* lease)
+        { var returned = _mooring_buffer_lend(buffer?.Id ?? 0, stream?.Id ?? 0, lease); GC.KeepAlive(buffer); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_buffer_lend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_buffer_lend(ulong buffer, ulong stream, ulong* lease);
+
+        /// <summary>
+        ///  Lends a stream. The lease keeps it alive, past its instance, and waits on it cover foreign work from now on.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_stream_lend(ResourceHandle instance, ResourceHandle stream, ulong* lease)
+        { var returned = _mooring_stream_lend(instance?.Id ?? 0, stream?.Id ?? 0, lease); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_stream_lend", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_stream_lend(ulong instance, ulong stream, ulong* lease);
+
+        /// <summary>
+        ///  The lent buffer's device address, or the lent stream's `CUstream`.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_lease_value(ResourceHandle lease, ulong* value)
+        { var returned = _mooring_lease_value(lease?.Id ?? 0, value); GC.KeepAlive(lease); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_lease_value", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_lease_value(ulong lease, ulong* value);
+
+        /// <summary>
+        ///  Makes a buffer of foreign device memory, which Mooring never frees. The memory must outlast the work on it.
+        ///  Its first use follows what is on CUDA's default stream now.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_borrow(ResourceHandle instance, ulong address, MooringElement element, ulong length, ulong* buffer)
+        { var returned = _mooring_buffer_borrow(instance?.Id ?? 0, address, element, length, buffer); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_buffer_borrow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_buffer_borrow(ulong instance, ulong address, MooringElement element, ulong length, ulong* buffer);
+
+        /// <summary>
+        ///  Makes a stream of a foreign `CUstream`, or of CUDA's default stream for 0. Mooring never destroys it. It must
+        ///  stay valid until the new id, and every lease that names it, is released.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_stream_borrow(ResourceHandle instance, ulong handle, ulong* stream)
+        { var returned = _mooring_stream_borrow(instance?.Id ?? 0, handle, stream); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_stream_borrow", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_stream_borrow(ulong instance, ulong handle, ulong* stream);
+
+        /// <summary>
+        ///  Makes the instance's context current on this thread, until `mooring_context_pop`.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_context_push(ResourceHandle instance)
+        { var returned = _mooring_context_push(instance?.Id ?? 0); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_context_push", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_context_push(ulong instance);
+
+        /// <summary>
+        ///  Undoes this thread's last `mooring_context_push`.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_context_pop()
+        { var returned = _mooring_context_pop(); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_context_pop", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_context_pop();
 
         /// <summary>
         ///  Gives a new id for the buffer, or if `is_texture` is non-zero the texture, that is kept under this name and
         ///  version. Gives 0 if there is none, or it was lost.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kept_find(SafeHandle instance, byte* name, byte* version, uint is_texture, MooringElement element, ulong* resource) => _mooring_kept_find(instance, name, version, is_texture, element, resource);
+        internal static MooringStatus mooring_kept_find(ResourceHandle instance, byte* name, byte* version, uint is_texture, MooringElement element, ulong* resource)
+        { var returned = _mooring_kept_find(instance?.Id ?? 0, name, version, is_texture, element, resource); GC.KeepAlive(instance); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_kept_find", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_kept_find(SafeHandle instance, byte* name, byte* version, uint is_texture, MooringElement element, ulong* resource);
+        private static extern MooringStatus _mooring_kept_find(ulong instance, byte* name, byte* version, uint is_texture, MooringElement element, ulong* resource);
 
         /// <summary>
         ///  Keeps one of the instance's resources, in place of any other version. If a racing caller has kept this
         ///  version first, that one stays. Either way it gives a new id for the one that is kept.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kept_store(SafeHandle instance, byte* name, byte* version, SafeHandle resource, ulong* kept) => _mooring_kept_store(instance, name, version, resource, kept);
+        internal static MooringStatus mooring_kept_store(ResourceHandle instance, byte* name, byte* version, ResourceHandle resource, ulong* kept)
+        { var returned = _mooring_kept_store(instance?.Id ?? 0, name, version, resource?.Id ?? 0, kept); GC.KeepAlive(instance); GC.KeepAlive(resource); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_kept_store", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_kept_store(SafeHandle instance, byte* name, byte* version, SafeHandle resource, ulong* kept);
+        private static extern MooringStatus _mooring_kept_store(ulong instance, byte* name, byte* version, ulong resource, ulong* kept);
 
         /// <summary>
         ///  Stops keeping `name`, and sets `found` to whether it was kept. Its ids stay valid.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kept_forget(uint device, byte* name, uint* found) => _mooring_kept_forget(device, name, found);
+        internal static MooringStatus mooring_kept_forget(uint device, byte* name, uint* found)
+        { var returned = _mooring_kept_forget(device, name, found); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_kept_forget", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_kept_forget(uint device, byte* name, uint* found);
 
@@ -360,7 +406,8 @@ namespace Mooring.Cuda.Interop
         ///  Describes one of the device's kept resources, which are in order of name.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kept_info(uint device, uint index, MooringKeptInfo* info) => _mooring_kept_info(device, index, info);
+        internal static MooringStatus mooring_kept_info(uint device, uint index, MooringKeptInfo* info)
+        { var returned = _mooring_kept_info(device, index, info); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_kept_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_kept_info(uint device, uint index, MooringKeptInfo* info);
 
@@ -368,37 +415,42 @@ namespace Mooring.Cuda.Interop
         ///  Finds a kernel by its source name or its symbol.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kernel_get(SafeHandle module, byte* name, ulong* kernel) => _mooring_kernel_get(module, name, kernel);
+        internal static MooringStatus mooring_kernel_get(ResourceHandle module, byte* name, ulong* kernel)
+        { var returned = _mooring_kernel_get(module?.Id ?? 0, name, kernel); GC.KeepAlive(module); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_kernel_get", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_kernel_get(SafeHandle module, byte* name, ulong* kernel);
+        private static extern MooringStatus _mooring_kernel_get(ulong module, byte* name, ulong* kernel);
 
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kernel_info(SafeHandle kernel, MooringKernelInfo* info, MooringWait* wait) => _mooring_kernel_info(kernel, info, wait);
+        internal static MooringStatus mooring_kernel_info(ResourceHandle kernel, MooringKernelInfo* info, MooringWait* wait)
+        { var returned = _mooring_kernel_info(kernel?.Id ?? 0, info, wait); GC.KeepAlive(kernel); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_kernel_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_kernel_info(SafeHandle kernel, MooringKernelInfo* info, MooringWait* wait);
+        private static extern MooringStatus _mooring_kernel_info(ulong kernel, MooringKernelInfo* info, MooringWait* wait);
 
         /// <summary>
         ///  A parameter's size, and its type as text.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kernel_parameter(SafeHandle kernel, uint index, uint* bytes, byte** type_name) => _mooring_kernel_parameter(kernel, index, bytes, type_name);
+        internal static MooringStatus mooring_kernel_parameter(ResourceHandle kernel, uint index, uint* bytes, byte** type_name)
+        { var returned = _mooring_kernel_parameter(kernel?.Id ?? 0, index, bytes, type_name); GC.KeepAlive(kernel); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_kernel_parameter", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_kernel_parameter(SafeHandle kernel, uint index, uint* bytes, byte** type_name);
+        private static extern MooringStatus _mooring_kernel_parameter(ulong kernel, uint index, uint* bytes, byte** type_name);
 
         /// <summary>
         ///  How many blocks of this size one multiprocessor runs at once.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kernel_occupancy(SafeHandle kernel, uint block_threads, uint shared_bytes, uint* blocks, MooringWait* wait) => _mooring_kernel_occupancy(kernel, block_threads, shared_bytes, blocks, wait);
+        internal static MooringStatus mooring_kernel_occupancy(ResourceHandle kernel, uint block_threads, uint shared_bytes, uint* blocks, MooringWait* wait)
+        { var returned = _mooring_kernel_occupancy(kernel?.Id ?? 0, block_threads, shared_bytes, blocks, wait); GC.KeepAlive(kernel); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_kernel_occupancy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_kernel_occupancy(SafeHandle kernel, uint block_threads, uint shared_bytes, uint* blocks, MooringWait* wait);
+        private static extern MooringStatus _mooring_kernel_occupancy(ulong kernel, uint block_threads, uint shared_bytes, uint* blocks, MooringWait* wait);
 
         /// <summary>
         ///  Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
         ///  again after a lost context.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_kernel_launch(ulong kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ulong stream, MooringWait* wait) => _mooring_kernel_launch(kernel, shape, arguments, count, stream, wait);
+        internal static MooringStatus mooring_kernel_launch(ResourceHandle kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_kernel_launch(kernel?.Id ?? 0, shape, arguments, count, stream?.Id ?? 0, wait); GC.KeepAlive(kernel); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_kernel_launch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_kernel_launch(ulong kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ulong stream, MooringWait* wait);
 
@@ -406,7 +458,8 @@ namespace Mooring.Cuda.Interop
         ///  The loaded library's `MOORING_ABI_VERSION`.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static uint mooring_abi_version() => _mooring_abi_version();
+        internal static uint mooring_abi_version()
+        { var returned = _mooring_abi_version(); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_abi_version", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern uint _mooring_abi_version();
 
@@ -414,7 +467,8 @@ namespace Mooring.Cuda.Interop
         ///  The release number, such as "1.2.0".
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_version(byte** version) => _mooring_version(version);
+        internal static MooringStatus mooring_version(byte** version)
+        { var returned = _mooring_version(version); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_version", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_version(byte** version);
 
@@ -423,88 +477,85 @@ namespace Mooring.Cuda.Interop
         ///  once the work that uses it has ended.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_release(SafeHandle id) => _mooring_release(id);
+        internal static MooringStatus mooring_release(ResourceHandle id)
+        { var returned = _mooring_release(id?.Id ?? 0); GC.KeepAlive(id); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_release", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_release(SafeHandle id);
+        private static extern MooringStatus _mooring_release(ulong id);
 
         /// <summary>
         ///  The address of a count of the contexts that this process has lost. It is valid for good, and may be read
         ///  at any time. When it changes, `mooring_instance_info` tells which instances were hit.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_loss_counter(uint** counter) => _mooring_loss_counter(counter);
+        internal static MooringStatus mooring_loss_counter(uint** counter)
+        { var returned = _mooring_loss_counter(counter); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_loss_counter", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_loss_counter(uint** counter);
-
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_snapshot(MooringSnapshot* snapshot) => _mooring_snapshot(snapshot);
-        [DllImport(__DllName, EntryPoint = "mooring_snapshot", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_snapshot(MooringSnapshot* snapshot);
-
-        /// <summary>
-        ///  A report for people: devices, versions, and where each library was sought and found.
-        /// </summary>
-        [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_describe(byte** report) => _mooring_describe(report);
-        [DllImport(__DllName, EntryPoint = "mooring_describe", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_describe(byte** report);
 
         /// <summary>
         ///  Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_module_compile(SafeHandle instance, byte* name, void* source, ulong bytes, MooringCompileOptions* options, ulong* module, MooringWait* wait) => _mooring_module_compile(instance, name, source, bytes, options, module, wait);
+        internal static MooringStatus mooring_module_compile(ResourceHandle instance, byte* name, void* source, ulong bytes, MooringCompileOptions* options, ulong* module, MooringWait* wait)
+        { var returned = _mooring_module_compile(instance?.Id ?? 0, name, source, bytes, options, module, wait); GC.KeepAlive(instance); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_module_compile", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_module_compile(SafeHandle instance, byte* name, void* source, ulong bytes, MooringCompileOptions* options, ulong* module, MooringWait* wait);
+        private static extern MooringStatus _mooring_module_compile(ulong instance, byte* name, void* source, ulong bytes, MooringCompileOptions* options, ulong* module, MooringWait* wait);
 
         /// <summary>
         ///  Compiles a CUDA C++ file and loads it. `options` may be null.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_module_compile_file(SafeHandle instance, byte* path, MooringCompileOptions* options, ulong* module, MooringWait* wait) => _mooring_module_compile_file(instance, path, options, module, wait);
+        internal static MooringStatus mooring_module_compile_file(ResourceHandle instance, byte* path, MooringCompileOptions* options, ulong* module, MooringWait* wait)
+        { var returned = _mooring_module_compile_file(instance?.Id ?? 0, path, options, module, wait); GC.KeepAlive(instance); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_module_compile_file", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_module_compile_file(SafeHandle instance, byte* path, MooringCompileOptions* options, ulong* module, MooringWait* wait);
+        private static extern MooringStatus _mooring_module_compile_file(ulong instance, byte* path, MooringCompileOptions* options, ulong* module, MooringWait* wait);
 
         /// <summary>
         ///  Loads PTX, a cubin or a fatbin.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_module_load(SafeHandle instance, void* image, ulong bytes, ulong* module, MooringWait* wait) => _mooring_module_load(instance, image, bytes, module, wait);
+        internal static MooringStatus mooring_module_load(ResourceHandle instance, void* image, ulong bytes, ulong* module, MooringWait* wait)
+        { var returned = _mooring_module_load(instance?.Id ?? 0, image, bytes, module, wait); GC.KeepAlive(instance); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_module_load", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_module_load(SafeHandle instance, void* image, ulong bytes, ulong* module, MooringWait* wait);
+        private static extern MooringStatus _mooring_module_load(ulong instance, void* image, ulong bytes, ulong* module, MooringWait* wait);
 
         /// <summary>
         ///  Loads the module again. The copy starts with the values and bindings that the host has set.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_module_clone(SafeHandle module, ulong* copy, MooringWait* wait) => _mooring_module_clone(module, copy, wait);
+        internal static MooringStatus mooring_module_clone(ResourceHandle module, ulong* copy, MooringWait* wait)
+        { var returned = _mooring_module_clone(module?.Id ?? 0, copy, wait); GC.KeepAlive(module); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_module_clone", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_module_clone(SafeHandle module, ulong* copy, MooringWait* wait);
+        private static extern MooringStatus _mooring_module_clone(ulong module, ulong* copy, MooringWait* wait);
 
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_module_info(SafeHandle module, MooringModuleInfo* info) => _mooring_module_info(module, info);
+        internal static MooringStatus mooring_module_info(ResourceHandle module, MooringModuleInfo* info)
+        { var returned = _mooring_module_info(module?.Id ?? 0, info); GC.KeepAlive(module); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_module_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_module_info(SafeHandle module, MooringModuleInfo* info);
+        private static extern MooringStatus _mooring_module_info(ulong module, MooringModuleInfo* info);
 
         /// <summary>
         ///  The unique name of one of the module's kernels, for `mooring_kernel_get`.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_module_kernel_symbol(SafeHandle module, uint index, byte** symbol) => _mooring_module_kernel_symbol(module, index, symbol);
+        internal static MooringStatus mooring_module_kernel_symbol(ResourceHandle module, uint index, byte** symbol)
+        { var returned = _mooring_module_kernel_symbol(module?.Id ?? 0, index, symbol); GC.KeepAlive(module); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_module_kernel_symbol", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_module_kernel_symbol(SafeHandle module, uint index, byte** symbol);
+        private static extern MooringStatus _mooring_module_kernel_symbol(ulong module, uint index, byte** symbol);
 
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_module_diagnostic(SafeHandle module, uint index, MooringDiagnostic* diagnostic) => _mooring_module_diagnostic(module, index, diagnostic);
+        internal static MooringStatus mooring_module_diagnostic(ResourceHandle module, uint index, MooringDiagnostic* diagnostic)
+        { var returned = _mooring_module_diagnostic(module?.Id ?? 0, index, diagnostic); GC.KeepAlive(module); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_module_diagnostic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_module_diagnostic(SafeHandle module, uint index, MooringDiagnostic* diagnostic);
+        private static extern MooringStatus _mooring_module_diagnostic(ulong module, uint index, MooringDiagnostic* diagnostic);
 
         /// <summary>
         ///  Goes on with a pending synchronisation or download, even if its stream or source has been released. For a
         ///  download, `host` is the whole destination; otherwise it is empty.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_operation_finish(void* host, ulong bytes, MooringWait* wait) => _mooring_operation_finish(host, bytes, wait);
+        internal static MooringStatus mooring_operation_finish(void* host, ulong bytes, MooringWait* wait)
+        { var returned = _mooring_operation_finish(host, bytes, wait); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_operation_finish", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_operation_finish(void* host, ulong bytes, MooringWait* wait);
 
@@ -513,7 +564,8 @@ namespace Mooring.Cuda.Interop
         ///  to 0 or 1 for each. It also returns once another thread makes `*wake`, which may be null, non-zero.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_operations_wait(ulong* operations, byte* ready, uint count, uint microseconds, uint* wake) => _mooring_operations_wait(operations, ready, count, microseconds, wake);
+        internal static MooringStatus mooring_operations_wait(ulong* operations, byte* ready, uint count, uint microseconds, uint* wake)
+        { var returned = _mooring_operations_wait(operations, ready, count, microseconds, wake); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_operations_wait", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_operations_wait(ulong* operations, byte* ready, uint count, uint microseconds, uint* wake);
 
@@ -521,32 +573,36 @@ namespace Mooring.Cuda.Interop
         ///  Allocates `length` zeroed elements of pinned host memory.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_pinned_allocate(SafeHandle instance, MooringElement element, ulong length, ulong* pinned, MooringWait* wait) => _mooring_pinned_allocate(instance, element, length, pinned, wait);
+        internal static MooringStatus mooring_pinned_allocate(ResourceHandle instance, MooringElement element, ulong length, ulong* pinned, MooringWait* wait)
+        { var returned = _mooring_pinned_allocate(instance?.Id ?? 0, element, length, pinned, wait); GC.KeepAlive(instance); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_pinned_allocate", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_pinned_allocate(SafeHandle instance, MooringElement element, ulong length, ulong* pinned, MooringWait* wait);
+        private static extern MooringStatus _mooring_pinned_allocate(ulong instance, MooringElement element, ulong length, ulong* pinned, MooringWait* wait);
 
         /// <summary>
         ///  Waits for the buffer's transfers, and gives its memory to the host until `access` is released. Meanwhile
         ///  new transfers wait, and the memory stays valid even if the buffer is released or its instance closed.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_pinned_open(SafeHandle pinned, void** memory, ulong* access, MooringWait* wait) => _mooring_pinned_open(pinned, memory, access, wait);
+        internal static MooringStatus mooring_pinned_open(ResourceHandle pinned, void** memory, ulong* access, MooringWait* wait)
+        { var returned = _mooring_pinned_open(pinned?.Id ?? 0, memory, access, wait); GC.KeepAlive(pinned); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_pinned_open", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_pinned_open(SafeHandle pinned, void** memory, ulong* access, MooringWait* wait);
+        private static extern MooringStatus _mooring_pinned_open(ulong pinned, void** memory, ulong* access, MooringWait* wait);
 
         /// <summary>
         ///  Enqueues a copy from a pinned buffer to a device buffer, or back if `to_host` is non-zero.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_pinned_transfer(SafeHandle pinned, ulong pinned_offset, SafeHandle buffer, ulong buffer_offset, ulong bytes, uint to_host, SafeHandle stream, MooringWait* wait) => _mooring_pinned_transfer(pinned, pinned_offset, buffer, buffer_offset, bytes, to_host, stream, wait);
+        internal static MooringStatus mooring_pinned_transfer(ResourceHandle pinned, ulong pinned_offset, ResourceHandle buffer, ulong buffer_offset, ulong bytes, uint to_host, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_pinned_transfer(pinned?.Id ?? 0, pinned_offset, buffer?.Id ?? 0, buffer_offset, bytes, to_host, stream?.Id ?? 0, wait); GC.KeepAlive(pinned); GC.KeepAlive(buffer); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_pinned_transfer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_pinned_transfer(SafeHandle pinned, ulong pinned_offset, SafeHandle buffer, ulong buffer_offset, ulong bytes, uint to_host, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_pinned_transfer(ulong pinned, ulong pinned_offset, ulong buffer, ulong buffer_offset, ulong bytes, uint to_host, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  The message of this thread's last failure, or empty text.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_last_error(byte** message) => _mooring_last_error(message);
+        internal static MooringStatus mooring_last_error(byte** message)
+        { var returned = _mooring_last_error(message); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_last_error", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_last_error(byte** message);
 
@@ -554,7 +610,8 @@ namespace Mooring.Cuda.Interop
         ///  How many compiler messages this thread's last failure has.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_last_diagnostic_count(uint* count) => _mooring_last_diagnostic_count(count);
+        internal static MooringStatus mooring_last_diagnostic_count(uint* count)
+        { var returned = _mooring_last_diagnostic_count(count); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_last_diagnostic_count", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_last_diagnostic_count(uint* count);
 
@@ -562,138 +619,156 @@ namespace Mooring.Cuda.Interop
         ///  One compiler message of this thread's last failure.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_last_diagnostic(uint index, MooringDiagnostic* diagnostic) => _mooring_last_diagnostic(index, diagnostic);
+        internal static MooringStatus mooring_last_diagnostic(uint index, MooringDiagnostic* diagnostic)
+        { var returned = _mooring_last_diagnostic(index, diagnostic); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_last_diagnostic", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_last_diagnostic(uint index, MooringDiagnostic* diagnostic);
 
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_stream_create(SafeHandle instance, ulong* stream) => _mooring_stream_create(instance, stream);
+        internal static MooringStatus mooring_stream_create(ResourceHandle instance, ulong* stream)
+        { var returned = _mooring_stream_create(instance?.Id ?? 0, stream); GC.KeepAlive(instance); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_stream_create", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_stream_create(SafeHandle instance, ulong* stream);
+        private static extern MooringStatus _mooring_stream_create(ulong instance, ulong* stream);
 
         /// <summary>
         ///  Waits for the work that is on the stream now.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_stream_synchronize(SafeHandle instance, SafeHandle stream, MooringWait* wait) => _mooring_stream_synchronize(instance, stream, wait);
+        internal static MooringStatus mooring_stream_synchronize(ResourceHandle instance, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_stream_synchronize(instance?.Id ?? 0, stream?.Id ?? 0, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_stream_synchronize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_stream_synchronize(SafeHandle instance, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_stream_synchronize(ulong instance, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Makes later work on the stream wait for the event. The host does not wait.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_stream_wait_event(SafeHandle stream, SafeHandle @event) => _mooring_stream_wait_event(stream, @event);
+        internal static MooringStatus mooring_stream_wait_event(ResourceHandle stream, ResourceHandle @event)
+        { var returned = _mooring_stream_wait_event(stream?.Id ?? 0, @event?.Id ?? 0); GC.KeepAlive(stream); GC.KeepAlive(@event); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_stream_wait_event", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_stream_wait_event(SafeHandle stream, SafeHandle @event);
+        private static extern MooringStatus _mooring_stream_wait_event(ulong stream, ulong @event);
 
         /// <summary>
         ///  Makes an event at the stream's present end.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_event_record(SafeHandle instance, SafeHandle stream, ulong* @event) => _mooring_event_record(instance, stream, @event);
+        internal static MooringStatus mooring_event_record(ResourceHandle instance, ResourceHandle stream, ulong* @event)
+        { var returned = _mooring_event_record(instance?.Id ?? 0, stream?.Id ?? 0, @event); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_event_record", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_event_record(SafeHandle instance, SafeHandle stream, ulong* @event);
+        private static extern MooringStatus _mooring_event_record(ulong instance, ulong stream, ulong* @event);
 
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_event_synchronize(SafeHandle @event, MooringWait* wait) => _mooring_event_synchronize(@event, wait);
+        internal static MooringStatus mooring_event_synchronize(ResourceHandle @event, MooringWait* wait)
+        { var returned = _mooring_event_synchronize(@event?.Id ?? 0, wait); GC.KeepAlive(@event); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_event_synchronize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_event_synchronize(SafeHandle @event, MooringWait* wait);
+        private static extern MooringStatus _mooring_event_synchronize(ulong @event, MooringWait* wait);
 
         /// <summary>
         ///  Waits for both events, and gives the device's time between them.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_event_elapsed(SafeHandle start, SafeHandle end, float* milliseconds, MooringWait* wait) => _mooring_event_elapsed(start, end, milliseconds, wait);
+        internal static MooringStatus mooring_event_elapsed(ResourceHandle start, ResourceHandle end, float* milliseconds, MooringWait* wait)
+        { var returned = _mooring_event_elapsed(start?.Id ?? 0, end?.Id ?? 0, milliseconds, wait); GC.KeepAlive(start); GC.KeepAlive(end); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_event_elapsed", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_event_elapsed(SafeHandle start, SafeHandle end, float* milliseconds, MooringWait* wait);
+        private static extern MooringStatus _mooring_event_elapsed(ulong start, ulong end, float* milliseconds, MooringWait* wait);
 
         /// <summary>
         ///  Copies from the host. It returns once `host` has been read, which may be before the data arrives.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_texture_write(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait) => _mooring_texture_write(texture, region, host, bytes, stream, wait);
+        internal static MooringStatus mooring_texture_write(ResourceHandle texture, MooringTextureRegion* region, void* host, ulong bytes, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_texture_write(texture?.Id ?? 0, region, host, bytes, stream?.Id ?? 0, wait); GC.KeepAlive(texture); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_write", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_texture_write(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_texture_write(ulong texture, MooringTextureRegion* region, void* host, ulong bytes, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Copies to the host, after every earlier use of the texture on any stream.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_texture_read(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait) => _mooring_texture_read(texture, region, host, bytes, stream, wait);
+        internal static MooringStatus mooring_texture_read(ResourceHandle texture, MooringTextureRegion* region, void* host, ulong bytes, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_texture_read(texture?.Id ?? 0, region, host, bytes, stream?.Id ?? 0, wait); GC.KeepAlive(texture); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_read", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_texture_read(SafeHandle texture, MooringTextureRegion* region, void* host, ulong bytes, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_texture_read(ulong texture, MooringTextureRegion* region, void* host, ulong bytes, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Enqueues a copy from a texture to a device buffer, or back if `into_texture` is non-zero.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_texture_copy(SafeHandle texture, MooringTextureRegion* region, SafeHandle buffer, ulong offset, ulong bytes, uint into_texture, SafeHandle stream) => _mooring_texture_copy(texture, region, buffer, offset, bytes, into_texture, stream);
+        internal static MooringStatus mooring_texture_copy(ResourceHandle texture, MooringTextureRegion* region, ResourceHandle buffer, ulong offset, ulong bytes, uint into_texture, ResourceHandle stream)
+        { var returned = _mooring_texture_copy(texture?.Id ?? 0, region, buffer?.Id ?? 0, offset, bytes, into_texture, stream?.Id ?? 0); GC.KeepAlive(texture); GC.KeepAlive(buffer); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_copy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_texture_copy(SafeHandle texture, MooringTextureRegion* region, SafeHandle buffer, ulong offset, ulong bytes, uint into_texture, SafeHandle stream);
+        private static extern MooringStatus _mooring_texture_copy(ulong texture, MooringTextureRegion* region, ulong buffer, ulong offset, ulong bytes, uint into_texture, ulong stream);
 
         /// <summary>
         ///  Enqueues a copy from a texture to a pinned buffer, or back if `into_texture` is non-zero.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_texture_transfer(SafeHandle texture, MooringTextureRegion* region, SafeHandle pinned, ulong offset, ulong bytes, uint into_texture, SafeHandle stream, MooringWait* wait) => _mooring_texture_transfer(texture, region, pinned, offset, bytes, into_texture, stream, wait);
+        internal static MooringStatus mooring_texture_transfer(ResourceHandle texture, MooringTextureRegion* region, ResourceHandle pinned, ulong offset, ulong bytes, uint into_texture, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_texture_transfer(texture?.Id ?? 0, region, pinned?.Id ?? 0, offset, bytes, into_texture, stream?.Id ?? 0, wait); GC.KeepAlive(texture); GC.KeepAlive(pinned); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_transfer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_texture_transfer(SafeHandle texture, MooringTextureRegion* region, SafeHandle pinned, ulong offset, ulong bytes, uint into_texture, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_texture_transfer(ulong texture, MooringTextureRegion* region, ulong pinned, ulong offset, ulong bytes, uint into_texture, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Creates a texture with storage of its own, zeroed in the stream's order. `options` may be null.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_texture_create(SafeHandle instance, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, SafeHandle stream, ulong* texture, MooringWait* wait) => _mooring_texture_create(instance, element, shape, options, stream, texture, wait);
+        internal static MooringStatus mooring_texture_create(ResourceHandle instance, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, ResourceHandle stream, ulong* texture, MooringWait* wait)
+        { var returned = _mooring_texture_create(instance?.Id ?? 0, element, shape, options, stream?.Id ?? 0, texture, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_create", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_texture_create(SafeHandle instance, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, SafeHandle stream, ulong* texture, MooringWait* wait);
+        private static extern MooringStatus _mooring_texture_create(ulong instance, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, ulong stream, ulong* texture, MooringWait* wait);
 
         /// <summary>
         ///  Creates a texture that reads `bytes` of a buffer in place, and keeps the buffer alive. With a `shape`, which
         ///  must be 2D, its rows are `pitch` bytes apart. With null it is read by index, with `tex1Dfetch`.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_texture_over_buffer(SafeHandle buffer, ulong offset, ulong bytes, MooringElement element, MooringTextureShape* shape, ulong pitch, MooringTextureOptions* options, ulong* texture) => _mooring_texture_over_buffer(buffer, offset, bytes, element, shape, pitch, options, texture);
+        internal static MooringStatus mooring_texture_over_buffer(ResourceHandle buffer, ulong offset, ulong bytes, MooringElement element, MooringTextureShape* shape, ulong pitch, MooringTextureOptions* options, ulong* texture)
+        { var returned = _mooring_texture_over_buffer(buffer?.Id ?? 0, offset, bytes, element, shape, pitch, options, texture); GC.KeepAlive(buffer); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_over_buffer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_texture_over_buffer(SafeHandle buffer, ulong offset, ulong bytes, MooringElement element, MooringTextureShape* shape, ulong pitch, MooringTextureOptions* options, ulong* texture);
+        private static extern MooringStatus _mooring_texture_over_buffer(ulong buffer, ulong offset, ulong bytes, MooringElement element, MooringTextureShape* shape, ulong pitch, MooringTextureOptions* options, ulong* texture);
 
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_texture_info(SafeHandle texture, MooringTextureInfo* info) => _mooring_texture_info(texture, info);
+        internal static MooringStatus mooring_texture_info(ResourceHandle texture, MooringTextureInfo* info)
+        { var returned = _mooring_texture_info(texture?.Id ?? 0, info); GC.KeepAlive(texture); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_texture_info(SafeHandle texture, MooringTextureInfo* info);
+        private static extern MooringStatus _mooring_texture_info(ulong texture, MooringTextureInfo* info);
 
         /// <summary>
         ///  Gives the `cudaTextureObject_t`, or with `is_surface` the `cudaSurfaceObject_t` of `level`, for storing in
         ///  a struct or a constant. A launch that reaches it that way must name the texture too.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_texture_object(SafeHandle texture, uint is_surface, uint level, ulong* @object) => _mooring_texture_object(texture, is_surface, level, @object);
+        internal static MooringStatus mooring_texture_object(ResourceHandle texture, uint is_surface, uint level, ulong* @object)
+        { var returned = _mooring_texture_object(texture?.Id ?? 0, is_surface, level, @object); GC.KeepAlive(texture); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_object", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_texture_object(SafeHandle texture, uint is_surface, uint level, ulong* @object);
+        private static extern MooringStatus _mooring_texture_object(ulong texture, uint is_surface, uint level, ulong* @object);
 
         /// <summary>
         ///  Sets a variable or part of one. Launches that are already enqueued, on any stream, keep the old value.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_variable_write(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait) => _mooring_variable_write(module, name, element, first, host, count, stream, wait);
+        internal static MooringStatus mooring_variable_write(ResourceHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_variable_write(module?.Id ?? 0, name, element, first, host, count, stream?.Id ?? 0, wait); GC.KeepAlive(module); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_variable_write", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_variable_write(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_variable_write(ulong module, byte* name, MooringElement element, ulong first, void* host, ulong count, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Reads a variable or part of one, after every earlier launch of the module.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_variable_read(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait) => _mooring_variable_read(module, name, element, first, host, count, stream, wait);
+        internal static MooringStatus mooring_variable_read(ResourceHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_variable_read(module?.Id ?? 0, name, element, first, host, count, stream?.Id ?? 0, wait); GC.KeepAlive(module); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_variable_read", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_variable_read(SafeHandle module, byte* name, MooringElement element, ulong first, void* host, ulong count, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_variable_read(ulong module, byte* name, MooringElement element, ulong first, void* host, ulong count, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  A variable's size.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_variable_bytes(SafeHandle module, byte* name, ulong* bytes, MooringWait* wait) => _mooring_variable_bytes(module, name, bytes, wait);
+        internal static MooringStatus mooring_variable_bytes(ResourceHandle module, byte* name, ulong* bytes, MooringWait* wait)
+        { var returned = _mooring_variable_bytes(module?.Id ?? 0, name, bytes, wait); GC.KeepAlive(module); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_variable_bytes", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_variable_bytes(SafeHandle module, byte* name, ulong* bytes, MooringWait* wait);
+        private static extern MooringStatus _mooring_variable_bytes(ulong module, byte* name, ulong* bytes, MooringWait* wait);
 
         /// <summary>
         ///  Binds a texture to a `texture&lt;&gt;` or `surface&lt;&gt;` reference or to an object variable, or a buffer to a
@@ -701,9 +776,10 @@ namespace Mooring.Cuda.Interop
         ///  `cudaSurfaceObject_t`, plus 256 times its mipmap level, or 0 to go by the variable's type.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
-        internal static MooringStatus mooring_variable_bind(SafeHandle module, byte* name, SafeHandle resource, uint view, SafeHandle stream, MooringWait* wait) => _mooring_variable_bind(module, name, resource, view, stream, wait);
+        internal static MooringStatus mooring_variable_bind(ResourceHandle module, byte* name, ResourceHandle resource, uint view, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_variable_bind(module?.Id ?? 0, name, resource?.Id ?? 0, view, stream?.Id ?? 0, wait); GC.KeepAlive(module); GC.KeepAlive(resource); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_variable_bind", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        private static extern MooringStatus _mooring_variable_bind(SafeHandle module, byte* name, SafeHandle resource, uint view, SafeHandle stream, MooringWait* wait);
+        private static extern MooringStatus _mooring_variable_bind(ulong module, byte* name, ulong resource, uint view, ulong stream, MooringWait* wait);
 
     }
 
@@ -800,6 +876,43 @@ namespace Mooring.Cuda.Interop
         ///  The most shared memory that a block can have.
         /// </summary>
         public uint shared_bytes;
+    }
+
+    /// <summary>
+    ///  What the process holds.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringSnapshot
+    {
+        public uint size;
+        public ulong live_instances;
+        /// <summary>
+        ///  Ids of buffers, textures, modules, streams, events, graphs and leases.
+        /// </summary>
+        public ulong live_resources;
+        /// <summary>
+        ///  The device memory behind those ids.
+        /// </summary>
+        public ulong device_bytes;
+        /// <summary>
+        ///  Idle device memory that is kept for reuse.
+        /// </summary>
+        public ulong pooled_bytes;
+        /// <summary>
+        ///  Released resources that wait to be freed, and their device memory.
+        /// </summary>
+        public ulong pending_releases;
+        public ulong pending_bytes;
+        /// <summary>
+        ///  Pinned host memory for transfers.
+        /// </summary>
+        public ulong staging_bytes;
+        public ulong kept_resources;
+        public ulong kept_bytes;
+        /// <summary>
+        ///  Compilations that no cache could answer.
+        /// </summary>
+        public ulong compilations;
     }
 
     /// <summary>
@@ -932,43 +1045,6 @@ namespace Mooring.Cuda.Interop
         ///  Dynamic shared memory for each block.
         /// </summary>
         public uint shared_bytes;
-    }
-
-    /// <summary>
-    ///  What the process holds.
-    /// </summary>
-    [StructLayout(LayoutKind.Sequential)]
-    internal unsafe partial struct MooringSnapshot
-    {
-        public uint size;
-        public ulong live_instances;
-        /// <summary>
-        ///  Ids of buffers, textures, modules, streams, events, graphs and leases.
-        /// </summary>
-        public ulong live_resources;
-        /// <summary>
-        ///  The device memory behind those ids.
-        /// </summary>
-        public ulong device_bytes;
-        /// <summary>
-        ///  Idle device memory that is kept for reuse.
-        /// </summary>
-        public ulong pooled_bytes;
-        /// <summary>
-        ///  Released resources that wait to be freed, and their device memory.
-        /// </summary>
-        public ulong pending_releases;
-        public ulong pending_bytes;
-        /// <summary>
-        ///  Pinned host memory for transfers.
-        /// </summary>
-        public ulong staging_bytes;
-        public ulong kept_resources;
-        public ulong kept_bytes;
-        /// <summary>
-        ///  Compilations that no cache could answer.
-        /// </summary>
-        public ulong compilations;
     }
 
     /// <summary>

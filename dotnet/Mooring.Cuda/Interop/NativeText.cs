@@ -6,11 +6,12 @@ namespace Mooring.Cuda.Interop;
 /// <summary>Text as the C ABI has it: UTF-8 that ends in a NUL.</summary>
 internal static unsafe class NativeText
 {
+    [MethodImpl(Jit.Quickly)]
     public static byte[] Encode(string text, [CallerArgumentExpression(nameof(text))] string name = "")
     {
         if (Require.NotNull(text, name).IndexOf('\0') >= 0)
         {
-            throw new ArgumentException($"{name}: expected text, got a NUL character in it.", name);
+            throw Require.Refusal(name, "text", "a NUL character in it");
         }
 
         byte[] bytes = new byte[Encoding.UTF8.GetByteCount(text) + 1];

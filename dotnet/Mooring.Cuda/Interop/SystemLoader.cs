@@ -1,6 +1,5 @@
 using System.ComponentModel;
 using System.Runtime.InteropServices;
-using System.Text;
 
 namespace Mooring.Cuda.Interop;
 
@@ -12,13 +11,27 @@ internal static class SystemLoader
     private const int OnlyIfLoaded = 0x4;
     private const uint SearchOwnFolderAndSystem32 = 0x900;
 
-    public static bool IsWindows { get; } = RuntimeInformation.IsOSPlatform(OSPlatform.Windows);
+    public static bool IsWindows => Path.DirectorySeparatorChar == '\\';
 
-    public static bool IsLinux { get; } = RuntimeInformation.IsOSPlatform(OSPlatform.Linux);
+#if NET
+    public const bool IsMono = false;
+#else
+    public static bool IsMono { get; } = typeof(object).Assembly.GetType("Mono.Runtime") is not null;
+#endif
 
     /// <summary>The first library of this name (its soname, on Linux) that the process loaded, or zero.</summary>
-    public static IntPtr FindLoaded(string name) =>
-        IsWindows ? GetModuleHandleW(name) : dlopen(Utf8(name), BindNow | OnlyIfLoaded);
+    public static IntPtr FindLoaded(string name)
+    {
+        try
+        {
+            return IsWindows ? GetModuleHandleW(name) : dlopen(NativeText.Encode(name), BindNow | OnlyIfLoaded);
+        }
+        catch (DllNotFoundException)
+        {
+            // Neither Windows nor Linux.
+            return IntPtr.Zero;
+        }
+    }
 
     /// <summary>Loads the library at an absolute path. Returns the system's reason if that fails, else null.</summary>
     public static string? Load(string path)
@@ -30,7 +43,7 @@ internal static class SystemLoader
 
         // Binding an import clears the error, so this one is bound first.
         _ = dlerror();
-        return dlopen(Utf8(path), BindNow) == IntPtr.Zero ? Marshal.PtrToStringAnsi(dlerror()) ?? "dlopen failed" : null;
+        return dlopen(NativeText.Encode(path), BindNow) == IntPtr.Zero ? Marshal.PtrToStringAnsi(dlerror()) ?? "dlopen failed" : null;
     }
 
     /// <summary>The file that a loaded library came from.</summary>
@@ -43,22 +56,13 @@ internal static class SystemLoader
         }
 
         // A handle is a `struct link_map`, whose second field is the path.
-        byte* name = ((byte**)library)[1];
-        int length = 0;
-        while (name[length] != 0)
-        {
-            length++;
-        }
-
-        return Encoding.UTF8.GetString(name, length);
+        return NativeText.Decode(((byte**)library)[1]);
     }
 
     /// <summary>A function of the Mono runtime that is running this code, or zero.</summary>
     public static IntPtr FindMonoExport(string name) => IsWindows
-        ? GetProcAddress(GetModuleHandleW("mono-2.0-sgen.dll"), Utf8(name))
-        : dlsym(IntPtr.Zero, Utf8(name));
-
-    public static byte[] Utf8(string text) => Encoding.UTF8.GetBytes(text + '\0');
+        ? GetProcAddress(GetModuleHandleW("mono-2.0-sgen.dll"), NativeText.Encode(name))
+        : dlsym(IntPtr.Zero, NativeText.Encode(name));
 
     [DllImport(Dl)]
     private static extern IntPtr dlopen(byte[] path, int flags);

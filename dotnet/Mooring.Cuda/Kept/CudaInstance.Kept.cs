@@ -1,6 +1,5 @@
 using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
-using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
@@ -34,9 +33,9 @@ public sealed unsafe partial class CudaInstance
                 return found;
             }
 
-            using CudaResource made = factory() ?? throw new ArgumentException($"{nameof(factory)}: expected a resource, got null.", nameof(factory));
+            using CudaResource made = factory() ?? throw Require.Refusal(nameof(factory), "a resource", "null");
             return made.IsView
-                ? throw new ArgumentException($"{nameof(factory)}: expected a whole buffer, got a slice.", nameof(factory))
+                ? throw Require.Refusal(nameof(factory), "a whole buffer", "a slice")
                 : Create((id, _) => NativeMethods.mooring_kept_store(Handle, key, tag, made.Handle, id));
         }
     }

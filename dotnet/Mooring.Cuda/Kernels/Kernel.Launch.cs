@@ -5,7 +5,7 @@ using Mooring.Cuda.Lifetime;
 namespace Mooring.Cuda;
 
 // Before C# 13, `params` allocates. Two overloads with optional arguments cover 0 to 4 and 5 to 12 without it.
-// The fallback after TryEnqueue is also what keeps the stream and the arguments' resources alive during that call.
+// The fallback after TryEnqueue is also what keeps the arguments' resources alive during that call.
 public sealed unsafe partial class Kernel
 {
     /// <summary>Checks the shape and the arguments, and enqueues the kernel on the instance's own stream. It allocates nothing.</summary>
@@ -114,12 +114,11 @@ public sealed unsafe partial class Kernel
     private void Enqueue(CudaStream? stream, MooringLaunchShape* shape, MooringArgument* packed, uint count)
     {
         MooringWait wait = default;
-        MooringStatus status = NativeMethods.mooring_kernel_launch(handle.Id, shape, packed, count, stream?.Id ?? 0, &wait);
+        MooringStatus status = NativeMethods.mooring_kernel_launch(handle, shape, packed, count, stream?.Handle, &wait);
         Instance.Check(status == MooringStatus.Pending ? AwaitReload(stream, shape, packed, count, wait) : status);
-        GC.KeepAlive(stream);
     }
 
     // A launch waits only while its module is loaded again after a lost context.
     private MooringStatus AwaitReload(CudaStream? stream, MooringLaunchShape* shape, MooringArgument* packed, uint count, MooringWait begun) =>
-        SlicedWait.Resume(wait => NativeMethods.mooring_kernel_launch(handle.Id, shape, packed, count, stream?.Id ?? 0, wait), begun);
+        SlicedWait.Resume(wait => NativeMethods.mooring_kernel_launch(handle, shape, packed, count, stream?.Handle, wait), begun);
 }

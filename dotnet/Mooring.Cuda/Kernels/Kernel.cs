@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
 
@@ -12,6 +13,7 @@ public sealed unsafe partial class Kernel
     private readonly ResourceHandle handle;
     private readonly int parameterCount;
 
+    [MethodImpl(Jit.Quickly)]
     internal Kernel(CudaInstance instance, ResourceHandle handle)
     {
         (Instance, this.handle) = (instance, handle);

@@ -85,7 +85,7 @@ public readonly unsafe partial struct KernelArg
         var native = new MooringArgument { element = Element<T>.Value, kind = (uint)MooringArgumentKind.Value };
         if (native.element.scalar == (ushort)MooringScalar.Opaque && typeof(T).IsAutoLayout)
         {
-            throw new ArgumentException($"{nameof(value)}: expected a struct with a fixed layout, got {typeof(T)}, whose fields .NET may reorder.", nameof(value));
+            throw Require.Refusal(nameof(value), "a struct with a fixed layout", $"{typeof(T)}, whose fields .NET may reorder");
         }
 
         byte[]? large = sizeof(T) > InlineBytes ? new byte[sizeof(T)] : null;

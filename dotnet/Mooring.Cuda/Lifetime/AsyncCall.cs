@@ -17,12 +17,13 @@ internal sealed class AsyncCall
 
     private MooringWait wait;
 
-    /// <summary>A synchronisation or download, which takes its place among the stream's work before this returns.</summary>
-    public static Task Detach(CudaInstance instance, NativeCall begin, NativeCall finish, CancellationToken cancellation) =>
-        new AsyncCall { wait = { flags = NativeMethods.MOORING_WAIT_DETACH } }.Run(instance, begin, finish, cancellation);
-
-    /// <summary>An upload, which has read all of its source before this returns.</summary>
-    public static Task Upload(CudaInstance instance, NativeCall call, CancellationToken cancellation) => Detach(instance, call, call, cancellation);
+    /// <summary>A call that takes its place among the stream's work before this returns. An upload has read its source by then.</summary>
+    /// <param name="begin">The first slices.</param>
+    /// <param name="resume">The slices after that.</param>
+    /// <param name="check">Gets the final status, on the thread that made the last slice.</param>
+    /// <param name="cancellation">Gives the call up.</param>
+    public static Task Start(NativeCall begin, NativeCall resume, Action<MooringStatus> check, CancellationToken cancellation) =>
+        new AsyncCall { wait = { flags = NativeMethods.MOORING_WAIT_DETACH } }.Run(begin, resume, check, cancellation);
 
     public static async Task<T> Then<T>(Task call, T result)
     {
@@ -30,7 +31,7 @@ internal sealed class AsyncCall
         return result;
     }
 
-    private async Task Run(CudaInstance instance, NativeCall begin, NativeCall resume, CancellationToken cancellation)
+    private async Task Run(NativeCall begin, NativeCall resume, Action<MooringStatus> check, CancellationToken cancellation)
     {
         try
         {
@@ -72,7 +73,7 @@ internal sealed class AsyncCall
                 status = Slice(resume, SlicedWait.LaterSlice);
             }
 
-            instance.Check(status);
+            check(status);
         }
         finally
         {

@@ -1,3 +1,5 @@
+using Mooring.Cuda.Interop;
+
 namespace Mooring.Cuda.Lifetime;
 
 /// <summary>
@@ -20,7 +22,7 @@ internal sealed class Closer(ulong id, Owner owner, LeakReport? leaks)
     private void OnUnload()
     {
         ResourceHandle.Release(id);
-        CudaDiagnostics.Write("An instance was closed because its domain or load context is unloading.");
+        Logger.Write("An instance was closed because its domain or load context is unloading.");
         OnClosed(null);
     }
 

@@ -18,14 +18,14 @@ internal static unsafe class HostMemory
 #endif
 
     public static int ArrayLength(long length) =>
-        length <= LongestArray ? (int)length : throw new InvalidOperationException($"{length} elements don't fit one array or span. Take a slice at a time.");
+        length <= LongestArray ? (int)length : throw TooLong(length);
 
     /// <summary>Requires the other side of a copy to have <paramref name="expected"/> elements.</summary>
     public static void RequireLength(long expected, long got, string name)
     {
         if (expected != got)
         {
-            throw new ArgumentException($"{name}: expected {expected} elements, got {got}.", name);
+            throw WrongLength(expected, got, name);
         }
     }
 
@@ -56,4 +56,8 @@ internal static unsafe class HostMemory
         }
     };
 #endif
+
+    private static InvalidOperationException TooLong(long length) => new($"{length} elements don't fit one array or span. Take a slice at a time.");
+
+    private static ArgumentException WrongLength(long expected, long got, string name) => Require.Refusal(name, $"{expected} elements", got);
 }

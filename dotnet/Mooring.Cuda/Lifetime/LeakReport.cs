@@ -1,4 +1,6 @@
 using System.Diagnostics;
+using System.Runtime.CompilerServices;
+using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda.Lifetime;
 
@@ -7,6 +9,7 @@ internal sealed class LeakReport
 {
     private readonly Dictionary<ulong, string> sites = [];
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public void Track(ResourceHandle handle, string kind)
     {
         string site = $"A {kind} was never disposed. It was created{Environment.NewLine}{new StackTrace(skipFrames: 3, fNeedFileInfo: true)}";
@@ -38,7 +41,7 @@ internal sealed class LeakReport
             sites.Remove(id);
         }
 
-        if (report && site is not null && !CudaDiagnostics.Write(site))
+        if (report && site is not null && !Logger.Write(site))
         {
             Console.Error.WriteLine(site);
         }

@@ -1,3 +1,5 @@
+using Mooring.Cuda.Interop;
+
 namespace Mooring.Cuda.Lifetime;
 
 /// <summary>
@@ -12,21 +14,36 @@ internal static class MemoryPressure
     private static long held;
     private static long reported;
     private static int reportedAt;
+    private static int hasReported;
 
-    static MemoryPressure() => Owner.Library.Add(() => Report(0));
+    /// <summary>Counts <paramref name="bytes"/> until the handle is released.</summary>
+    public static void Weigh(ResourceHandle handle, long bytes)
+    {
+        handle.Bytes = bytes;
+        handle.Released += Unweigh;
+        Change(bytes);
+    }
 
-    public static void Change(long bytes)
+    private static void Unweigh(ResourceHandle handle) => Change(-handle.Bytes);
+
+    private static void Change(long bytes)
     {
         long steps = (Interlocked.Add(ref held, bytes) + (Step / 2)) / Step * Step;
         long last = Volatile.Read(ref reported);
         if (steps > last || (steps < last && (uint)(Environment.TickCount - reportedAt) > MillisecondsBetweenDecreases))
         {
-            Report(Owner.Library.HasUnloaded ? 0 : steps);
+            Report(steps);
         }
     }
 
     private static void Report(long bytes)
     {
+        if (Interlocked.Exchange(ref hasReported, 1) == 0)
+        {
+            Owner.Library.Add(() => Report(0));
+        }
+
+        bytes = Owner.Library.HasUnloaded ? 0 : bytes;
         reportedAt = Environment.TickCount;
         long change = bytes - Interlocked.Exchange(ref reported, bytes);
         if (change > 0)

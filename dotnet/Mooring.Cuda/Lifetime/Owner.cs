@@ -5,6 +5,7 @@ using System.Runtime.ConstrainedExecution;
 #if NET
 using System.Runtime.Loader;
 #endif
+using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda.Lifetime;
 
@@ -14,8 +15,12 @@ namespace Mooring.Cuda.Lifetime;
 /// </summary>
 internal sealed class Owner
 {
-    // Found by reflection, because the netstandard2.0 build also runs on runtimes that have load contexts.
-    private static readonly Type? LoadContext = Type.GetType("System.Runtime.Loader.AssemblyLoadContext, System.Runtime.Loader");
+#if NET
+    private static readonly Type? LoadContext = typeof(AssemblyLoadContext);
+#else
+    // Found by reflection, because this build also runs on runtimes that have load contexts. Mono's is only a shell.
+    private static readonly Type? LoadContext = SystemLoader.IsMono ? null : Type.GetType("System.Runtime.Loader.AssemblyLoadContext, System.Runtime.Loader");
+#endif
     private static readonly object? OwnContext = ContextOf(typeof(Owner).Assembly);
 
     // Not for this assembly's own context: the runtime holds that one until the assembly is gone, so its entry would never go.
@@ -46,12 +51,12 @@ internal sealed class Owner
         Assembly assembly => Of(ContextOf(assembly)),
         _ when owner == OwnContext || owner == AppDomain.CurrentDomain => Library,
         _ when LoadContext?.IsInstanceOfType(owner) == true => IsCollectible(owner) ? Known.GetValue(owner, Watch) : Library,
-        _ => throw new ArgumentException(
-            $"{nameof(InstanceOptions.Owner)}: expected an Assembly, an AssemblyLoadContext or the current AppDomain, got {owner.GetType()}.", nameof(owner)),
+        _ => throw Require.Refusal("Owner", "an Assembly, an AssemblyLoadContext or the current AppDomain", owner.GetType()),
     };
 
     /// <summary>Runs <paramref name="ending"/> at the unload, before those that were added earlier; or now, if that has begun.</summary>
     /// <returns>What <see cref="Remove"/> takes.</returns>
+    [MethodImpl(Jit.Quickly)]
     public LinkedListNode<Action>? Add(Action ending)
     {
         lock (endings)
@@ -83,7 +88,9 @@ internal sealed class Owner
         }
 
         var domain = new Owner();
-        if (!AppDomain.CurrentDomain.IsDefaultAppDomain())
+
+        // Mono's own answer builds a remoting proxy, which takes a new domain several milliseconds.
+        if (SystemLoader.IsMono ? AppDomain.CurrentDomain.Id != 0 : !AppDomain.CurrentDomain.IsDefaultAppDomain())
         {
             domain.lastToGo = new DomainEnd(domain);
         }
@@ -96,9 +103,7 @@ internal sealed class Owner
 
     private static bool IsCollectible(object context) => ((AssemblyLoadContext)context).IsCollectible;
 #else
-    // Mono has the type too, as a shell without this property.
-    private static object? ContextOf(Assembly assembly) =>
-        LoadContext?.GetProperty("IsCollectible") is null ? null : LoadContext.GetMethod("GetLoadContext")!.Invoke(null, [assembly]);
+    private static object? ContextOf(Assembly assembly) => LoadContext?.GetMethod("GetLoadContext")!.Invoke(null, [assembly]);
 
     private static bool IsCollectible(object context) => LoadContext!.GetProperty("IsCollectible")?.GetValue(context) is true;
 #endif

@@ -9,12 +9,12 @@ public sealed unsafe partial class CudaInstance
     /// <param name="stream">The stream to enqueue on, or null for the instance's own.</param>
     /// <exception cref="CudaOutOfMemoryException">There is no room, even after abandoned resources were collected.</exception>
     public DeviceBuffer<T> Allocate<T>(long length, CudaStream? stream = null)
-        where T : unmanaged => Allocate<T>(length, 0, stream);
+        where T : unmanaged => new(this, Allocate(Element<T>.Value, length, 0, stream), length);
 
     /// <summary>Allocates device memory without zeroing it. It may hold what this process had in it before.</summary>
     /// <inheritdoc cref="Allocate{T}(long, CudaStream?)"/>
     public DeviceBuffer<T> AllocateUninitialized<T>(long length, CudaStream? stream = null)
-        where T : unmanaged => Allocate<T>(length, NativeMethods.MOORING_BUFFER_UNINITIALIZED, stream);
+        where T : unmanaged => new(this, Allocate(Element<T>.Value, length, NativeMethods.MOORING_BUFFER_UNINITIALIZED, stream), length);
 
     /// <summary>Allocates a buffer and copies values to it. They may be changed as soon as this returns.</summary>
     /// <param name="values">The contents.</param>
@@ -69,11 +69,7 @@ public sealed unsafe partial class CudaInstance
         return new(this, Create((id, wait) => NativeMethods.mooring_pinned_allocate(Handle, Element<T>.Value, (ulong)length, id, wait), length * sizeof(T)), length);
     }
 
-    private DeviceBuffer<T> Allocate<T>(long length, uint flags, CudaStream? stream)
-        where T : unmanaged
-    {
-        Require.NotNegative(length);
-        NativeFactory allocate = (id, wait) => NativeMethods.mooring_buffer_allocate(Handle, Element<T>.Value, (ulong)length, flags, CudaStream.HandleOf(stream), id, wait);
-        return new(this, Create(allocate, length * sizeof(T)), length);
-    }
+    private ResourceHandle Allocate(MooringElement element, long length, uint flags, CudaStream? stream) => Create(
+        (id, wait) => NativeMethods.mooring_buffer_allocate(Handle, element, (ulong)length, flags, stream?.Handle, id, wait),
+        Require.NotNegative(length) * element.size);
 }

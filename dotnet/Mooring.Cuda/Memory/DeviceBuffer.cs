@@ -43,7 +43,7 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
 
     /// <summary>Enqueues setting every byte to zero.</summary>
     /// <param name="stream">The stream, or null for the instance's own.</param>
-    public void Clear(CudaStream? stream = null) => Instance.Check(NativeMethods.mooring_buffer_clear(Handle, ByteOffset, Bytes, CudaStream.HandleOf(stream)));
+    public void Clear(CudaStream? stream = null) => Instance.Check(NativeMethods.mooring_buffer_clear(Handle, ByteOffset, Bytes, stream?.Handle));
 
     /// <summary>Enqueues a copy from another buffer, which may be another instance's, on any device.</summary>
     /// <param name="source">A buffer that does not overlap this one.</param>
@@ -51,7 +51,7 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     public void CopyFrom(DeviceBuffer<T> source, CudaStream? stream = null)
     {
         HostMemory.RequireLength(Length, Require.NotNull(source).Length, nameof(source));
-        Instance.Check(NativeMethods.mooring_buffer_copy(Handle, ByteOffset, source.Handle, source.ByteOffset, Bytes, CudaStream.HandleOf(stream)));
+        Instance.Check(NativeMethods.mooring_buffer_copy(Handle, ByteOffset, source.Handle, source.ByteOffset, Bytes, stream?.Handle));
         GC.KeepAlive(source);
     }
 
@@ -78,10 +78,10 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     internal static DeviceBuffer<T> Adopt(CudaInstance instance, ResourceHandle handle) => new(instance, handle, (long)Describe(instance, handle).length);
 
     private protected override NativeTransfer Writer(CudaStream? stream) =>
-        (host, bytes, wait) => NativeMethods.mooring_buffer_write(Handle, ByteOffset, host, bytes, CudaStream.HandleOf(stream), wait);
+        (host, bytes, wait) => NativeMethods.mooring_buffer_write(Handle, ByteOffset, host, bytes, stream?.Handle, wait);
 
     private protected override NativeTransfer Reader(CudaStream? stream) =>
-        (host, bytes, wait) => NativeMethods.mooring_buffer_read(Handle, ByteOffset, host, bytes, CudaStream.HandleOf(stream), wait);
+        (host, bytes, wait) => NativeMethods.mooring_buffer_read(Handle, ByteOffset, host, bytes, stream?.Handle, wait);
 
     private static MooringBufferInfo Describe(CudaInstance instance, ResourceHandle handle)
     {
@@ -94,6 +94,6 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     {
         HostMemory.RequireLength(Length, Require.NotNull(pinned, name).Length, name);
         Instance.Call(wait => NativeMethods.mooring_pinned_transfer(
-            pinned.Handle, pinned.ByteOffset, Handle, ByteOffset, Bytes, toHost ? 1u : 0u, CudaStream.HandleOf(stream), wait));
+            pinned.Handle, pinned.ByteOffset, Handle, ByteOffset, Bytes, toHost ? 1u : 0u, stream?.Handle, wait));
     }
 }

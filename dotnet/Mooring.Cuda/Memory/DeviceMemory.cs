@@ -21,7 +21,7 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     /// <summary>Copies from the host. The source may be changed as soon as this returns, which may be before the data arrives.</summary>
     /// <param name="source">Exactly <see cref="Length"/> elements.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
-    public void CopyFrom(T[] source, CudaStream? stream = null) => Instance.Transfer(HostMemory.RequireLength(Length, source), Writer(stream));
+    public void CopyFrom(T[] source, CudaStream? stream = null) => Instance.Call(HostMemory.Over(HostMemory.RequireLength(Length, source), Writer(stream)));
 
     /// <summary>Copies from memory that the caller has pinned, such as a <c>NativeArray</c>. It may be freed as soon as this returns.</summary>
     /// <param name="source">The first element.</param>
@@ -32,7 +32,7 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     /// <summary>Waits for earlier uses of the elements, and copies them to the host. Nothing is written after this returns or throws.</summary>
     /// <param name="destination">Exactly <see cref="Length"/> elements.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
-    public void CopyTo(T[] destination, CudaStream? stream = null) => Instance.Transfer(HostMemory.RequireLength(Length, destination), Reader(stream));
+    public void CopyTo(T[] destination, CudaStream? stream = null) => Instance.Call(HostMemory.Over(HostMemory.RequireLength(Length, destination), Reader(stream)));
 
     /// <summary>Copies to memory that the caller has pinned, such as a <c>NativeArray</c>. Nothing is written after this returns or throws.</summary>
     /// <param name="destination">The first element.</param>
@@ -42,7 +42,12 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
 
     /// <summary>Waits for earlier uses of the elements, and copies them to a new array.</summary>
     /// <param name="stream">The stream, or null for the instance's own.</param>
-    public T[] ToArray(CudaStream? stream = null) => Instance.DownloadArray<T>(Length, Reader(stream));
+    public T[] ToArray(CudaStream? stream = null)
+    {
+        T[] values = HostMemory.NewArray<T>(Length);
+        CopyTo(values, stream);
+        return values;
+    }
 
     /// <inheritdoc cref="CopyFromAsync(T[], CudaStream?, CancellationToken)"/>
     public Task CopyFromAsync(T[] source, CancellationToken cancellation = default) => CopyFromAsync(source, null, cancellation);
@@ -52,7 +57,7 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     /// <param name="stream">The stream, or null for the instance's own.</param>
     /// <param name="cancellation">Stops the copy, which may leave the elements partly written.</param>
     public Task CopyFromAsync(T[] source, CudaStream? stream, CancellationToken cancellation = default) =>
-        Instance.UploadAsync(HostMemory.RequireLength(Length, source), Writer(stream), cancellation);
+        UploadAsync(HostMemory.Over(HostMemory.RequireLength(Length, source), Writer(stream)), cancellation);
 
     /// <inheritdoc cref="CopyToAsync(T[], CudaStream?, CancellationToken)"/>
     public Task CopyToAsync(T[] destination, CancellationToken cancellation = default) => CopyToAsync(destination, null, cancellation);
@@ -61,8 +66,11 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     /// <param name="destination">Exactly <see cref="Length"/> elements.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     /// <param name="cancellation">Ends the wait, and not the work ahead of the copy.</param>
-    public Task CopyToAsync(T[] destination, CudaStream? stream, CancellationToken cancellation = default) =>
-        Instance.DownloadAsync(HostMemory.RequireLength(Length, destination), Reader(stream), cancellation);
+    public Task CopyToAsync(T[] destination, CudaStream? stream, CancellationToken cancellation = default)
+    {
+        HostMemory.RequireLength(Length, destination);
+        return Instance.CallAsync(HostMemory.Over(destination, Reader(stream)), HostMemory.Over(destination, NativeMethods.mooring_operation_finish), cancellation);
+    }
 
     /// <inheritdoc cref="ToArrayAsync(CudaStream?, CancellationToken)"/>
     public Task<T[]> ToArrayAsync(CancellationToken cancellation = default) => ToArrayAsync(null, cancellation);
@@ -70,7 +78,11 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     /// <summary>Copies the elements, as the work enqueued so far leaves them, to a new array.</summary>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     /// <param name="cancellation">Ends the wait, and not the work ahead of the copy.</param>
-    public Task<T[]> ToArrayAsync(CudaStream? stream, CancellationToken cancellation = default) => Instance.DownloadArrayAsync<T>(Length, Reader(stream), cancellation);
+    public Task<T[]> ToArrayAsync(CudaStream? stream, CancellationToken cancellation = default)
+    {
+        T[] values = HostMemory.NewArray<T>(Length);
+        return AsyncCall.Then(CopyToAsync(values, stream, cancellation), values);
+    }
 
 #if NET
     /// <inheritdoc cref="CopyFrom(T[], CudaStream?)"/>
@@ -98,7 +110,7 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     public Task CopyFromAsync(ReadOnlyMemory<T> source, CudaStream? stream, CancellationToken cancellation = default)
     {
         HostMemory.RequireLength(Length, source.Length, nameof(source));
-        return AsyncCall.Upload(Instance, HostMemory.Over(source, Writer(stream)), cancellation);
+        return UploadAsync( HostMemory.Over(source, Writer(stream)), cancellation);
     }
 
     /// <inheritdoc cref="CopyToAsync(T[], CudaStream?, CancellationToken)"/>
@@ -108,7 +120,7 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     public Task CopyToAsync(Memory<T> destination, CudaStream? stream, CancellationToken cancellation = default)
     {
         HostMemory.RequireLength(Length, destination.Length, nameof(destination));
-        return Instance.DownloadAsync(destination, Reader(stream), cancellation);
+        return Instance.CallAsync(HostMemory.Over<T>(destination, Reader(stream)), HostMemory.Over<T>(destination, NativeMethods.mooring_operation_finish), cancellation);
     }
 #endif
 
@@ -119,6 +131,9 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     private void Transfer(T* host, long length, string name, NativeTransfer transfer)
     {
         HostMemory.RequireLength(Length, length, name);
-        Instance.Transfer(host != null || length == 0 ? host : throw new ArgumentNullException(name), (long)Bytes, transfer);
+        void* start = host != null || length == 0 ? host : throw new ArgumentNullException(name);
+        Instance.Call(wait => transfer(start, Bytes, wait));
     }
+
+    private Task UploadAsync(NativeCall write, CancellationToken cancellation) => Instance.CallAsync(write, write, cancellation);
 }

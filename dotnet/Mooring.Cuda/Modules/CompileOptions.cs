@@ -9,7 +9,7 @@ public sealed unsafe class CompileOptions
 {
     internal const string DefaultFileName = "source.cu";
 
-    internal delegate T Use<out T>(MooringCompileOptions* options);
+    internal delegate ResourceHandle Use(MooringCompileOptions* options);
 
     /// <summary>The name that messages give to source that is passed as a string.</summary>
     public string FileName { get; set; } = DefaultFileName;
@@ -30,23 +30,20 @@ public sealed unsafe class CompileOptions
     public IList<string> TemplateInstances { get; } = [];
 
     /// <summary>Lends the native form of the options, which is null for none.</summary>
-    [MethodImpl(Jit.Quickly)]
-    internal static T Lend<T>(CompileOptions? options, Use<T> use)
-    {
-        if (options is null)
-        {
-            return use(null);
-        }
+    internal static ResourceHandle Lend(CompileOptions? options, Use use) => options is null ? use(null) : options.Lend(use);
 
+    [MethodImpl(Jit.Quickly)]
+    private ResourceHandle Lend(Use use)
+    {
         var pins = new List<GCHandle>();
         try
         {
             var native = new MooringCompileOptions { size = (uint)sizeof(MooringCompileOptions) };
-            native.headers = (MooringPair*)Pairs(options.Headers, nameof(Headers), out native.header_count);
-            native.defines = (MooringPair*)Pairs(options.Defines, nameof(Defines), out native.define_count);
-            native.include_directories = Texts(options.IncludeDirectories, nameof(IncludeDirectories), out native.include_directory_count);
-            native.options = Texts(options.CompilerArguments, nameof(CompilerArguments), out native.option_count);
-            native.instances = Texts(options.TemplateInstances, nameof(TemplateInstances), out native.instance_count);
+            native.headers = (MooringPair*)Pairs(Headers, nameof(Headers), out native.header_count);
+            native.defines = (MooringPair*)Pairs(Defines, nameof(Defines), out native.define_count);
+            native.include_directories = Texts(IncludeDirectories, nameof(IncludeDirectories), out native.include_directory_count);
+            native.options = Texts(CompilerArguments, nameof(CompilerArguments), out native.option_count);
+            native.instances = Texts(TemplateInstances, nameof(TemplateInstances), out native.instance_count);
             return use(&native);
         }
         finally
@@ -62,7 +59,7 @@ public sealed unsafe class CompileOptions
 
         byte** Texts(IEnumerable<string> texts, string name, out uint count)
         {
-            IntPtr[] pointers = [.. texts.Select(text => Pin(NativeText.Encode(text, $"{nameof(options)}.{name}")))];
+            IntPtr[] pointers = [.. texts.Select(text => Pin(NativeText.Encode(text, $"options.{name}")))];
             count = (uint)pointers.Length;
             return (byte**)Pin(pointers);
         }

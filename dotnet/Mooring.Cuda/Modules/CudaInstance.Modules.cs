@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Text;
 using Mooring.Cuda.Interop;
 
@@ -11,6 +12,7 @@ public sealed unsafe partial class CudaInstance
     /// <summary>Compiles CUDA C++ for this device, and loads it. Compiled code is cached in the process and on disk.</summary>
     /// <exception cref="CudaCompileException">The source has errors.</exception>
     /// <exception cref="CudaLibraryMissingException">NVRTC was not found.</exception>
+    [MethodImpl(Jit.Quickly)]
     public CudaModule Compile(string source, CompileOptions? options)
     {
         byte[] bytes = Encoding.UTF8.GetBytes(Require.NotNull(source));

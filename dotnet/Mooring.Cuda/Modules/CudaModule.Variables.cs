@@ -66,10 +66,10 @@ public sealed unsafe partial class CudaModule
     {
         if (Require.NotNull(buffer).IsView)
         {
-            throw new ArgumentException($"{nameof(buffer)}: expected a whole buffer, got a slice.", nameof(buffer));
+            throw Require.Refusal(nameof(buffer), "a whole buffer", "a slice");
         }
 
-        Call(name, (text, wait) => NativeMethods.mooring_variable_bind(Handle, text, buffer.Handle, 0, CudaStream.HandleOf(stream), wait));
+        Bind(name, buffer, 0, stream);
     }
 
     private delegate MooringStatus NamedCall(byte* name, MooringWait* wait);
@@ -83,9 +83,12 @@ public sealed unsafe partial class CudaModule
         }
     }
 
+    private void Bind(string name, CudaResource resource, uint view, CudaStream? stream) =>
+        Call(name, (text, wait) => NativeMethods.mooring_variable_bind(Handle, text, resource.Handle, view, stream?.Handle, wait));
+
     private void Write<T>(string name, long start, T* values, long count, CudaStream? stream)
         where T : unmanaged =>
-        Call(name, (text, wait) => NativeMethods.mooring_variable_write(Handle, text, Element<T>.Value, (ulong)start, values, (ulong)count, CudaStream.HandleOf(stream), wait));
+        Call(name, (text, wait) => NativeMethods.mooring_variable_write(Handle, text, Element<T>.Value, (ulong)start, values, (ulong)count, stream?.Handle, wait));
 
     private T[] Read<T>(string name, CudaStream? stream, bool single)
         where T : unmanaged
@@ -102,7 +105,7 @@ public sealed unsafe partial class CudaModule
         fixed (T* pinned = values)
         {
             T* start = pinned;
-            Call(name, (text, wait) => NativeMethods.mooring_variable_read(Handle, text, Element<T>.Value, 0, start, (ulong)count, CudaStream.HandleOf(stream), wait));
+            Call(name, (text, wait) => NativeMethods.mooring_variable_read(Handle, text, Element<T>.Value, 0, start, (ulong)count, stream?.Handle, wait));
         }
 
         return values;

@@ -1,5 +1,5 @@
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
-using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
@@ -38,17 +38,7 @@ public sealed unsafe partial class CudaModule : CudaResource
             }
         }
 
-        Kernel kernel;
-        fixed (byte* pinned = NativeText.Encode(name))
-        {
-            byte* text = pinned;
-            kernel = new Kernel(Instance, Instance.Create((id, _) => NativeMethods.mooring_kernel_get(Handle, text, id)));
-        }
-
-        lock (kernels)
-        {
-            return kernels[name] = kernel;
-        }
+        return FindKernel(name);
     }
 
     /// <summary>Loads the code again, for a thread that wants values of its own. The copy starts with what the host has set here.</summary>
@@ -59,6 +49,22 @@ public sealed unsafe partial class CudaModule : CudaResource
         lock (kernels)
         {
             kernels.Clear();
+        }
+    }
+
+    [MethodImpl(Jit.Quickly)]
+    private Kernel FindKernel(string name)
+    {
+        Kernel kernel;
+        fixed (byte* pinned = NativeText.Encode(name))
+        {
+            byte* text = pinned;
+            kernel = new Kernel(Instance, Instance.Create((id, _) => NativeMethods.mooring_kernel_get(Handle, text, id)));
+        }
+
+        lock (kernels)
+        {
+            return kernels[name] = kernel;
         }
     }
 

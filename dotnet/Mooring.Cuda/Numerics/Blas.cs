@@ -77,7 +77,7 @@ public sealed unsafe partial class Blas
         }
 
         MooringWait wait = default;
-        MooringStatus outcome = NativeMethods.mooring_blas(instance.Handle.Id, &call, stream?.Id ?? 0, &wait);
+        MooringStatus outcome = NativeMethods.mooring_blas(instance.Handle, &call, stream?.Handle, &wait);
         if (outcome is MooringStatus.Pending or MooringStatus.OutOfMemory)
         {
             Persist(&call, wait);
@@ -91,12 +91,11 @@ public sealed unsafe partial class Blas
         GC.KeepAlive(b.Buffer);
         GC.KeepAlive(c.Buffer);
         GC.KeepAlive(status.Buffer);
-        GC.KeepAlive(stream);
     }
 
     // Apart from Run, which would otherwise allocate the closure on every call.
     private void Persist(MooringBlasCall* call, MooringWait begun) =>
-        instance.CallAllocating(wait => NativeMethods.mooring_blas(instance.Handle.Id, call, stream?.Id ?? 0, wait), begun);
+        instance.CallAllocating(wait => NativeMethods.mooring_blas(instance.Handle, call, stream?.Handle, wait), begun);
 
     /// <summary>Has <paramref name="enqueue"/> write to device memory, and downloads that as any other copy is, so that the wait can be interrupted.</summary>
     private T[] Fetch<T>(long length, Action<DeviceVector<T>> enqueue)

@@ -59,7 +59,7 @@ public sealed unsafe class Fft
             output_length = (ulong)output.Length,
         };
         MooringWait wait = default;
-        MooringStatus outcome = NativeMethods.mooring_fft(instance.Handle.Id, &call, stream?.Id ?? 0, &wait);
+        MooringStatus outcome = NativeMethods.mooring_fft(instance.Handle, &call, stream?.Handle, &wait);
         if (outcome is MooringStatus.Pending or MooringStatus.OutOfMemory)
         {
             Persist(&call, wait);
@@ -71,10 +71,9 @@ public sealed unsafe class Fft
 
         GC.KeepAlive(input);
         GC.KeepAlive(output);
-        GC.KeepAlive(stream);
     }
 
     // Apart from Run, which would otherwise allocate the closure on every call.
     private void Persist(MooringFftCall* call, MooringWait begun) =>
-        instance.CallAllocating(wait => NativeMethods.mooring_fft(instance.Handle.Id, call, stream?.Id ?? 0, wait), begun);
+        instance.CallAllocating(wait => NativeMethods.mooring_fft(instance.Handle, call, stream?.Handle, wait), begun);
 }

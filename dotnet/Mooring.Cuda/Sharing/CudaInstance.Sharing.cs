@@ -65,5 +65,5 @@ public sealed unsafe partial class CudaInstance
         return result;
     }
 
-    internal CudaLease Lend(CudaStream? stream) => new(Create((id, _) => NativeMethods.mooring_stream_lend(Handle, CudaStream.HandleOf(stream), id)), 0);
+    internal CudaLease Lend(CudaStream? stream) => new(Create((id, _) => NativeMethods.mooring_stream_lend(Handle, stream?.Handle, id)), 0);
 }

@@ -10,5 +10,5 @@ public sealed unsafe partial class DeviceBuffer<T>
     /// </summary>
     /// <param name="stream">The stream that the foreign code uses, or null for both the instance's own and CUDA's default stream.</param>
     public CudaLease Lend(CudaStream? stream = null) =>
-        new(Instance.Create((id, _) => NativeMethods.mooring_buffer_lend(Handle, CudaStream.HandleOf(stream), id)), ByteOffset);
+        new(Instance.Create((id, _) => NativeMethods.mooring_buffer_lend(Handle, stream?.Handle, id)), ByteOffset);
 }

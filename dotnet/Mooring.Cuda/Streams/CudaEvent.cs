@@ -29,7 +29,7 @@ public sealed unsafe class CudaEvent : CudaResource
 
     /// <inheritdoc cref="Synchronize"/>
     /// <param name="cancellation">Ends the wait, and not the work.</param>
-    public Task SynchronizeAsync(CancellationToken cancellation = default) => Instance.AwaitCall(SynchronizeSlice, cancellation);
+    public Task SynchronizeAsync(CancellationToken cancellation = default) => Instance.CallAsync(SynchronizeSlice, cancellation);
 
     /// <summary>Waits for both events, and gives the device's time from <paramref name="start"/> to this one.</summary>
     public TimeSpan ElapsedSince(CudaEvent start)

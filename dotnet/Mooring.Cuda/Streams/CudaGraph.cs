@@ -1,5 +1,4 @@
 using Mooring.Cuda.Interop;
-using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
@@ -13,5 +12,5 @@ public sealed unsafe class CudaGraph : CudaResource
 
     /// <summary>Enqueues a replay, with the recorded arguments and the modules' current constants and bindings.</summary>
     /// <param name="stream">The stream, or null for the instance's own.</param>
-    public void Launch(CudaStream? stream = null) => Instance.Call(wait => NativeMethods.mooring_graph_launch(Handle, CudaStream.HandleOf(stream), wait));
+    public void Launch(CudaStream? stream = null) => Instance.Call(wait => NativeMethods.mooring_graph_launch(Handle, stream?.Handle, wait));
 }

@@ -18,7 +18,7 @@ public sealed unsafe partial class CudaInstance
 
     /// <inheritdoc cref="Synchronize"/>
     /// <param name="cancellation">Ends the wait, and not the work.</param>
-    public Task SynchronizeAsync(CancellationToken cancellation = default) => AwaitCall(SynchronizeSlice, cancellation);
+    public Task SynchronizeAsync(CancellationToken cancellation = default) => CallAsync(SynchronizeSlice, cancellation);
 
     /// <summary>Records launches, device and pinned copies and library calls, without running them, for replay as one.</summary>
     /// <param name="record">Enqueues the work on the stream that it is given, which is disposed afterwards.</param>
@@ -30,17 +30,17 @@ public sealed unsafe partial class CudaInstance
         return new CudaGraph(this, Create((id, wait) => NativeMethods.mooring_graph_end(stream.Handle, id, wait)));
     }
 
-    internal CudaEvent RecordEvent(CudaStream? stream) => new(this, Create((id, _) => NativeMethods.mooring_event_record(Handle, CudaStream.HandleOf(stream), id)));
+    internal CudaEvent RecordEvent(CudaStream? stream) => new(this, Create((id, _) => NativeMethods.mooring_event_record(Handle, stream?.Handle, id)));
 
     internal void WaitFor(CudaEvent point, CudaStream? stream)
     {
         // Native code takes stream 0 to be that of the event's instance.
         if (Require.NotNull(point).Instance != this)
         {
-            throw new ArgumentException($"{nameof(point)}: expected an event of this instance, got another instance's.", nameof(point));
+            throw Require.Refusal(nameof(point), "an event of this instance", "another instance's");
         }
 
-        Check(NativeMethods.mooring_stream_wait_event(CudaStream.HandleOf(stream), point.Handle));
+        Check(NativeMethods.mooring_stream_wait_event(stream?.Handle, point.Handle));
     }
 
     private MooringStatus SynchronizeSlice(MooringWait* wait) => NativeMethods.mooring_instance_synchronize(Handle, wait);

@@ -1,5 +1,4 @@
 using Mooring.Cuda.Interop;
-using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
@@ -25,10 +24,7 @@ public sealed unsafe partial class CudaStream : CudaResource
 
     /// <inheritdoc cref="Synchronize"/>
     /// <param name="cancellation">Ends the wait, and not the work.</param>
-    public Task SynchronizeAsync(CancellationToken cancellation = default) => Instance.AwaitCall(SynchronizeSlice, cancellation);
-
-    /// <summary>What to pass to native code for an optional stream.</summary>
-    internal static ResourceHandle HandleOf(CudaStream? stream) => stream?.Handle ?? ResourceHandle.None;
+    public Task SynchronizeAsync(CancellationToken cancellation = default) => Instance.CallAsync(SynchronizeSlice, cancellation);
 
     private MooringStatus SynchronizeSlice(MooringWait* wait) => NativeMethods.mooring_stream_synchronize(Instance.Handle, Handle, wait);
 }

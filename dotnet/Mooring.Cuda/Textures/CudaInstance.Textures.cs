@@ -73,7 +73,7 @@ public sealed unsafe partial class CudaInstance
         MooringStatus Allocate(ulong* id, MooringWait* wait)
         {
             (MooringTextureShape size, MooringTextureOptions settings) = (shape.Native, options);
-            return NativeMethods.mooring_texture_create(Handle, Element<T>.Value, &size, &settings, CudaStream.HandleOf(stream), id, wait);
+            return NativeMethods.mooring_texture_create(Handle, Element<T>.Value, &size, &settings, stream?.Handle, id, wait);
         }
 
         return new(this, Create(Allocate, shape.Length * sizeof(T)), shape);

@@ -20,13 +20,4 @@ public sealed unsafe partial class CudaModule
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public void BindTexture(string name, TextureSurface surface, CudaStream? stream = null) =>
         Bind(name, surface.Texture, (uint)MooringArgumentKind.Surface | (surface.Level << 8), stream);
-
-    private void Bind(string name, CudaResource resource, uint view, CudaStream? stream)
-    {
-        fixed (byte* pinned = NativeText.Encode(name))
-        {
-            byte* text = pinned;
-            Instance.Call(wait => NativeMethods.mooring_variable_bind(Handle, text, resource.Handle, view, CudaStream.HandleOf(stream), wait));
-        }
-    }
 }

@@ -1,5 +1,4 @@
 using Mooring.Cuda.Interop;
-using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 

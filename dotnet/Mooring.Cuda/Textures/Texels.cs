@@ -39,10 +39,10 @@ public unsafe class Texels<T> : DeviceMemory<T>
     public void CopyTo(PinnedBuffer<T> destination, CudaStream? stream = null) => Copy(destination, nameof(destination), 0, stream);
 
     private protected sealed override NativeTransfer Writer(CudaStream? stream) =>
-        (host, bytes, wait) => NativeMethods.mooring_texture_write(Handle, Region(out MooringTextureRegion box) ? &box : null, host, bytes, CudaStream.HandleOf(stream), wait);
+        (host, bytes, wait) => NativeMethods.mooring_texture_write(Handle, Region(out MooringTextureRegion box) ? &box : null, host, bytes, stream?.Handle, wait);
 
     private protected sealed override NativeTransfer Reader(CudaStream? stream) =>
-        (host, bytes, wait) => NativeMethods.mooring_texture_read(Handle, Region(out MooringTextureRegion box) ? &box : null, host, bytes, CudaStream.HandleOf(stream), wait);
+        (host, bytes, wait) => NativeMethods.mooring_texture_read(Handle, Region(out MooringTextureRegion box) ? &box : null, host, bytes, stream?.Handle, wait);
 
     private bool Region(out MooringTextureRegion box)
     {
@@ -54,13 +54,13 @@ public unsafe class Texels<T> : DeviceMemory<T>
     {
         HostMemory.RequireLength(Length, Require.NotNull(buffer, name).Length, name);
         Instance.Check(NativeMethods.mooring_texture_copy(
-            Handle, Region(out MooringTextureRegion box) ? &box : null, buffer.Handle, buffer.ByteOffset, Bytes, intoTexture, CudaStream.HandleOf(stream)));
+            Handle, Region(out MooringTextureRegion box) ? &box : null, buffer.Handle, buffer.ByteOffset, Bytes, intoTexture, stream?.Handle));
     }
 
     private void Copy(PinnedBuffer<T> pinned, string name, uint intoTexture, CudaStream? stream)
     {
         HostMemory.RequireLength(Length, Require.NotNull(pinned, name).Length, name);
         Instance.Call(wait => NativeMethods.mooring_texture_transfer(
-            Handle, Region(out MooringTextureRegion box) ? &box : null, pinned.Handle, pinned.ByteOffset, Bytes, intoTexture, CudaStream.HandleOf(stream), wait));
+            Handle, Region(out MooringTextureRegion box) ? &box : null, pinned.Handle, pinned.ByteOffset, Bytes, intoTexture, stream?.Handle, wait));
     }
 }

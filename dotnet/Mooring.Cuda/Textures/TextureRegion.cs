@@ -26,7 +26,7 @@ public readonly struct TextureRegion
         Level = (int)Require.NotNegative(level);
         Length = (double)width * height * depth < 1L << 56
             ? (long)width * height * depth
-            : throw Require.OutOfRange(nameof(depth), "a size that does not overflow", $"{width} x {height} x {depth}");
+            : throw Overflow(width, height, depth);
     }
 
     /// <summary>The first texel in a row.</summary>
@@ -58,4 +58,7 @@ public readonly struct TextureRegion
 
     /// <inheritdoc/>
     public override string ToString() => FormattableString.Invariant($"{Width} x {Height} x {Depth} at ({X}, {Y}, {Z}) in level {Level}");
+
+    private static ArgumentOutOfRangeException Overflow(int width, int height, int depth) =>
+        Require.OutOfRange(nameof(depth), "a size that does not overflow", $"{width} x {height} x {depth}");
 }

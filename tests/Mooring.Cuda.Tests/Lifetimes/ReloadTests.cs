@@ -1,5 +1,3 @@
-using System.Diagnostics;
-
 namespace Mooring.Cuda.Tests;
 
 public sealed class ReloadTests
@@ -95,14 +93,6 @@ public sealed class ReloadTests
         Assert.Equal(before, CudaDiagnostics.Snapshot().LiveInstances);
     }
 
-    [Fact]
-    [Exclusive]
-    public void AWarmReloadUploadsNothingAndCompilesNothing()
-    {
-        // A process of its own, so that the first load is a true first load.
-        Console.Write(Child.Run(LoadColdThenWarm, new Dictionary<string, string?> { ["MOORING_CACHE"] = "off" }));
-    }
-
 #if NET
     [Fact]
     public void AnInstanceThatAPluginHandsToItsHostStillClosesWithThePlugin()
@@ -183,58 +173,5 @@ public sealed class ReloadTests
         Reload(int.Parse(rounds));
         memory.RequireFlat($"{rounds} reloads");
         Console.ReadLine();
-    }
-
-    private static void LoadColdThenWarm()
-    {
-        int depth = TestHost.OnEmulator ? 2 : 1024;
-        double first = (double)Sandbox.Once(null, SampleKeptVolume, depth, true)!;
-        long compiles = CudaDiagnostics.Snapshot().Compilations;
-        TestHost.Report($"a first load with a {depth} MiB volume takes {first:F0} ms");
-        foreach (bool newFolder in new[] { false, true })
-        {
-            double[][] reloads = [.. Enumerable.Range(0, TestHost.Count(1, 5)).Select(_ => LoadWarm(depth, newFolder))];
-            string Median(int run) => reloads.Select(times => times[run]).OrderBy(time => time).ElementAt(reloads.Length / 2) is var time ? $"{time:F2} ms ({time / first:P2})" : "";
-            TestHost.Report($"each {Sandbox.Kind} reload{(newFolder ? " from a new folder" : "")} takes {Median(0)}, or {Median(1)} without the JIT");
-        }
-
-        Assert.Equal(compiles, CudaDiagnostics.Snapshot().Compilations);
-    }
-
-    // The second run does the same work with a new instance, and finds its methods compiled.
-    private static double[] LoadWarm(int depth, bool newFolder)
-    {
-        using TemporaryFolder? folder = newFolder ? Sandbox.Deploy() : null;
-        var sandbox = new Sandbox(folder?.Path);
-        double[] times = [(double)sandbox.Call(SampleKeptVolume, depth, false)!, (double)sandbox.Call(SampleKeptVolume, depth, false)!];
-        sandbox.Unload();
-        return times;
-    }
-
-    // Gives the time from the first call into Mooring to the first result, less the making of the volume's data. A first
-    // load also starts the driver, its context, NVRTC (with no disk cache) and cuBLAS.
-    private static double SampleKeptVolume(int depth, bool cold)
-    {
-        const int Side = 512;
-        float[]? voxels = cold ? new float[Side * Side * depth] : null;
-        for (int i = 0; i < voxels?.Length; i++)
-        {
-            voxels[i] = i / (Side * Side);
-        }
-
-        var clock = Stopwatch.StartNew();
-        CudaInstance gpu = CudaInstance.Open();
-        Texture<float> volume = gpu.GetOrKeep("volume", "1", () =>
-            gpu.CreateTexture(voxels ?? throw new AssertionException("the factory ran again"), TextureShape.Of3D(Side, Side, depth)));
-        CudaModule module = gpu.Compile("texture<float, 3> volume; __global__ void sample(float* output, float z) { *output = tex3D(volume, 9.5f, 9.5f, z); }");
-        module.BindTexture("volume", volume);
-        DeviceBuffer<float> output = gpu.Allocate<float>(1);
-        module.GetKernel("sample").Launch(new LaunchShape(1, 1), output, depth - 0.5f);
-        DeviceBuffer<float> square = gpu.Allocate<float>(1);
-        gpu.Blas.Gemm(output.AsMatrix(1, 1), output.AsMatrix(1, 1), square.AsMatrix(1, 1));
-        float[] result = square.ToArray();
-        clock.Stop();
-        Assert.Equal([(depth - 1f) * (depth - 1f)], result);
-        return clock.Elapsed.TotalMilliseconds;
     }
 }

@@ -9,7 +9,7 @@ public static class NativeLoaderTests
 {
     private static CudaInstance? held;
 
-    private static string LibraryName => NativeLoader.FileName;
+    private static string LibraryName => LibrarySearch.FileName;
 
     [Fact]
     public static void ACopyInAnotherFolderUsesTheLibraryThatIsLoaded() => Child.Run(LoadFromTwoFolders, "");
@@ -61,7 +61,7 @@ public static class NativeLoaderTests
     {
         using TemporaryFolder folder = Sandbox.Deploy();
         string library = Path.Combine(folder.Path, LibraryName);
-        string packaged = Path.Combine(folder.Path, "runtimes", NativeLoader.Platform, "native", LibraryName);
+        string packaged = Path.Combine(folder.Path, "runtimes", LibrarySearch.Platform, "native", LibraryName);
         File.Delete(library);
         Sandbox sandbox = AloneIn(folder);
 

@@ -47,6 +47,20 @@ public sealed class GraphTests : InstanceTest
     }
 
     [Fact]
+    [EmulatorOnly("reads the emulator's ledger")]
+    public void TheDriversSourceGraphLastsAsLongAsReplaysCanRun()
+    {
+        using var emulator = new Emulator();
+        CudaGraph graph = Gpu.Record(Gpu.Allocate<int>(4).Clear);
+        Gpu.Device.Trim();
+        Assert.Equal(1, emulator.Ledger()["graph"].Count);
+
+        graph.Dispose();
+        Gpu.Device.Trim();
+        Assert.False(emulator.Ledger().ContainsKey("graph"));
+    }
+
+    [Fact]
     public void WhatCannotBeRecordedIsRefusedByNameAndOtherThreadsGoOn()
     {
         DeviceBuffer<int> buffer = Gpu.Upload(Work.Ramp(4));

@@ -14,11 +14,11 @@ pub fn imports() -> Result<String> {
         .csharp_type_rename(|name| if name == "CChar" { "byte".into() } else { name })
         .csharp_generate_const_filter(|name| name.starts_with("MOORING_"));
 
-    let folder = files::root().join("src/ffi");
     let mut source = String::new();
-    for path in files::under(&folder, "rs") {
-        if !path.with_extension("").strip_prefix(&folder)?.starts_with("testing") {
-            source += &files::read(&path)?;
+    for path in files::under(&files::root().join("src/ffi"), "rs") {
+        let text = files::read(&path)?;
+        if text.contains("#[ffi_") {
+            source += &text;
             builder = builder.input_extern_file(path);
         }
     }
@@ -36,26 +36,39 @@ pub fn imports() -> Result<String> {
     Ok(crate::tidy(&with_forwarders(&with_safe_handles(&imports)?)?, 1))
 }
 
-/// An id passed by value becomes a `SafeHandle`, which the marshaller keeps alive through the call.
+/// An id passed by value becomes a `ResourceHandle`, which its forwarder keeps alive through the call.
 /// Behind a pointer or in a struct it can only be a number.
 fn with_safe_handles(imports: &str) -> Result<String> {
     let definition = Regex::new(r"(?: *///.*\n)* *\[StructLayout.*\n.* struct MooringId\n[^}]*\}")?;
     let imports = definition.replace(imports, "");
-    let imports = Regex::new(r"(\(|, )MooringId ")?.replace_all(&imports, "${1}SafeHandle ");
+    let imports = Regex::new(r"(\(|, )MooringId ")?.replace_all(&imports, "${1}ResourceHandle ");
     Ok(Regex::new(r"(\(|, |public )MooringId\b")?.replace_all(&imports, "${1}ulong").into_owned())
 }
 
-/// Puts each import behind a method of its own, for the reason that `ImportBinder.Forwarder` gives.
+/// Puts each import behind a method of its own, for the reason that `ImportBinder.Forwarder` gives. The import
+/// takes a handle's plain id, so that it needs no marshalling stub: native code refuses an id that is released.
 fn with_forwarders(imports: &str) -> Result<String> {
     let import = Regex::new(r"(?m)^( +)(\[DllImport.*)\n +internal static extern (\S+) (\w+)\((.*)\);")?;
     let forwarded = import.replace_all(imports, |found: &Captures| {
         let (_, [indent, attribute, result, name, parameters]) = found.extract();
-        let arguments: Vec<_> = parameters.split(", ").filter_map(|each| each.rsplit(' ').next()).collect();
+        let (mut arguments, mut kept) = (Vec::new(), String::new());
+        for (ty, argument) in parameters.split(", ").filter_map(|each| each.rsplit_once(' ')) {
+            if ty == "ResourceHandle" {
+                arguments.push(format!("{argument}?.Id ?? 0"));
+                kept += &format!("GC.KeepAlive({argument}); ");
+            } else {
+                arguments.push(argument.to_string());
+            }
+        }
         [
             "[MethodImpl(ImportBinder.Forwarder)]".to_string(),
-            format!("internal static {result} {name}({parameters}) => _{name}({});", arguments.join(", ")),
+            format!("internal static {result} {name}({parameters})"),
+            format!("{{ var returned = _{name}({}); {kept}return returned; }}", arguments.join(", ")),
             attribute.to_string(),
-            format!("private static extern {result} _{name}({parameters});"),
+            format!(
+                "private static extern {result} _{name}({});",
+                parameters.replace("ResourceHandle", "ulong")
+            ),
         ]
         .map(|line| format!("{indent}{line}"))
         .join("\n")

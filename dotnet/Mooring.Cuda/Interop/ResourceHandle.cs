@@ -1,28 +1,25 @@
 using System.Runtime.InteropServices;
-using Mooring.Cuda.Interop;
 
-namespace Mooring.Cuda.Lifetime;
+namespace Mooring.Cuda.Interop;
 
 /// <summary>Owns one native id. Releasing it never waits and never fails, in whatever order finalizers run.</summary>
 internal sealed unsafe class ResourceHandle : SafeHandle
 {
-    private long bytes;
-
     public ResourceHandle()
         : base(IntPtr.Zero, ownsHandle: true)
     {
     }
 
-    /// <summary>Id 0, which as a stream means the instance's own.</summary>
-    public static ResourceHandle None { get; } = new();
-
     /// <summary>The id. It stays readable after the release, when native code refuses it.</summary>
-    public ulong Id => (ulong)handle.ToInt64();
+    public ulong Id => (ulong)(nint)handle;
 
     public override bool IsInvalid => handle == IntPtr.Zero;
 
     /// <summary>Whether the finalizer, and not <c>Dispose</c>, is releasing the id.</summary>
     public bool WasAbandoned { get; private set; }
+
+    /// <summary>The native memory behind the id, as far as the collector has been told.</summary>
+    public long Bytes { get; set; }
 
     public Action<ResourceHandle>? Released { get; set; }
 
@@ -38,9 +35,6 @@ internal sealed unsafe class ResourceHandle : SafeHandle
         }
     }
 
-    /// <summary>Tells the collector how much native memory the id holds.</summary>
-    public void Weigh(long nativeBytes) => MemoryPressure.Change(bytes = nativeBytes);
-
     protected override void Dispose(bool disposing)
     {
         WasAbandoned = !disposing;
@@ -50,11 +44,6 @@ internal sealed unsafe class ResourceHandle : SafeHandle
     protected override bool ReleaseHandle()
     {
         Release(Id);
-        if (bytes != 0)
-        {
-            MemoryPressure.Change(-bytes);
-        }
-
         Released?.Invoke(this);
         return true;
     }
