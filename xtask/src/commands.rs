@@ -65,7 +65,7 @@ pub fn accept() -> Result<()> {
 
 pub fn test() -> Result<()> {
     let tools = Tools::with_framework()?;
-    lint(&tools)?;
+    crate::lint::run(&tools)?;
     step("Running the tests");
     tools.equip(&mut cargo()).args(["test", "--workspace", "--no-fail-fast"]).run()
 }
@@ -78,33 +78,4 @@ fn harness() -> Command {
     let mut command = cargo();
     command.args(["test", "--package", "mooring-harness", "--test", "dotnet", "--"]);
     command
-}
-
-/// The C# analyzers are not here: they run in every build.
-pub fn lint(tools: &Tools) -> Result<()> {
-    step("Checking Rust");
-    cargo().args(["fmt", "--all", "--check"]).run()?;
-    cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]).run()?;
-
-    step("Checking the layout of C#");
-    for folder in ["dotnet", "examples", "tests", "unity"] {
-        tools.dotnet().args(["format", "whitespace", folder, "--folder", "--verify-no-changes"]).run()?;
-    }
-
-    step("Checking Python");
-    let root = files::root();
-    let mut scripts = files::under(&root, "py");
-    scripts.retain(|path| !path.starts_with(root.join("bindings")));
-    for (linter, options) in [("ruff", &["check"][..]), ("ruff", &["format", "--check"]), ("mypy", &[])] {
-        tools::linters::python(linter)?.current_dir(&root).args(options).args(&scripts).run()?;
-    }
-
-    step("Checking the workflows");
-    match tools::linters::actionlint()? {
-        Some(actionlint) => tools.command(actionlint).args(files::under(&root.join(".github"), "yml")).run(),
-        None => {
-            eprintln!("skipped: actionlint is not installed");
-            Ok(())
-        }
-    }
 }

@@ -3,6 +3,7 @@
 pub mod bundle;
 pub mod commands;
 pub mod files;
+pub mod lint;
 pub mod managed;
 pub mod markdown;
 pub mod native;

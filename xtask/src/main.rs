@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{bail, Result};
 use xtask::native::Profile;
 use xtask::tools::Tools;
-use xtask::{bundle, commands, package};
+use xtask::{bundle, commands, lint, package};
 
 const USAGE: &str = "\
 usage: cargo xtask <command>
@@ -40,7 +40,7 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["demo", rest @ ..] => commands::demo(rest)?,
         ["test"] => commands::test()?,
         ["test", "--windows", filter @ ..] => commands::test_windows(filter)?,
-        ["lint"] => commands::lint(&Tools::for_building()?)?,
+        ["lint"] => lint::run(&Tools::for_building()?)?,
         ["bench", rest @ ..] => commands::bench(rest)?,
         ["pack"] => package::pack()?,
         ["env"] => print!("{}", Tools::for_running()?.exports()),

@@ -107,8 +107,7 @@ public sealed class BlasBadInputTests : NumericsTest
 
     private void Refused(Action call, params string[] parts)
     {
-        string message = Assert.ThrowsAny<ArgumentException>(call).Message;
-        Assert.All(parts, part => Assert.Contains(part, message));
+        Refusal.Says(call, parts);
         Assert.Equal(Ramp(24), output.ToArray());
     }
 }

@@ -57,12 +57,11 @@ public sealed class FftTests : NumericsTest
     {
         using DeviceBuffer<float> signal = Gpu.Upload(Ramp(12));
         using DeviceBuffer<ComplexF> spectrum = Gpu.Allocate<ComplexF>(12);
-        static string Refusal(Action call) => Assert.ThrowsAny<ArgumentException>(call).Message;
-        Assert.Contains("output: the shape needs 1 of 3 x 3 x 1, which is 9 elements, got 12", Refusal(() => Gpu.Fft.Forward(signal, spectrum, FftShape.Of2D(4, 3))));
-        Assert.Contains("input: the shape needs", Refusal(() => Gpu.Fft.Forward(spectrum, spectrum, FftShape.Of3D(12, 1L << 32, 1L << 32))));
-        Assert.Contains("overlaps", Refusal(() => Gpu.Fft.Forward(spectrum.Slice(0, 8), spectrum.Slice(4, 8), FftShape.Of1D(8))));
-        Assert.Contains("height", Refusal(() => FftShape.Of2D(4, -1)));
-        Assert.Contains("input", Refusal(() => Gpu.Fft.Forward((DeviceBuffer<ComplexF>)null!, spectrum, FftShape.Of1D(12))));
+        Refusal.Says(() => Gpu.Fft.Forward(signal, spectrum, FftShape.Of2D(4, 3)), "output: the shape needs 1 of 3 x 3 x 1, which is 9 elements, got 12");
+        Refusal.Says(() => Gpu.Fft.Forward(spectrum, spectrum, FftShape.Of3D(12, 1L << 32, 1L << 32)), "input: the shape needs");
+        Refusal.Says(() => Gpu.Fft.Forward(spectrum.Slice(0, 8), spectrum.Slice(4, 8), FftShape.Of1D(8)), "overlaps");
+        Refusal.Says(() => FftShape.Of2D(4, -1), "height");
+        Refusal.Says(() => Gpu.Fft.Forward((DeviceBuffer<ComplexF>)null!, spectrum, FftShape.Of1D(12)), "input");
         Assert.Equal(new ComplexF[12], spectrum.ToArray());
     }
 

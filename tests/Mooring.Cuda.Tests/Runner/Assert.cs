@@ -36,11 +36,7 @@ public static class Assert
 
     public static void Null(object? value) => True(value is null, $"expected null, got {Show(value)}");
 
-    public static void NotNull(object? value) => True(value is not null, "expected a value, got null");
-
     public static void Same(object? expected, object? actual) => True(ReferenceEquals(expected, actual), "expected the same object");
-
-    public static void NotSame(object? expected, object? actual) => False(ReferenceEquals(expected, actual), "expected another object");
 
     /// <summary>Compares values, or sequences element by element.</summary>
     public static void Equal<T>(T expected, T actual)
@@ -76,13 +72,7 @@ public static class Assert
 
     public static void Contains(string part, string? actual) => True(Has(actual, part), $"expected {Show(part)} in {Show(actual)}");
 
-    public static void DoesNotContain(string part, string? actual) => False(Has(actual, part), $"expected no {Show(part)} in {Show(actual)}");
-
     public static void Contains<T>(T item, IEnumerable<T> items) => True(items.Contains(item), $"expected {Show(item)} in {Show(items)}");
-
-    public static void Contains<T>(IEnumerable<T> items, Predicate<T> match) => True(items.Any(item => match(item)), $"nothing matches in {Show(items)}");
-
-    public static void DoesNotContain<T>(T item, IEnumerable<T> items) => False(items.Contains(item), $"expected no {Show(item)} in {Show(items)}");
 
     public static void Empty(IEnumerable items) => False(items.Cast<object>().Any(), $"expected nothing, got {Show(items)}");
 

@@ -21,13 +21,10 @@ public static class TestHost
     /// <summary>Prints a figure that a test measured.</summary>
     public static void Report(string measurement) => Console.WriteLine($"  measured: {measurement}");
 
-    /// <summary>
-    /// The full path of a file or folder of the repository, sought in <c>MOORING_TEST_ROOT</c> or above the test
-    /// assembly. Skips the test where the suite runs without it.
-    /// </summary>
+    /// <summary>A path in the repository that holds the test assembly. Skips the test where the suite runs without it.</summary>
     public static string RepositoryPath(string relative)
     {
-        for (string? folder = Environment.GetEnvironmentVariable("MOORING_TEST_ROOT") ?? Folder; folder is not null; folder = Path.GetDirectoryName(folder))
+        for (string? folder = Folder; folder is not null; folder = Path.GetDirectoryName(folder))
         {
             string path = Path.Combine(folder, relative);
             if (File.Exists(path) || Directory.Exists(path))

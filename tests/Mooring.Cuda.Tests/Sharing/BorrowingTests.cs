@@ -31,12 +31,12 @@ public sealed class BorrowingTests : InstanceTest
         using IDisposable context = Neighbour.UsePrimaryContext();
         long address = Neighbour.Upload(new int[Count]);
         int onHost;
-        string Refusal(long at, long length) => Assert.Throws<ArgumentException>(() => Gpu.BorrowBuffer<int>((IntPtr)at, length)).Message;
+        void Refused(long at, long length, string cause) => Refusal.Says(() => Gpu.BorrowBuffer<int>((IntPtr)at, length), cause);
 
-        Assert.Contains("do not fit", Refusal(address, 1L << 32));
-        Assert.Contains("not aligned", Refusal(address + 2, 1));
-        Assert.Contains("not in any device allocation", Refusal(0, 1));
-        Assert.Contains("device", Refusal((long)&onHost, 1));
+        Refused(address, 1L << 32, "do not fit");
+        Refused(address + 2, 1, "not aligned");
+        Refused(0, 1, "not in any device allocation");
+        Refused((long)&onHost, 1, "device");
         Assert.Throws<ArgumentOutOfRangeException>(() => Gpu.BorrowBuffer<int>((IntPtr)address, -1));
         Assert.Empty(Gpu.BorrowBuffer<int>(IntPtr.Zero, 0).ToArray());
         Neighbour.Call("cuMemFree_v2", address);

@@ -23,18 +23,12 @@ public static unsafe class Neighbour
         }
     }
 
-    /// <summary>Calls a driver function, or one of cuBLAS's that has a single form, and fails unless it succeeds.</summary>
+    /// <summary>Calls a driver or cuBLAS function whose parameters are all integers or pointers, and fails unless it succeeds.</summary>
     public static void Call(string function, params long[] arguments)
     {
-        int code = TryCall(function, arguments);
-        Assert.True(code == 0, $"{function} returned {code}");
-    }
-
-    /// <summary>Calls a function whose parameters are all integers or pointers, and gives its result code.</summary>
-    public static int TryCall(string function, params long[] arguments)
-    {
         Assert.Equal(0, Invoke("cuInit", [0]));
-        return Invoke(function, arguments);
+        int code = Invoke(function, arguments);
+        Assert.True(code == 0, $"{function} returned {code}");
     }
 
     /// <summary>Calls a function whose first parameter is its output, and gives that.</summary>

@@ -110,5 +110,5 @@ public sealed class TextureRefusalTests : InstanceTest
         Assert.Throws<ObjectDisposedException>(() => surface.SurfaceObject);
     }
 
-    private static void Refused(string cause, Action action) => Assert.Contains(cause, Assert.ThrowsAny<ArgumentException>(action).Message);
+    private static void Refused(string cause, Action action) => Refusal.Says(action, cause);
 }

@@ -6,7 +6,7 @@ use xtask::files;
 use xtask::managed::{Program, MODERN, SUITE};
 use xtask::native::{self, Profile};
 use xtask::package::consumers::{Consumers, Reference};
-use xtask::tools::windows::{Wine, NOT_ASCII};
+use xtask::tools::wine::{Wine, NOT_ASCII};
 
 use crate::{package, suite, trial, Built};
 

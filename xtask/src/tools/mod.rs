@@ -6,6 +6,7 @@ mod install;
 pub mod linters;
 pub mod mono;
 pub mod windows;
+pub mod wine;
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
