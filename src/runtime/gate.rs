@@ -59,6 +59,7 @@ mod platform {
     use std::time::{Duration, Instant};
 
     use super::*;
+    use crate::runtime::wait::nap;
 
     /// The longest that exit waits for running calls and workers.
     const EXIT_WAIT: Duration = Duration::from_secs(5);
@@ -106,7 +107,7 @@ mod platform {
         }
         let start = Instant::now();
         while STATE.load(Ordering::Acquire) >= ONE_CALL && start.elapsed() < EXIT_WAIT {
-            std::thread::sleep(Duration::from_micros(200));
+            nap(Duration::from_micros(200));
         }
     }
 }

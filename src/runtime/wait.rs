@@ -113,7 +113,7 @@ impl Deadline {
             match now - *start.get_or_insert(now) {
                 waited if waited < SPIN => std::hint::spin_loop(),
                 waited if waited < YIELD => std::thread::yield_now(),
-                waited => std::thread::sleep((waited / 128).min(LONGEST_SLEEP)),
+                waited => nap((waited / 128).min(LONGEST_SLEEP)),
             }
         }
     }
@@ -122,4 +122,20 @@ impl Deadline {
     pub fn holds(self, mut condition: impl FnMut() -> Result<bool>) -> Result<bool> {
         Ok(self.poll(|| Ok(condition()?.then_some(())))?.is_some())
     }
+}
+
+/// Sleeps for at most about `duration`, on a thread that may be the host's.
+///
+/// `std::thread::sleep` goes on after a signal with what Linux says is left, which includes the timer's slack.
+/// Under frequent signals it therefore never ends, and Mono's exit sends them until each call has returned.
+pub fn nap(duration: Duration) {
+    #[cfg(unix)]
+    {
+        let time =
+            libc::timespec { tv_sec: duration.as_secs() as _, tv_nsec: duration.subsec_nanos().into() };
+        // SAFETY: the time is valid, and the remainder may be null.
+        unsafe { libc::nanosleep(&time, std::ptr::null_mut()) };
+    }
+    #[cfg(not(unix))]
+    std::thread::sleep(duration);
 }

@@ -11,7 +11,7 @@ use mooring::ffi::dlpack::*;
 use mooring::ffi::interop::{mooring_buffer_lend, mooring_lease_value};
 use mooring::ffi::library::mooring_release;
 use mooring::ffi::status::MooringStatus::InvalidArgument;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 use super::*;
 
@@ -59,16 +59,6 @@ impl Produced {
     fn import(&mut self, gpu: MooringId, buffer: *mut u64) -> MooringStatus {
         unsafe { mooring_dlpack_import(gpu, std::ptr::from_mut(self).cast(), 0, buffer) }
     }
-}
-
-/// Collection is process-wide, and so are a device's holds.
-fn alone() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    TURN.lock()
-}
-
-fn command(ordinal: usize, command: &str) {
-    mooring_emulator::Device::get(ordinal).unwrap().command(command).unwrap();
 }
 
 fn collect() -> u64 {

@@ -7,6 +7,8 @@
 
 mod dlpack;
 mod misuse;
+#[cfg(target_os = "linux")]
+mod signals;
 
 use std::ffi::CStr;
 use std::ptr::{null, null_mut};
@@ -17,6 +19,7 @@ use mooring::ffi::element::{MooringElement, MooringScalar};
 use mooring::ffi::instance::mooring_instance_open;
 use mooring::ffi::status::{mooring_last_error, MooringStatus};
 use mooring::ffi::MooringId;
+use parking_lot::{Mutex, MutexGuard};
 
 const FLOAT: MooringElement = MooringElement { scalar: MooringScalar::F32 as u16, lanes: 1, size: 4 };
 const OWN_STREAM: MooringId = MooringId(0);
@@ -46,6 +49,16 @@ fn make(call: impl FnOnce(*mut u64) -> MooringStatus) -> MooringId {
     let mut id = 0;
     ok(call(&mut id));
     MooringId(id)
+}
+
+/// DLPack's collection is process-wide, and so are a device's holds.
+fn alone() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock()
+}
+
+fn command(ordinal: usize, command: &str) {
+    mooring_emulator::Device::get(ordinal).unwrap().command(command).unwrap();
 }
 
 fn open(ordinal: u32) -> MooringId {

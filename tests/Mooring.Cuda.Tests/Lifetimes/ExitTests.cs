@@ -15,7 +15,7 @@ public sealed class ExitTests
         Parallel.For(0, count, new ParallelOptions { MaxDegreeOfParallelism = Math.Max(1, Environment.ProcessorCount / 2) }, i =>
         {
             using var child = Child.Start(Compute, null, ways[i % ways.Length]);
-            (int code, string output) = child.Wait();
+            (int code, string output) = child.Wait(60_000);
             if (code != OwnCode)
             {
                 failures.Enqueue($"{ways[i % ways.Length]} gave {code}: {output}");
