@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::files;
+use crate::managed::{DEMO, LIBRARY, SUITE};
 use crate::process::{cargo, step, Run};
 use crate::tools::{linters, Tools};
 
@@ -15,6 +16,11 @@ pub fn run(tools: &Tools) -> Result<()> {
     step("Checking the layout of C#");
     for folder in ["dotnet", "examples", "tests", "unity"] {
         tools.dotnet().args(["format", "whitespace", folder, "--folder", "--verify-no-changes"]).run()?;
+    }
+    // A folder has no target framework, so the code under `#if NET` is seen only through its project.
+    for project in [LIBRARY, SUITE, DEMO] {
+        let arguments = ["format", "whitespace", project, "--verify-no-changes"];
+        tools.dotnet().args(arguments).env("MooringBuildNative", "false").run()?;
     }
 
     step("Checking Python");

@@ -110,7 +110,7 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     public Task CopyFromAsync(ReadOnlyMemory<T> source, CudaStream? stream, CancellationToken cancellation = default)
     {
         HostMemory.RequireLength(Length, source.Length, nameof(source));
-        return UploadAsync( HostMemory.Over(source, Writer(stream)), cancellation);
+        return UploadAsync(HostMemory.Over(source, Writer(stream)), cancellation);
     }
 
     /// <inheritdoc cref="CopyToAsync(T[], CudaStream?, CancellationToken)"/>
