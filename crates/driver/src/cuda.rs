@@ -18,13 +18,20 @@ pub mod code {
     pub const NOT_FOUND: Code = CUDA_ERROR_NOT_FOUND as Code;
     pub const NOT_READY: Code = CUDA_ERROR_NOT_READY as Code;
     pub const NOT_SUPPORTED: Code = CUDA_ERROR_NOT_SUPPORTED as Code;
+    pub const LAUNCH_TIMEOUT: Code = CUDA_ERROR_LAUNCH_TIMEOUT as Code;
     pub const CONTEXT_IS_DESTROYED: Code = CUDA_ERROR_CONTEXT_IS_DESTROYED as Code;
     pub const CAPTURE_INVALIDATED: Code = CUDA_ERROR_STREAM_CAPTURE_INVALIDATED as Code;
+    pub const UNKNOWN: Code = CUDA_ERROR_UNKNOWN as Code;
 
     /// Whether `code` is a fault that every later call on the device repeats until the process ends.
+    ///
+    /// These are the codes that cuda.h calls permanent, and the two for uncorrectable hardware errors.
+    /// [`UNKNOWN`] is not among them, though it can last too: only a second try tells.
     pub fn is_sticky(code: Code) -> bool {
         [
             CUDA_ERROR_ECC_UNCORRECTABLE,
+            CUDA_ERROR_NVLINK_UNCORRECTABLE,
+            CUDA_ERROR_CONTAINED,
             CUDA_ERROR_ILLEGAL_ADDRESS,
             CUDA_ERROR_LAUNCH_TIMEOUT,
             CUDA_ERROR_ASSERT,
@@ -34,6 +41,9 @@ pub mod code {
             CUDA_ERROR_INVALID_ADDRESS_SPACE,
             CUDA_ERROR_INVALID_PC,
             CUDA_ERROR_LAUNCH_FAILED,
+            CUDA_ERROR_TENSOR_MEMORY_LEAK,
+            CUDA_ERROR_MPS_CLIENT_TERMINATED,
+            CUDA_ERROR_EXTERNAL_DEVICE,
         ]
         .iter()
         .any(|&sticky| sticky as Code == code)
@@ -54,6 +64,9 @@ table! {
         cuDeviceGetName(name: *mut c_char, capacity: c_int, device: CUdevice);
         cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice);
         cuDeviceGetAttribute(value: *mut c_int, attribute: CUdevice_attribute, device: CUdevice);
+        cuDeviceGetTexture1DLinearMaxWidth(
+            texels: *mut usize, format: CUarray_format, channels: c_uint, device: CUdevice,
+        );
 
         cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
         cuDevicePrimaryCtxRelease_v2(device: CUdevice);
@@ -93,6 +106,7 @@ table! {
         cuEventSynchronize(event: CUevent);
         cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
 
+        cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode);
         cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode);
         cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
         cuGraphInstantiateWithFlags(executable: *mut CUgraphExec, graph: CUgraph, flags: u64);

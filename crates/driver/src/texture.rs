@@ -177,5 +177,10 @@ pub fn size_limits(array: &CUDA_ARRAY3D_DESCRIPTOR, mipmapped: bool) -> Vec<(usi
             &[(0, CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH)],
         ),
     };
-    [texture, if flag(CUDA_ARRAY3D_SURFACE_LDST) { surface } else { &[] }].concat()
+    let gather: &[_] = &[
+        (0, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH),
+        (1, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_HEIGHT),
+    ];
+    let with = |wanted, limits| if flag(wanted) { limits } else { &[][..] };
+    [texture, with(CUDA_ARRAY3D_SURFACE_LDST, surface), with(CUDA_ARRAY3D_TEXTURE_GATHER, gather)].concat()
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mooring_driver::sys::CUresult::{self, *};
 use mooring_driver::{code, Code};
 
+use crate::capture_mode;
 use crate::context::{self, Context};
 use crate::device::Device;
 
@@ -56,6 +57,7 @@ pub(crate) fn on_device<T>(
     if let Some(code) = device.interference.before_call(name) {
         return Err(code.into());
     }
+    capture_mode::admit(name)?;
     let result = catch_unwind(AssertUnwindSafe(body))
         .unwrap_or_else(|_| Err(Error::misuse(CUDA_ERROR_UNKNOWN, "the emulator panicked".into())));
     if let Err(Error { misuse: Some(what), .. }) = &result {

@@ -15,7 +15,7 @@ macro_rules! errors {
     };
 }
 
-/// Each code that the emulator returns, its name and its meaning.
+/// Each code that the emulator returns or that a test injects, its name and its meaning.
 const ERRORS: &[(Code, &str, &CStr)] = &errors! {
     CUDA_SUCCESS: c"no error",
     CUDA_ERROR_INVALID_VALUE: c"an argument is out of range",
@@ -24,6 +24,9 @@ const ERRORS: &[(Code, &str, &CStr)] = &errors! {
     CUDA_ERROR_INVALID_IMAGE: c"the image is damaged",
     CUDA_ERROR_INVALID_CONTEXT: c"no valid context is current",
     CUDA_ERROR_NO_BINARY_FOR_GPU: c"the emulator runs PTX only",
+    CUDA_ERROR_ECC_UNCORRECTABLE: c"the device's memory has an error that cannot be corrected",
+    CUDA_ERROR_NVLINK_UNCORRECTABLE: c"the link to another device has an error that cannot be corrected",
+    CUDA_ERROR_CONTAINED: c"the device contained an error of its own",
     CUDA_ERROR_INVALID_PTX: c"the emulator cannot run this PTX",
     CUDA_ERROR_INVALID_HANDLE: c"a handle is stale or belongs to another context",
     CUDA_ERROR_ILLEGAL_STATE: c"the object is not in a state that allows this",
@@ -31,6 +34,7 @@ const ERRORS: &[(Code, &str, &CStr)] = &errors! {
     CUDA_ERROR_NOT_READY: c"the work has not finished",
     CUDA_ERROR_ILLEGAL_ADDRESS: c"work on the device used an address outside every allocation",
     CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES: c"the launch has more arguments than its kernel takes",
+    CUDA_ERROR_LAUNCH_TIMEOUT: c"a kernel ran for too long",
     CUDA_ERROR_CONTEXT_IS_DESTROYED: c"the context has been destroyed",
     CUDA_ERROR_ASSERT: c"an assertion in a kernel failed",
     CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED: c"the host memory is registered already",
@@ -39,13 +43,17 @@ const ERRORS: &[(Code, &str, &CStr)] = &errors! {
     CUDA_ERROR_ILLEGAL_INSTRUCTION: c"a kernel did something that is not allowed",
     CUDA_ERROR_MISALIGNED_ADDRESS: c"a kernel used a misaligned address",
     CUDA_ERROR_LAUNCH_FAILED: c"a kernel failed",
+    CUDA_ERROR_TENSOR_MEMORY_LEAK: c"a kernel ended without freeing its tensor memory",
     CUDA_ERROR_NOT_SUPPORTED: c"the emulator does not support this",
+    CUDA_ERROR_MPS_CLIENT_TERMINATED: c"the MPS server ended this client",
     CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED: c"a graph cannot record this",
     CUDA_ERROR_STREAM_CAPTURE_INVALIDATED: c"an earlier error spoiled the capture",
     CUDA_ERROR_STREAM_CAPTURE_MERGE: c"this would merge two captures",
     CUDA_ERROR_STREAM_CAPTURE_UNMATCHED: c"the capture began on another stream",
     CUDA_ERROR_STREAM_CAPTURE_ISOLATION: c"a capture cannot wait for work outside it",
     CUDA_ERROR_CAPTURED_EVENT: c"the event was recorded in a capture",
+    CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD: c"the capture began on another thread",
+    CUDA_ERROR_EXTERNAL_DEVICE: c"a device outside CUDA reported an error",
     CUDA_ERROR_UNKNOWN: c"the call failed for no known reason",
 };
 

@@ -8,6 +8,7 @@ use mooring_driver::Code;
 use parking_lot::Mutex;
 
 use crate::call::{in_context, returning, Error, Result};
+use crate::capture_mode::{self, Beginning};
 use crate::context::Context;
 use crate::object::Object;
 use crate::queue::{Position, Step};
@@ -21,6 +22,7 @@ enum State {
 /// A capture in progress, shared by the streams that have joined it.
 pub(crate) struct Capture {
     origin: u64,
+    pub began: Beginning,
     state: Mutex<State>,
 }
 
@@ -68,22 +70,29 @@ fn end_capture(context: &Context, stream: CUstream) -> Result<Graph> {
     if capture.origin != stream as u64 {
         return Err(capture.spoil(CUDA_ERROR_STREAM_CAPTURE_UNMATCHED));
     }
+    if !capture.began.may_end_here() {
+        return Err(capture.spoil(CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD));
+    }
     let State::Recording(steps) = std::mem::replace(&mut *capture.state.lock(), State::Ended) else {
         return Err(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED.into());
     };
     Ok(Graph(steps.into()))
 }
 
-pub(crate) extern "C" fn cuStreamBeginCapture_v2(handle: CUstream, _mode: CUstreamCaptureMode) -> Code {
+pub(crate) extern "C" fn cuStreamBeginCapture_v2(handle: CUstream, mode: CUstreamCaptureMode) -> Code {
     in_context("cuStreamBeginCapture_v2", |context| {
         let stream = context.stream(handle)?;
         if stream.capture().is_some() {
             return Err(CUDA_ERROR_ILLEGAL_STATE.into());
         }
-        stream.join(Arc::new(Capture {
+        let capture = Arc::new(Capture {
             origin: handle as u64,
+            began: Beginning::here(mode),
             state: Mutex::new(State::Recording(Vec::new())),
-        }))
+        });
+        stream.join(capture.clone())?;
+        capture_mode::watch(&capture);
+        Ok(())
     })
 }
 

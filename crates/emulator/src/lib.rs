@@ -11,6 +11,7 @@
 
 mod blas;
 mod call;
+mod capture_mode;
 mod command;
 mod context;
 mod copy;

@@ -3,8 +3,8 @@
 use mooring_driver::Driver;
 
 use crate::{
-    context::*, copy::*, errors::*, event::*, function::*, graph::*, host::*, launch::*, memory::*,
-    module::*, primary::*, properties::*, stream::*, texture::*,
+    capture_mode::*, context::*, copy::*, errors::*, event::*, function::*, graph::*, host::*, launch::*,
+    memory::*, module::*, primary::*, properties::*, stream::*, texture::*,
 };
 
 /// The driver whose devices are emulated.
@@ -22,6 +22,7 @@ static DRIVER: Driver = Driver {
     cuDeviceGetName,
     cuDeviceTotalMem_v2,
     cuDeviceGetAttribute,
+    cuDeviceGetTexture1DLinearMaxWidth,
     cuDevicePrimaryCtxRetain,
     cuDevicePrimaryCtxRelease_v2,
     cuDevicePrimaryCtxGetState,
@@ -54,6 +55,7 @@ static DRIVER: Driver = Driver {
     cuEventQuery,
     cuEventSynchronize,
     cuEventElapsedTime,
+    cuThreadExchangeStreamCaptureMode,
     cuStreamBeginCapture_v2,
     cuStreamEndCapture,
     cuGraphInstantiateWithFlags,

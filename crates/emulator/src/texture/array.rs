@@ -66,6 +66,7 @@ impl Texels {
         // SAFETY: the caller's contract.
         let array = unsafe { descriptor.as_ref() }.ok_or(CUDA_ERROR_INVALID_VALUE)?;
         let (format, geometry) = (format(array.Format, array.NumChannels)?, geometry(array)?);
+        require(array.Flags & CUDA_ARRAY3D_TEXTURE_GATHER == 0 || geometry == Geometry::D2)?;
         let size = [array.Width, array.Height.max(1), array.Depth.max(1)];
         let limits = size_limits(array, levels.is_some());
         require(limits.into_iter().all(|(axis, limit)| size[axis] <= attribute(limit) as usize))?;

@@ -2,6 +2,7 @@
 //! keep its texels alive.
 
 use std::any::Any;
+use std::ffi::c_uint;
 use std::sync::Arc;
 
 use mooring_driver::sys::{CUdevice_attribute::*, CUresourcetype::*, CUresult::*, *};
@@ -9,8 +10,8 @@ use mooring_driver::Code;
 use mooring_sampler::{Address, Channel, Filter, Format, Geometry, Image, Level, Sampling, Surface, Texture};
 
 use super::array::{format, View};
-use crate::call::{in_context, require, returning, Error, Result};
-use crate::context::Context;
+use crate::call::{in_context, put, require, returning, Error, Result};
+use crate::context::{about_device, Context};
 use crate::memory::Range;
 use crate::object::Object;
 use crate::properties::attribute;
@@ -32,6 +33,12 @@ enum Source {
 
 fn limit(limit: CUdevice_attribute) -> usize {
     attribute(limit) as usize
+}
+
+/// The most texels in a texture over linear memory. The deprecated attribute overstates it for wide texels.
+fn longest_linear(format: Format) -> usize {
+    const MOST_BYTES: usize = 1 << 31;
+    limit(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH).min(MOST_BYTES / format.bytes())
 }
 
 impl Source {
@@ -58,7 +65,7 @@ impl Source {
                 CU_RESOURCE_TYPE_LINEAR => {
                     let (linear, format) = (res.linear, format(res.linear.format, res.linear.numChannels)?);
                     let width = linear.sizeInBytes / format.bytes();
-                    require(width <= limit(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH))?;
+                    require(width <= longest_linear(format))?;
                     memory(linear.devPtr, format, Geometry::D1, [width, 1], linear.sizeInBytes)
                 }
                 CU_RESOURCE_TYPE_PITCH2D => {
@@ -164,6 +171,18 @@ fn sampling(settings: &CUDA_TEXTURE_DESC, source: &Source) -> Result<Sampling> {
         return Err(Error::misuse(CUDA_ERROR_INVALID_VALUE, "mipmaps need normalized coordinates".into()));
     }
     Ok(sampling)
+}
+
+pub(crate) unsafe extern "C" fn cuDeviceGetTexture1DLinearMaxWidth(
+    texels: *mut usize,
+    channel: CUarray_format,
+    channels: c_uint,
+    device: CUdevice,
+) -> Code {
+    about_device("cuDeviceGetTexture1DLinearMaxWidth", device, |_| {
+        // SAFETY: the row's output.
+        unsafe { put(texels, longest_linear(format(channel, channels)?)) }
+    })
 }
 
 pub(crate) unsafe extern "C" fn cuTexObjectCreate(
