@@ -7,9 +7,9 @@ use super::marshal::{check_flags, sized};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Owner, Table};
-use crate::runtime::blas::{self, Layout, Operand, Options, Request, Routine};
-use crate::runtime::error::{require, Error, Result};
-use crate::runtime::instance::Instance;
+use crate::runtime::base::error::{require, Error, Result};
+use crate::runtime::features::blas::{self, Layout, Operand, Options, Request, Routine};
+use crate::runtime::features::instance::Instance;
 
 /// What to compute from the operands of a `MooringBlasCall`. Elements are float, double or two lanes of either.
 #[ffi_type]

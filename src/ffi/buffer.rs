@@ -11,11 +11,10 @@ use super::marshal::{array, array_mut, check_flags, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::buffer::Buffer;
-
-use crate::runtime::instance::Instance;
-use crate::runtime::transfer::{self, download, upload};
-use crate::runtime::usage::Tracked;
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::memory::transfer::{self, download, upload};
+use crate::runtime::order::usage::Tracked;
 
 impl Object for Buffer {
     const NOUN: &'static str = "a buffer";
@@ -54,7 +53,7 @@ pub unsafe extern "C" fn mooring_buffer_allocate(
         let (out, element) = (Out::new(buffer, "buffer")?, element.read()?);
         check_flags(flags, MOORING_BUFFER_UNINITIALIZED, "flags")?;
         let (instance, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
-        let scope = instance.slot.enter()?;
+        let scope = instance.lineage.enter()?;
         let timeline = stream.live(&scope, "An allocation")?;
         let buffer = waiting(wait, owner, |wait| {
             Buffer::allocate(&scope, timeline, &instance.account, element, length, wait)
@@ -103,7 +102,7 @@ pub unsafe extern "C" fn mooring_buffer_write(
     guard(|| unsafe {
         let (buffer, stream, owner) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
         let (range, host) = (buffer.range(offset, bytes)?, array(host.cast(), bytes, "host")?);
-        let scope = stream.slot.enter()?;
+        let scope = stream.lineage.enter()?;
         let timeline = stream.live(&scope, "An upload from the caller's memory")?;
         waiting(wait, owner, |wait| upload(&scope, timeline, &range, host, wait))
     })
@@ -124,7 +123,7 @@ pub unsafe extern "C" fn mooring_buffer_read(
     guard(|| unsafe {
         let (buffer, stream, owner) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
         let (range, host) = (buffer.range(offset, bytes)?, array_mut(host.cast(), bytes, "host")?);
-        let scope = stream.slot.enter()?;
+        let scope = stream.lineage.enter()?;
         waiting(wait, owner, |wait| download(&scope, &stream, range, host, wait))
     })
 }

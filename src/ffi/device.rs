@@ -7,10 +7,10 @@ use super::marshal::{give, CChar, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::Owner;
-use crate::runtime::backend::{default_device, Backend};
+use crate::runtime::base::error::Result;
+use crate::runtime::device::backend::{default_device, Backend};
 use crate::runtime::device::Device;
-use crate::runtime::error::Result;
-use crate::runtime::trim;
+use crate::runtime::memory::trim;
 
 /// GPU 0, or what the environment variable `MOORING_DEVICE` names.
 #[ffi_constant]
@@ -84,7 +84,8 @@ pub unsafe extern "C" fn mooring_device_info(device: u32, info: *mut MooringDevi
 pub unsafe extern "C" fn mooring_device_free_bytes(device: u32, bytes: *mut u64) -> MooringStatus {
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
-        unsafe { Out::new(bytes, "bytes") }?.set(find(device)?.slot(false).enter()?.memory_info()?.0 as u64)
+        unsafe { Out::new(bytes, "bytes") }?
+            .set(find(device)?.lineage(false).enter()?.memory_info()?.0 as u64)
     })
 }
 

@@ -10,9 +10,9 @@ use super::library::MOORING_ABI_VERSION;
 use super::marshal::{give, CChar, Out, SizedOut};
 use super::status::MooringStatus;
 use super::table;
-use crate::runtime::backend::{known_devices, Backend};
-use crate::runtime::context::ContextSlot;
-use crate::runtime::release;
+use crate::runtime::device::backend::{known_devices, Backend};
+use crate::runtime::device::context::Lineage;
+use crate::runtime::order::release;
 
 /// What the process holds.
 #[ffi_type]
@@ -45,8 +45,7 @@ pub unsafe extern "C" fn mooring_snapshot(snapshot: *mut MooringSnapshot) -> Moo
         // SAFETY: the ABI's rule for pointers.
         let out = unsafe { SizedOut::new(snapshot, "snapshot") }?;
         let (census, (pending_releases, pending_bytes)) = (table::census(), release::pending());
-        let contexts =
-            || known_devices().flat_map(|device| device.used_slots()).filter_map(ContextSlot::context);
+        let contexts = || known_devices().flat_map(|device| device.lineages()).filter_map(Lineage::context);
         let kept: Vec<_> = known_devices().flat_map(|device| device.kept.list()).collect();
         out.set(MooringSnapshot {
             size: 0,

@@ -10,10 +10,10 @@ use super::library::mooring_release;
 use super::marshal::{array, check_flags, Out};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Owner};
-use crate::runtime::buffer::Buffer;
-use crate::runtime::error::Result;
-use crate::runtime::instance::Instance;
-use crate::runtime::interop::dlpack;
+use crate::runtime::base::error::Result;
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::features::interop::dlpack;
 
 /// The tensor is a `DLManagedTensor`. Without this flag it is a `DLManagedTensorVersioned`.
 #[ffi_constant]
@@ -70,7 +70,7 @@ pub unsafe extern "C" fn mooring_dlpack_import(
         array(tensor.cast::<u64>(), 1, "tensor")?;
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
         let register = |buffer| table::insert_resource(owner, Arc::new(buffer));
-        out.set(dlpack::import(&instance.slot.enter()?, tensor, is_versioned(flags)?, register)?)
+        out.set(dlpack::import(&instance.lineage.enter()?, tensor, is_versioned(flags)?, register)?)
     })
 }
 

@@ -3,8 +3,8 @@
 use interoptopus::ffi_type;
 use mooring_compiler::Scalar::{self, *};
 
-use crate::runtime::element::Element;
-use crate::runtime::error::{require, Error, Result};
+use crate::runtime::base::element::Element;
+use crate::runtime::base::error::{require, Error, Result};
 
 /// The kind of number in an element.
 #[ffi_type]

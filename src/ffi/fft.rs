@@ -7,9 +7,9 @@ use super::marshal::{check_flags, sized};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
-use crate::runtime::error::require;
-use crate::runtime::fft::{self, Request, Shape, Signals};
-use crate::runtime::instance::Instance;
+use crate::runtime::base::error::require;
+use crate::runtime::features::fft::{self, Request, Shape, Signals};
+use crate::runtime::features::instance::Instance;
 
 /// The inverse transform, whose exponent is positive.
 #[ffi_constant]

@@ -7,9 +7,9 @@ use super::marshal::Out;
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::graph::{Graph, Recorder};
-use crate::runtime::instance::Instance;
-use crate::runtime::stream::Stream;
+use crate::runtime::features::graph::{Graph, Recorder};
+use crate::runtime::features::instance::Instance;
+use crate::runtime::order::stream::Stream;
 
 impl Object for Graph {
     const NOUN: &'static str = "a graph";

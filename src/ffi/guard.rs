@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 
 use super::status::MooringStatus;
-use crate::runtime::error::{Error, Kind, Result};
-use crate::runtime::gate;
+use crate::runtime::base::error::{Error, Kind, Result};
+use crate::runtime::base::gate;
 
 thread_local! {
     static LAST_ERROR: RefCell<Option<Error>> = const { RefCell::new(None) };

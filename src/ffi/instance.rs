@@ -7,8 +7,8 @@ use super::marshal::{sized, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::event::synchronize;
-use crate::runtime::instance::Instance;
+use crate::runtime::features::event::synchronize;
+use crate::runtime::features::instance::Instance;
 
 impl Object for Instance {
     const NOUN: &'static str = "an instance";
@@ -64,11 +64,11 @@ pub unsafe extern "C" fn mooring_instance_info(
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
         let out = unsafe { SizedOut::new(info, "info") }?;
-        let slot = table::get::<Instance>(instance, "instance")?.0.slot;
+        let lineage = table::get::<Instance>(instance, "instance")?.0.lineage;
         out.set(MooringInstanceInfo {
             size: 0,
-            device: super::device::number_of(slot.device),
-            losses: slot.losses(),
+            device: super::device::number_of(lineage.device),
+            losses: lineage.losses(),
         })
     })
 }
@@ -82,7 +82,7 @@ pub unsafe extern "C" fn mooring_instance_synchronize(
 ) -> MooringStatus {
     guard(|| {
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
-        let scope = instance.slot.enter()?;
+        let scope = instance.lineage.enter()?;
         // SAFETY: the ABI's rule for pointers.
         unsafe { waiting(wait, owner, |wait| synchronize(&scope, wait, || Ok(instance.marks(&scope)))) }
     })

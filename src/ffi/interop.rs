@@ -6,14 +6,12 @@ use interoptopus::ffi_function;
 
 use super::element::MooringElement;
 use super::guard::guard;
-
 use super::marshal::Out;
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object, Owner};
-use crate::runtime::buffer::Buffer;
-
-use crate::runtime::instance::Instance;
-use crate::runtime::interop::{self, Lease};
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::features::interop::{self, Lease};
 
 impl Object for Lease {
     const NOUN: &'static str = "a lease";
@@ -33,7 +31,7 @@ pub unsafe extern "C" fn mooring_buffer_lend(
         // SAFETY: the ABI's rule for pointers.
         let out = unsafe { Out::new(lease, "lease") }?;
         let (buffer, named, _) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
-        let lease = Lease::of_buffer(&named.slot.enter()?, buffer, Some(named), stream.0 == 0)?;
+        let lease = Lease::of_buffer(&named.lineage.enter()?, buffer, Some(named), stream.0 == 0)?;
         out.set(table::insert(Owner::none(), lease)?)
     })
 }
@@ -77,7 +75,8 @@ pub unsafe extern "C" fn mooring_buffer_borrow(
         // SAFETY: the ABI's rule for pointers.
         let (out, element) = (unsafe { Out::new(buffer, "buffer") }?, element.read()?);
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
-        let buffer = interop::borrow_memory(&instance.slot.enter()?, address, element, length, Box::new(()))?;
+        let buffer =
+            interop::borrow_memory(&instance.lineage.enter()?, address, element, length, Box::new(()))?;
         out.set(table::insert_resource(owner, Arc::new(buffer))?)
     })
 }
@@ -96,7 +95,7 @@ pub unsafe extern "C" fn mooring_stream_borrow(
         let out = Out::new(stream, "stream")?;
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
         let stream =
-            interop::borrow_stream(&instance.slot.enter()?, handle as usize, instance.roster.clone())?;
+            interop::borrow_stream(&instance.lineage.enter()?, handle as usize, instance.roster.clone())?;
         out.set(table::insert(owner, stream)?)
     })
 }
@@ -105,7 +104,7 @@ pub unsafe extern "C" fn mooring_stream_borrow(
 #[ffi_function]
 #[no_mangle]
 pub extern "C" fn mooring_context_push(instance: MooringId) -> MooringStatus {
-    guard(|| interop::push_context(table::get::<Instance>(instance, "instance")?.0.slot))
+    guard(|| interop::push_context(table::get::<Instance>(instance, "instance")?.0.lineage))
 }
 
 /// Undoes this thread's last `mooring_context_push`.

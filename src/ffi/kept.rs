@@ -7,9 +7,9 @@ use super::guard::guard;
 use super::marshal::{give, text, CChar, Out, SizedOut};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
-use crate::runtime::instance::Instance;
-use crate::runtime::kept::Wanted;
-use crate::runtime::resource::ResourceKind;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::features::kept::Wanted;
+use crate::runtime::features::resource::ResourceKind;
 
 /// Gives a new id for the buffer, or if `is_texture` is non-zero the texture, that is kept under this name and
 /// version. Gives 0 if there is none, or it was lost.
@@ -29,7 +29,7 @@ pub unsafe extern "C" fn mooring_kept_find(
             unsafe { (text(name, "name")?, text(version, "version")?, Out::new(resource, "resource")?) };
         let kind = if is_texture == 0 { ResourceKind::Buffer } else { ResourceKind::Texture };
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
-        let scope = instance.slot.enter()?;
+        let scope = instance.lineage.enter()?;
         let found =
             scope.device.kept.find(&scope, &Wanted { name, version, kind, element: element.read()? })?;
         out.set(found.map_or(Ok(0), |resource| table::insert_resource(owner, resource))?)
@@ -53,7 +53,7 @@ pub unsafe extern "C" fn mooring_kept_store(
             unsafe { (text(name, "name")?, text(version, "version")?, Out::new(kept, "kept")?) };
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
         let resource = table::read().owned_resource(owner, resource, "resource")?;
-        let scope = instance.slot.enter()?;
+        let scope = instance.lineage.enter()?;
         out.set(table::insert_resource(owner, scope.device.kept.keep(&scope, name, version, resource)?)?)
     })
 }

@@ -7,7 +7,7 @@ use super::marshal::{give, nth, text, CChar, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::module::{Kernel, Module};
+use crate::runtime::features::module::{Kernel, Module};
 
 impl Object for Kernel {
     const NOUN: &'static str = "a kernel";

@@ -8,10 +8,10 @@ use super::marshal::array;
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Owner, Table};
-use crate::runtime::buffer::Buffer;
-use crate::runtime::error::{Error, Result};
-use crate::runtime::module::{Argument, Arguments, Block, Kernel, Shape, VALUE_BYTES};
-use crate::runtime::resource::View;
+use crate::runtime::base::error::{Error, Result};
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::module::{Argument, Arguments, Block, Kernel, Shape, VALUE_BYTES};
+use crate::runtime::features::resource::View;
 
 #[ffi_type]
 #[repr(C)]

@@ -6,8 +6,8 @@ use super::guard::{guard, ungated};
 use super::marshal::{give, CChar, Out};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
-use crate::runtime::context::LOSSES;
-use crate::runtime::gate;
+use crate::runtime::base::gate;
+use crate::runtime::device::context::LOSSES;
 
 /// Grows when exports are added. A library serves every caller that needs no more than its version.
 #[ffi_constant]

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 pub use interoptopus::patterns::primitives::FFICChar as CChar;
 
-use crate::runtime::error::{require, Error, Result};
+use crate::runtime::base::error::{require, Error, Result};
 
 #[cold]
 fn null(name: &str) -> Error {

@@ -10,9 +10,9 @@ use super::marshal::{array, nth, sized, text, CChar, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::{MooringDiagnostic, MooringStatus};
 use super::table::{self, MooringId, Object};
-use crate::runtime::error::Result;
-use crate::runtime::instance::Instance;
-use crate::runtime::module::Module;
+use crate::runtime::base::error::Result;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::features::module::Module;
 
 impl Object for Module {
     const NOUN: &'static str = "a module";
@@ -91,7 +91,7 @@ unsafe fn compile(
     // SAFETY: the caller's promise.
     unsafe {
         let (out, request) =
-            (Out::new(module, "module")?, request(source, options, instance.slot.device.target)?);
+            (Out::new(module, "module")?, request(source, options, instance.lineage.device.target)?);
         out.set(table::insert(
             owner,
             waiting(wait, owner, |wait| Module::compile(&instance.stream, request, wait))?,

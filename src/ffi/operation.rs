@@ -11,8 +11,8 @@ use super::guard::guard;
 use super::marshal::{array, array_mut, optional};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object, Owner};
-use crate::runtime::error::{require, Error, Kind, Result};
-use crate::runtime::wait::{Continuation, Wait};
+use crate::runtime::base::error::{require, Error, Kind, Result};
+use crate::runtime::base::wait::{Continuation, Wait};
 
 /// Set by a caller that would rather not wait for earlier work. A download may then be finished later, after
 /// more work has been enqueued, and an upload goes by way of spare device memory if its stream is busy.

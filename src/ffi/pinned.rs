@@ -10,10 +10,10 @@ use super::marshal::Out;
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object, Owner};
-use crate::runtime::buffer::Buffer;
-use crate::runtime::instance::Instance;
-use crate::runtime::pinned::{HostAccess, Pinned};
-use crate::runtime::transfer::Direction;
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::features::pinned::{HostAccess, Pinned};
+use crate::runtime::memory::transfer::Direction;
 
 impl Object for Pinned {
     const NOUN: &'static str = "a pinned buffer";
@@ -39,7 +39,7 @@ pub unsafe extern "C" fn mooring_pinned_allocate(
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
         out.set(table::insert(
             owner,
-            waiting(wait, owner, |wait| Pinned::allocate(instance.slot, bytes, wait))?,
+            waiting(wait, owner, |wait| Pinned::allocate(instance.lineage, bytes, wait))?,
         )?)
     })
 }

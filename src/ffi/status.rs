@@ -5,7 +5,7 @@ use mooring_compiler::{Diagnostic, Severity};
 
 use super::guard::{last_error, ungated};
 use super::marshal::{give, nth, CChar, Out};
-use crate::runtime::error::{Error, Kind};
+use crate::runtime::base::error::{Error, Kind};
 
 /// The result of a call.
 #[ffi_type]

@@ -8,9 +8,9 @@ use super::marshal::Out;
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::event::{synchronize, Event};
-use crate::runtime::instance::Instance;
-use crate::runtime::stream::Stream;
+use crate::runtime::features::event::{synchronize, Event};
+use crate::runtime::features::instance::Instance;
+use crate::runtime::order::stream::Stream;
 
 impl Object for Stream {
     const NOUN: &'static str = "a stream";
@@ -41,7 +41,7 @@ pub unsafe extern "C" fn mooring_stream_synchronize(
 ) -> MooringStatus {
     guard(|| {
         let (_, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
-        let scope = stream.slot.enter()?;
+        let scope = stream.lineage.enter()?;
         // SAFETY: the ABI's rule for pointers.
         unsafe {
             waiting(wait, owner, |wait| synchronize(&scope, wait, || Ok(smallvec![stream.end(&scope)?])))

@@ -13,12 +13,12 @@ use parking_lot::{RwLock, RwLockReadGuard};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
 pub use super::id::MooringId;
-use crate::runtime::buffer::Buffer;
-use crate::runtime::error::{require, Error, Kind, Result};
-use crate::runtime::instance::Instance;
-use crate::runtime::resource::{Resource, ResourceKind};
-use crate::runtime::stream::Stream;
-use crate::runtime::texture::Texture;
+use crate::runtime::base::error::{require, Error, Kind, Result};
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::features::resource::{Resource, ResourceKind};
+use crate::runtime::features::texture::Texture;
+use crate::runtime::order::stream::Stream;
 
 /// A type that an id can name.
 pub trait Object: Any + Send + Sync {

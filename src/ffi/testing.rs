@@ -8,8 +8,8 @@ use std::ffi::c_void;
 use super::guard::guard;
 use super::marshal::{array_mut, text, CChar, Out};
 use super::status::MooringStatus;
-use crate::runtime::backend;
-use crate::runtime::error::{require, Error};
+use crate::runtime::base::error::{require, Error};
+use crate::runtime::device::backend;
 
 /// Gives an emulated device a command. Its answer, or what is wrong with it, is cut to fit `answer`.
 #[no_mangle]

@@ -10,11 +10,11 @@ use super::marshal::{array, array_mut, optional};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
-use crate::runtime::buffer::Buffer;
-use crate::runtime::error::Result;
-use crate::runtime::pinned::Pinned;
-use crate::runtime::texture::{Region, Texture};
-use crate::runtime::transfer::{download, Direction};
+use crate::runtime::base::error::Result;
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::pinned::Pinned;
+use crate::runtime::features::texture::{Region, Texture};
+use crate::runtime::memory::transfer::{download, Direction};
 
 /// A box of texels in one mipmap level. `z` counts depth, layers or faces.
 #[ffi_type]
@@ -83,7 +83,7 @@ pub unsafe extern "C" fn mooring_texture_read(
     guard(|| unsafe {
         let (region, host) = (read(region)?, array_mut(host.cast(), bytes, "host")?);
         let (texture, stream, owner) = table::with_stream::<Texture>(texture, "texture", stream)?;
-        let scope = stream.slot.enter()?;
+        let scope = stream.lineage.enter()?;
         let texels = texture.texels(&scope, region, Direction::Out, host.len())?;
         waiting(wait, owner, |wait| download(&scope, &stream, texels, host, wait))
     })
@@ -128,7 +128,7 @@ pub unsafe extern "C" fn mooring_texture_transfer(
         let (texture, stream, owner) = table::with_stream::<Texture>(texture, "texture", stream)?;
         let (pinned, direction) =
             (table::read().owned::<Pinned>(owner, pinned, "pinned")?, direction(into_texture));
-        let texels = texture.texels(&stream.slot.enter()?, read(region)?, direction, bytes as usize)?;
+        let texels = texture.texels(&stream.lineage.enter()?, read(region)?, direction, bytes as usize)?;
         waiting(wait, owner, |wait| pinned.transfer(&stream, direction, offset, texels, wait))
     })
 }

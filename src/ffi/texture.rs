@@ -13,11 +13,11 @@ use super::marshal::{array, check_flags, nth, optional, sized, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::buffer::Buffer;
-use crate::runtime::error::{require, Result};
-use crate::runtime::instance::Instance;
-use crate::runtime::resource::{Resource, View};
-use crate::runtime::texture::{Settings, Shape, Texture};
+use crate::runtime::base::error::{require, Result};
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::features::resource::{Resource, View};
+use crate::runtime::features::texture::{Settings, Shape, Texture};
 
 impl Object for Texture {
     const NOUN: &'static str = "a texture";
@@ -165,7 +165,7 @@ pub unsafe extern "C" fn mooring_texture_create(
         let shape = Shape { geometry: *nth(&KINDS, kind, "texture kind")?, size, levels: levels as usize };
         let (settings, (instance, stream, owner)) =
             (options.read()?, table::with_stream::<Instance>(instance, "instance", stream)?);
-        let scope = instance.slot.enter()?;
+        let scope = instance.lineage.enter()?;
         let zero_on = Some(stream.live(&scope, "An allocation")?)
             .filter(|_| !options.has(MOORING_TEXTURE_UNINITIALIZED));
         let texture = waiting(wait, owner, |wait| {
@@ -203,7 +203,7 @@ pub unsafe extern "C" fn mooring_texture_over_buffer(
         let (buffer, owner) = table::get::<Buffer>(buffer, "buffer")?;
         let instance = table::read().instance(owner)?;
         let texture = Texture::over(
-            &instance.slot.enter()?,
+            &instance.lineage.enter()?,
             buffer.range(offset, bytes)?,
             element.read()?,
             rows,
@@ -256,7 +256,7 @@ pub unsafe extern "C" fn mooring_texture_object(
         let (texture, owner) = table::get::<Texture>(texture, "texture")?;
         let view = if is_surface == 0 { View::Texture } else { View::Surface(level as usize) };
         let instance = table::read().instance(owner)?;
-        out.set(texture.resolve(&instance.slot.enter()?, view, &Type::Word)?.word)
+        out.set(texture.resolve(&instance.lineage.enter()?, view, &Type::Word)?.word)
     })
 }
 

@@ -10,7 +10,7 @@ use super::marshal::{array, array_mut, text, CChar, Out};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
-use crate::runtime::module::Module;
+use crate::runtime::features::module::Module;
 
 /// Sets a variable or part of one. Launches that are already enqueued, on any stream, keep the old value.
 #[ffi_function]

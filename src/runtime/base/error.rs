@@ -1,0 +1,116 @@
+//! The runtime's one error type.
+
+use std::any::Any;
+use std::fmt;
+
+use mooring_compiler::Diagnostic;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// What a caller would do about an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// No failure: the wait's slice ended, and the call is to be repeated.
+    Pending,
+    Argument,
+    Disposed,
+    Cuda,
+    Compile,
+    LibraryMissing,
+    OutOfMemory,
+    DeviceLost,
+    DeviceFaulted,
+    Exiting,
+    Forked,
+    Internal,
+}
+
+/// Boxed, so that a `Result<()>` fits a register.
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: Kind,
+    message: String,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Error {
+    #[cold]
+    pub fn new(kind: Kind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), diagnostics: Vec::new() }))
+    }
+
+    pub fn argument(message: impl Into<String>) -> Self {
+        Self::new(Kind::Argument, message)
+    }
+
+    /// An argument error, formatted out of line so that checks stay small.
+    #[cold]
+    #[inline(never)]
+    pub fn refusal(message: fmt::Arguments) -> Self {
+        Self::argument(message.to_string())
+    }
+
+    pub fn pending() -> Self {
+        Self::new(Kind::Pending, "")
+    }
+
+    pub fn from_panic(payload: Box<dyn Any + Send>) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref().copied());
+        Self::new(Kind::Internal, format!("A bug in Mooring: {}", text.unwrap_or("unknown panic")))
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.0.kind
+    }
+
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.0.diagnostics
+    }
+
+    /// Puts `subject` in front of the message.
+    #[cold]
+    pub fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
+impl From<mooring_driver::search::Missing> for Error {
+    fn from(missing: mooring_driver::search::Missing) -> Self {
+        Self::new(Kind::LibraryMissing, missing.to_string())
+    }
+}
+
+impl From<mooring_compiler::Error> for Error {
+    fn from(error: mooring_compiler::Error) -> Self {
+        use mooring_compiler::Error::*;
+        let message = error.to_string();
+        let (kind, diagnostics) = match error {
+            Invalid(_) | Symbol(_) | Io(_) => (Kind::Argument, Vec::new()),
+            Missing(_) => (Kind::LibraryMissing, Vec::new()),
+            Image(_) => (Kind::Cuda, Vec::new()),
+            Compile { diagnostics, .. } => (Kind::Compile, diagnostics),
+        };
+        Self(Box::new(Details { kind, message, diagnostics }))
+    }
+}
+
+/// Returns an argument error with a formatted message unless `condition` holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::runtime::base::error::Error::refusal(format_args!($($message)+)));
+        }
+    };
+}
+
+pub(crate) use require;

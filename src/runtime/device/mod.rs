@@ -1,0 +1,140 @@
+//! A device: its properties, and what lasts as long as the process does.
+
+pub mod backend;
+pub mod context;
+
+use std::ffi::{c_char, CStr};
+use std::fmt;
+use std::sync::OnceLock;
+
+use mooring_compiler::Target;
+use mooring_driver::sys::CUdevice_attribute::{self, *};
+use mooring_driver::{code, sys, Code, Driver};
+
+use crate::runtime::base::error::{Error, Kind, Result};
+use crate::runtime::device::backend::Backend;
+use crate::runtime::device::context::Lineage;
+use crate::runtime::features::kept::Store;
+
+pub struct Device {
+    pub backend: &'static Backend,
+    pub ordinal: usize,
+    pub raw: sys::CUdevice,
+    pub name: String,
+    pub total_bytes: usize,
+    pub target: Target,
+    pub multiprocessors: u32,
+    pub limits: LaunchLimits,
+    pub kept: Store,
+    /// The first sticky error. The driver repeats it until the process ends.
+    pub fault: OnceLock<Error>,
+    lineages: [OnceLock<Lineage>; 2],
+}
+
+pub struct LaunchLimits {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    /// Shared memory that a block gets without asking.
+    pub shared_bytes: u32,
+    pub most_shared_bytes: u32,
+}
+
+impl Device {
+    pub(super) fn query(backend: &'static Backend, ordinal: usize) -> Result<Self> {
+        let driver = backend.driver;
+        let (mut raw, mut total_bytes, mut name) = (0, 0, [0 as c_char; 256]);
+        // SAFETY: the outputs are valid, and the name's last byte is left as its terminator.
+        let name = unsafe {
+            check(driver, (driver.cuDeviceGet)(&mut raw, ordinal as i32), "cuDeviceGet")?;
+            check(driver, (driver.cuDeviceTotalMem_v2)(&mut total_bytes, raw), "cuDeviceTotalMem")?;
+            check(driver, (driver.cuDeviceGetName)(name.as_mut_ptr(), 255, raw), "cuDeviceGetName")?;
+            CStr::from_ptr(name.as_ptr()).to_string_lossy().into_owned()
+        };
+        let get = |which| attribute(driver, raw, which);
+        let compute = 10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+            + get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let shared_bytes = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?;
+        let limits = LaunchLimits {
+            grid: [
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
+            ],
+            block: [
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
+                get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
+            ],
+            shared_bytes,
+            most_shared_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?.max(shared_bytes),
+        };
+        Ok(Self {
+            backend,
+            ordinal,
+            raw,
+            name,
+            total_bytes,
+            target: Target { compute, driver_version: backend.version, code: backend.code },
+            multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+            limits,
+            kept: Store::default(),
+            fault: OnceLock::new(),
+            lineages: Default::default(),
+        })
+    }
+
+    pub fn attribute(&self, which: CUdevice_attribute) -> Result<u32> {
+        attribute(self.backend.driver, self.raw, which)
+    }
+
+    /// Where the primary context lives, or Mooring's private one.
+    pub fn lineage(&'static self, private: bool) -> &'static Lineage {
+        self.lineages[usize::from(private)].get_or_init(|| Lineage::new(self, private))
+    }
+
+    pub fn lineages(&self) -> impl Iterator<Item = &Lineage> {
+        self.lineages.iter().filter_map(OnceLock::get)
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "device {} ({})", self.ordinal, self.name)
+    }
+}
+
+fn attribute(driver: &Driver, device: sys::CUdevice, which: CUdevice_attribute) -> Result<u32> {
+    let mut value = 0;
+    // SAFETY: the output is valid.
+    let result = unsafe { (driver.cuDeviceGetAttribute)(&mut value, which, device) };
+    check(driver, result, "cuDeviceGetAttribute")?;
+    Ok(value as u32)
+}
+
+/// Turns the result of a call that needs no context into an error.
+pub fn check(driver: &Driver, result: Code, call: &str) -> Result<()> {
+    if result == code::SUCCESS {
+        return Ok(());
+    }
+    if code::is_sticky(result) {
+        let fault = explain(driver, result);
+        let message =
+            format!("A kernel has faulted: {fault}. CUDA cannot recover from this: restart the process.");
+        return Err(Error::new(Kind::DeviceFaulted, message));
+    }
+    let kind = if result == code::OUT_OF_MEMORY { Kind::OutOfMemory } else { Kind::Cuda };
+    Err(Error::new(kind, format!("{call} failed with {}.", explain(driver, result))))
+}
+
+/// The driver's name and text for a result code.
+pub fn explain(driver: &Driver, result: Code) -> String {
+    let text = |get: unsafe extern "C" fn(Code, *mut *const c_char) -> Code| {
+        let mut text = std::ptr::null();
+        // SAFETY: on success the driver gives a string that it keeps.
+        unsafe { (get(result, &mut text) == code::SUCCESS).then(|| CStr::from_ptr(text).to_string_lossy()) }
+    };
+    match (text(driver.cuGetErrorName), text(driver.cuGetErrorString)) {
+        (Some(name), Some(meaning)) => format!("{name} ({meaning})"),
+        _ => format!("CUDA error {result}"),
+    }
+}

@@ -1,0 +1,119 @@
+//! BLAS over views of buffers, in either layout.
+//!
+//! A request is checked against its routine's [`signature`], which gives a [`Call`]. [`lower`] rewrites that for
+//! cuBLAS's column-major routines, and it runs on the stream's own [`handle`].
+
+mod handle;
+mod lower;
+mod matrix;
+mod number;
+mod overlap;
+mod signature;
+mod solve;
+mod spare;
+mod staging;
+
+use std::sync::Arc;
+
+use crate::runtime::base::error::Result;
+use crate::runtime::base::wait::Wait;
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::library::{self, Attempt, Variants};
+use crate::runtime::order::stream::Stream;
+use crate::runtime::order::usage::{Access, Tracked};
+use handle::Slot;
+pub use matrix::Layout;
+use matrix::Matrix;
+use number::Number;
+pub use signature::Routine;
+
+/// A view of a buffer. A vector is a matrix of one column.
+#[derive(Clone)]
+pub struct Operand {
+    pub buffer: Arc<Buffer>,
+    /// In elements.
+    pub offset: u64,
+    pub layout: Layout,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Real and imaginary parts.
+    pub alpha: [f64; 2],
+    pub beta: [f64; 2],
+    /// Which triangle of a symmetric or triangular matrix is used.
+    pub upper: bool,
+    pub unit_diagonal: bool,
+    /// Whether the symmetric or triangular matrix multiplies from the right.
+    pub right: bool,
+    pub tf32: bool,
+}
+
+/// A checked request. `a` and `b` are inputs and `c` is the output. Operands that the routine lacks are empty.
+#[derive(Clone, Copy)]
+struct Call {
+    routine: Routine,
+    options: Options,
+    input: Number,
+    output: Number,
+    a: Matrix,
+    b: Matrix,
+    c: Matrix,
+    status: Matrix,
+}
+
+#[derive(Clone)]
+pub struct Request {
+    pub routine: Routine,
+    /// In the order of [`Call`].
+    pub operands: [Option<Operand>; 4],
+    pub options: Options,
+}
+
+/// Enqueues `request`, or records it.
+#[inline]
+pub fn run(stream: &Arc<Stream>, request: &Request, wait: &mut Wait) -> Result<()> {
+    // Small products are the calls whose overhead shows. Their own copy of the checks needs no table.
+    let attempt = match request.routine {
+        Routine::Gemm => |attempt: &mut Attempt, request: &Request| enqueue(attempt, Routine::Gemm, request),
+        _ => |attempt: &mut Attempt, request: &Request| enqueue(attempt, request.routine, request),
+    };
+    library::enqueue(stream, request, attempt, wait)
+}
+
+#[inline(always)]
+fn enqueue(attempt: &mut Attempt, routine: Routine, request: &Request) -> Result<()> {
+    static VARIANTS: [[Variants; Number::COUNT]; Routine::COUNT] =
+        [const { [const { Variants::new() }; Number::COUNT] }; Routine::COUNT];
+    let mut call = match signature::check(attempt.scope, routine, request) {
+        Ok(call) if call.c.is_empty() && call.status.is_empty() => return Ok(()),
+        Ok(call) => call.column_major(),
+        Err(error) => return Err(error.about(format_args!("{:?}", request.routine))),
+    };
+    let variant = VARIANTS[call.routine as usize][call.input as usize].get(attempt.scope, call.traits());
+    if variant.is_new() {
+        attempt.slow()?;
+    }
+    let timeline = attempt.stream.timeline(attempt.scope)?;
+    let slot = timeline.attachments.get::<Slot>();
+    let handle = slot.handle(attempt, timeline)?;
+    let buffers = request.operands.iter().flatten().map(|operand| &operand.buffer);
+    if attempt.stream.recorder.is_some() || routine == Routine::Solve || call.inexpressible_input().is_some()
+    {
+        return staging::submit(attempt, call, buffers.cloned().collect(), handle.clone(), variant);
+    }
+    let uses = buffers.map(|buffer| (&**buffer as &dyn Tracked, Access::Shared));
+    timeline.run(uses, |_| handle.lock().run(&call)).map(|_| variant.note_use())
+}
+
+impl Call {
+    /// What cuBLAS is likely to choose a kernel by.
+    #[inline(always)]
+    fn traits(&self) -> u64 {
+        let Self { a, b, c, options, .. } = self;
+        let class = |size: i64| u64::from(size.leading_zeros() / 2);
+        let sizes = class(a.rows) << 18 | class(a.columns) << 12 | class(c.columns) << 6 | class(c.count);
+        let flags = [a.row_major, a.conjugated, b.row_major, b.conjugated, options.right, options.tf32];
+        flags.into_iter().fold(sizes << 3 | self.output as u64, |traits, flag| traits << 1 | u64::from(flag))
+    }
+}

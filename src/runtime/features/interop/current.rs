@@ -1,0 +1,33 @@
+//! Leaving Mooring's context current between calls, for foreign code that the caller runs.
+
+use std::cell::RefCell;
+use std::ptr::null_mut;
+
+use mooring_driver::Driver;
+
+use crate::runtime::base::error::{Error, Result};
+use crate::runtime::device;
+use crate::runtime::device::context::{cuda, Lineage};
+
+thread_local! {
+    /// Whose stack each of this thread's pushes went on. The emulator has its own.
+    static PUSHED: RefCell<Vec<&'static Driver>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Pushes even a context that is current already, so that the pop undoes a switch by the foreign code.
+pub fn push_context(lineage: &'static Lineage) -> Result<()> {
+    let context = lineage.enter()?.context;
+    // SAFETY: the context was just seen alive.
+    unsafe { cuda!(context, cuCtxPushCurrent_v2(context.raw.0)) }?;
+    PUSHED.with_borrow_mut(|pushed| pushed.push(context.driver));
+    Ok(())
+}
+
+pub fn pop_context() -> Result<()> {
+    let driver = PUSHED
+        .with_borrow_mut(Vec::pop)
+        .ok_or_else(|| Error::argument("This thread has no push of a context left to undo."))?;
+    let mut popped = null_mut();
+    // SAFETY: the output is valid.
+    device::check(driver, unsafe { (driver.cuCtxPopCurrent_v2)(&mut popped) }, "cuCtxPopCurrent")
+}

@@ -1,0 +1,15 @@
+//! What callers see. A feature may build on another, but never in a circle.
+
+pub mod blas;
+pub mod buffer;
+pub mod event;
+pub mod fft;
+pub mod graph;
+pub mod instance;
+pub mod interop;
+pub mod kept;
+pub mod library;
+pub mod module;
+pub mod pinned;
+pub mod resource;
+pub mod texture;

@@ -1,0 +1,150 @@
+//! Modules: loaded code with values and bindings of its own, and the launches that use them.
+//!
+//! A write to a variable is a copy that is ordered with every use of the module on any stream. That is
+//! what makes a launch see the values it was enqueued with.
+
+mod arguments;
+mod cache;
+mod code;
+
+mod launch;
+mod quick;
+
+mod shape;
+mod variables;
+
+use std::ptr;
+use std::sync::Arc;
+
+use mooring_compiler::{Image, Request};
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+pub use arguments::{Argument, Arguments};
+pub use cache::CodeCache;
+
+pub use launch::Kernel;
+pub use quick::{Block, VALUE_BYTES};
+
+pub use shape::Shape;
+
+use crate::runtime::base::background;
+use crate::runtime::base::error::Result;
+use crate::runtime::base::gate;
+use crate::runtime::base::wait::Wait;
+use crate::runtime::device::context::{Lineage, Scope};
+use crate::runtime::order::stream::Stream;
+use crate::runtime::order::stream_pool::TakenStream;
+use crate::runtime::order::usage::{Tracked, Usage};
+use code::Code;
+use variables::Settings;
+
+pub struct Module {
+    pub lineage: &'static Lineage,
+    pub image: Arc<Image>,
+    /// Launches share it while they enqueue, so that none sees half of a change.
+    state: RwLock<State>,
+}
+
+pub struct State {
+    code: Arc<Code>,
+    settings: Settings,
+}
+
+impl State {
+    /// Visits what any launch of the module uses: its code and variables, and what is bound to them.
+    #[inline(always)]
+    pub fn each_use(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        visit(self.code.usage())?;
+        self.settings.each_bound(visit)
+    }
+}
+
+impl Module {
+    pub fn compile(stream: &Stream, request: Request, wait: &mut Wait) -> Result<Self> {
+        let remembered =
+            if wait.continuation.is_none() { mooring_compiler::remembered(&request) } else { None };
+        let code = match remembered {
+            Some(image) => acquire(stream, image, wait)?,
+            None => {
+                let lineage = stream.lineage;
+                background::run(wait, move || {
+                    let compiled = mooring_compiler::compile(&request);
+                    // NVRTC sets parts of itself up as a source first needs them.
+                    if mooring_compiler::statistics().compiles <= 16 {
+                        gate::arm();
+                    }
+                    let (image, scope) = (compiled?, lineage.enter()?);
+                    let lease = TakenStream::take(&scope)?;
+                    scope.modules.take(lease.0, &image)?.map_or_else(|| Code::load(&scope, image), Ok)
+                })?
+            }
+        };
+        Ok(Self::new(code))
+    }
+
+    /// Loads PTX, a cubin or a fatbin.
+    pub fn load(stream: &Stream, bytes: &[u8], wait: &mut Wait) -> Result<Self> {
+        let image = mooring_compiler::inspect(bytes, stream.lineage.device.target)?;
+        acquire(stream, image, wait).map(Self::new)
+    }
+
+    fn new(code: Arc<Code>) -> Self {
+        let (lineage, image) = (code.usage().context.lineage, code.image.clone());
+        Self { lineage, image, state: RwLock::new(State { code, settings: Settings::default() }) }
+    }
+
+    /// A second load, which starts with this one's settings.
+    pub fn duplicate(&self, stream: &Stream, wait: &mut Wait) -> Result<Self> {
+        let mut copy = Self::new(acquire(stream, self.image.clone(), wait)?);
+        let state = copy.state.get_mut();
+        let settings = self.state.read().settings.clone();
+        state.settings = settings.apply(&self.lineage.enter()?, &state.code)?;
+        Ok(copy)
+    }
+
+    /// The state in `scope`'s context. After a loss, the code is loaded again and given its settings.
+    #[inline(always)]
+    pub fn state(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockReadGuard<'_, State>> {
+        let state = self.state.read();
+        if ptr::eq(state.code.usage().context, scope.context) {
+            return Ok(state);
+        }
+        drop(state);
+        self.state_mut(scope, wait).map(RwLockWriteGuard::downgrade)
+    }
+
+    fn state_mut(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockWriteGuard<'_, State>> {
+        let is_current = |state: &State| ptr::eq(state.code.usage().context, scope.context);
+        if let Some(state) = Some(self.state.write()).filter(|state| is_current(state)) {
+            return Ok(state);
+        }
+        let (context, image) = (scope.context, self.image.clone());
+        let code = background::run(wait, move || Code::load(&context.enter()?, image))?;
+        code.usage().check(scope)?;
+        let mut state = self.state.write();
+        if !is_current(&state) {
+            *state = State { settings: state.settings.apply(scope, &code)?, code };
+        }
+        Ok(state)
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        let code = &self.state.get_mut().code;
+        code.usage().context.modules.put(code.clone());
+    }
+}
+
+/// Code with fresh variables: from the context's cache, or else loaded by a worker, because a load waits
+/// for every running kernel.
+fn acquire(stream: &Stream, image: Arc<Image>, wait: &mut Wait) -> Result<Arc<Code>> {
+    let lineage = stream.lineage;
+    if wait.continuation.is_none() {
+        let scope = lineage.enter()?;
+        if let Some(code) = scope.modules.take(stream.timeline(&scope)?, &image)? {
+            return Ok(code);
+        }
+    }
+    background::run(wait, move || Code::load(&lineage.enter()?, image))
+}

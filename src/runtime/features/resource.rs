@@ -1,0 +1,80 @@
+//! What buffers and textures have in common: they can be passed to a launch, bound and kept.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use mooring_compiler::Type;
+
+use crate::runtime::base::element::{mismatch, Element};
+use crate::runtime::base::error::Result;
+use crate::runtime::device::context::Scope;
+use crate::runtime::order::usage::Tracked;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResourceKind {
+    Buffer,
+    Texture,
+}
+
+impl fmt::Display for ResourceKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Buffer { "buffer" } else { "texture" })
+    }
+}
+
+/// How device code is to see a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    /// A pointer to this byte of a buffer.
+    Pointer(usize),
+    Texture,
+    /// Of this mipmap level.
+    Surface(usize),
+    /// Not at all: the work reaches it through an address or object that is stored elsewhere.
+    Hidden,
+}
+
+/// A resource as device code gets it.
+#[derive(Clone)]
+pub struct Resolved {
+    /// The address, texture object or surface object.
+    pub word: u64,
+    /// Keeps `word` valid.
+    pub storage: Arc<dyn Tracked>,
+}
+
+pub trait Resource: Any + Send + Sync {
+    fn kind(&self) -> ResourceKind;
+
+    fn element(&self) -> Element;
+
+    /// The device memory that it owns.
+    fn device_bytes(&self) -> usize;
+
+    /// Whether the context that it was last in is known to be lost.
+    fn is_lost(&self) -> bool;
+
+    /// Checks that the resource, seen as `view`, suits a parameter or variable of type `ty`, and gives its
+    /// value in `scope`'s context. A resource that can restore itself after a loss does so here.
+    fn resolve(self: Arc<Self>, scope: &Scope, view: View, ty: &Type) -> Result<Resolved>;
+}
+
+/// Resolves `resource` for a parameter or variable of type `ty` and `size` bytes.
+pub fn resolve(
+    scope: &Scope,
+    resource: Arc<dyn Resource>,
+    view: View,
+    ty: &Type,
+    size: usize,
+) -> Result<Resolved> {
+    if size != 8 {
+        let expected = if matches!(ty, Type::Unknown | Type::Word) {
+            format!("a value of {size} bytes")
+        } else {
+            ty.to_string()
+        };
+        return Err(mismatch(expected, format_args!("a {}", resource.kind())));
+    }
+    resource.resolve(scope, view, ty)
+}

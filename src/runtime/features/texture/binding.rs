@@ -1,0 +1,77 @@
+//! Which parameters and variables accept a texture, and as what object.
+
+use std::sync::Arc;
+
+use mooring_compiler::{Scalar, Type};
+
+use super::Texture;
+use crate::runtime::base::element::Element;
+use crate::runtime::base::error::{require, Error, Result};
+use crate::runtime::device::context::Scope;
+use crate::runtime::features::resource::{Resolved, Resource, ResourceKind, View};
+use crate::runtime::order::usage::Tracked;
+
+impl Texture {
+    /// Checks the texture against a parameter or variable, and gives the view that its type implies.
+    fn check(&self, view: View, ty: &Type) -> Result<View> {
+        let (actual, element) = (self.shape.geometry, self.format.element());
+        match (ty, view) {
+            (_, View::Hidden) | (Type::Scalar(Scalar::U64) | Type::Word | Type::Unknown, _) => Ok(view),
+            (&Type::TextureReference { scalar, lanes, geometry, normalized }, View::Texture) => {
+                require!(geometry == actual, "expected a {geometry} texture, got a {actual} one.");
+                let declared = Element::vector(scalar, lanes);
+                let is_widened = scalar == Scalar::F32 && element == Element::vector(Scalar::F16, lanes);
+                require!(declared == element || is_widened, "expected texels of {declared}, got {element}.");
+                let mode = |normalized| if normalized { "NormalizedFloat" } else { "ElementType" };
+                let own = self.normalized_values;
+                require!(
+                    normalized == own,
+                    "expected a texture with ReadMode {}, got {}.",
+                    mode(normalized),
+                    mode(own)
+                );
+                Ok(view)
+            }
+            (&Type::SurfaceReference(geometry), _) => {
+                require!(geometry == actual, "expected a {geometry} surface, got a {actual} one.");
+                Ok(if view == View::Texture { View::Surface(0) } else { view })
+            }
+            (_, View::Surface(_)) => Err(Error::argument(format!("expected {ty}, got a surface."))),
+            _ => Err(Error::argument(format!("expected {ty}, got a texture."))),
+        }
+    }
+}
+
+impl Resource for Texture {
+    fn kind(&self) -> ResourceKind {
+        ResourceKind::Texture
+    }
+
+    fn element(&self) -> Element {
+        self.format.element()
+    }
+
+    fn device_bytes(&self) -> usize {
+        self.array.as_ref().map_or(0, |array| array.bytes)
+    }
+
+    fn is_lost(&self) -> bool {
+        self.storage.read().usage().context.is_lost()
+    }
+
+    fn resolve(self: Arc<Self>, scope: &Scope, view: View, ty: &Type) -> Result<Resolved> {
+        let view = self.check(view, ty)?;
+        let storage = self.storage(scope)?;
+        let word = match view {
+            View::Pointer(_) => return Err(Error::argument("expected a buffer, got a texture.")),
+            View::Texture | View::Hidden => storage.handles.object.unwrap_or_default(),
+            View::Surface(level) => {
+                self.shape.check_level(level)?;
+                let refusal =
+                    || Error::argument("expected a surface, got a texture made without AllowSurface.");
+                *storage.handles.surfaces.get(level).ok_or_else(refusal)?
+            }
+        };
+        Ok(Resolved { word, storage })
+    }
+}

@@ -1,0 +1,102 @@
+//! Copies to and from a texture. No region means every level, one after another.
+
+use std::sync::Arc;
+
+use super::storage::Storage;
+use super::texels::Texels;
+use super::{Region, Texture};
+use crate::runtime::base::error::{require, Result};
+use crate::runtime::base::wait::Wait;
+use crate::runtime::device::context::Scope;
+use crate::runtime::memory::transfer::{upload, Direction, Endpoint, Linear, Place};
+use crate::runtime::order::stream::Stream;
+use crate::runtime::order::usage::Access;
+
+impl Texture {
+    pub(super) fn texels_in(&self, storage: Arc<Storage>, region: Option<Region>) -> Texels {
+        let every_level = || (0..self.shape.levels).map(|level| self.shape.level(level)).collect();
+        let regions: Vec<_> = region.map_or_else(every_level, |region| vec![region]);
+        Texels::new(storage, &regions, self.format.element().size)
+    }
+
+    /// The texture's end of a copy whose other end has `bytes`. For a copy from the host, use [`Self::upload`].
+    pub fn texels(
+        &self,
+        scope: &Scope,
+        region: Option<Region>,
+        direction: Direction,
+        bytes: usize,
+    ) -> Result<Texels> {
+        require!(
+            direction == Direction::Out || self.host_copy().is_none(),
+            "A Restorable texture is not filled from a buffer: its host copy would miss the data."
+        );
+        self.checked_texels(scope, region, bytes)
+    }
+
+    fn checked_texels(&self, scope: &Scope, region: Option<Region>, bytes: usize) -> Result<Texels> {
+        require!(
+            self.array.is_some(),
+            "A texture over a buffer has no texels of its own: copy to or from the buffer."
+        );
+        region.iter().try_for_each(|region| self.shape.check_region(region))?;
+        let (texels, size) = (self.texels_in(self.storage(scope)?, region), self.format.element().size);
+        require!(
+            texels.bytes() == bytes,
+            "The {} has {} texels ({} bytes), but got {} ({bytes} bytes).",
+            if region.is_some() { "region" } else { "texture" },
+            texels.bytes() / size,
+            texels.bytes(),
+            bytes / size
+        );
+        Ok(texels)
+    }
+
+    pub fn upload(
+        &self,
+        stream: &Stream,
+        region: Option<Region>,
+        from: &[u8],
+        wait: &mut Wait,
+    ) -> Result<()> {
+        let scope = stream.lineage.enter()?;
+        let timeline = stream.live(&scope, "An upload from the caller's memory")?;
+        let texels = self.checked_texels(&scope, region, from.len())?;
+        // First, so that a context lost between two slices is restored with all of the new data.
+        if let Some(host_copy) = self.host_copy().filter(|_| wait.continuation.is_none()) {
+            self.remember(&mut host_copy.lock(), region, from);
+        }
+        upload(&scope, timeline, &texels, from, wait)
+    }
+
+    fn remember(&self, host_copy: &mut [u8], region: Option<Region>, from: &[u8]) {
+        let Some(Region { level, origin: [x, y, z], size: [width, rows, _] }) = region else {
+            return host_copy.copy_from_slice(from);
+        };
+        let (bytes, [level_width, level_height, _]) =
+            (self.format.element().size, self.shape.level(level).size);
+        let start = self.shape.texels_before(level);
+        for (index, row) in from.chunks((width * bytes).max(1)).enumerate() {
+            let texel = start + ((z + index / rows) * level_height + y + index % rows) * level_width + x;
+            host_copy[texel * bytes..][..row.len()].copy_from_slice(row);
+        }
+    }
+
+    /// Copies into or out of the texture, with packed texels in `buffer`.
+    pub fn copy(
+        &self,
+        stream: &Stream,
+        region: Option<Region>,
+        direction: Direction,
+        buffer: Linear,
+    ) -> Result<()> {
+        let scope = stream.lineage.enter()?;
+        let (texels, Linear { address, bytes, storage }) =
+            (self.texels(&scope, region, direction, buffer.bytes)?, buffer);
+        storage.usage().check(&scope)?;
+        stream.submit(&scope, Access::Exclusive, &[texels.storage().clone(), storage], move |timeline| {
+            // SAFETY: the buffer's range has the texels' size, and its use is noted.
+            unsafe { texels.copy(timeline, direction, 0..bytes, Place::Device(address)) }
+        })
+    }
+}

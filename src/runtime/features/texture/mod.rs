@@ -1,0 +1,150 @@
+//! Textures and surfaces: over an array of their own, or over a buffer.
+
+mod binding;
+mod copies;
+mod over_buffer;
+mod settings;
+mod shape;
+mod storage;
+mod texels;
+
+use std::ptr;
+use std::sync::Arc;
+
+use memmap2::MmapMut;
+
+use mooring_driver::sys::{CUDA_ARRAY3D_DESCRIPTOR, CUDA_TEXTURE_DESC};
+
+use parking_lot::{Mutex, RwLock};
+
+use settings::Format;
+pub use settings::Settings;
+pub use shape::{Region, Shape};
+use storage::Storage;
+
+use crate::runtime::base::element::Element;
+use crate::runtime::base::error::Result;
+use crate::runtime::base::wait::Wait;
+use crate::runtime::device::context::Scope;
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::memory::account::{Account, Charge};
+use crate::runtime::memory::pages::map_zeroed;
+use crate::runtime::memory::transfer::upload;
+use crate::runtime::memory::trim::allocate_or_reclaim;
+use crate::runtime::order::stream_pool::TakenStream;
+use crate::runtime::order::timeline::Timeline;
+use crate::runtime::order::usage::Tracked;
+
+/// A new texture is cleared from this many zeros, again and again.
+const MOST_ZEROS: usize = 8 << 20;
+
+pub struct Texture {
+    pub shape: Shape,
+    format: Format,
+    normalized_values: bool,
+    /// Replaced only when a restorable texture comes back after a lost context.
+    storage: RwLock<Arc<Storage>>,
+    /// `None` over a buffer.
+    array: Option<Array>,
+}
+
+/// How to make a texture's own storage.
+struct Array {
+    descriptor: CUDA_ARRAY3D_DESCRIPTOR,
+    sampling: CUDA_TEXTURE_DESC,
+    bytes: usize,
+    /// A restorable texture's texels: every level, packed.
+    host_copy: Option<Mutex<MmapMut>>,
+    _charge: Charge,
+}
+
+impl Array {
+    fn allocate(&self, scope: &Scope, shape: &Shape, wait: &mut Wait) -> Result<Arc<Storage>> {
+        let allocate = || Storage::array(scope, &self.descriptor, shape.levels, &self.sampling, self.bytes);
+        allocate_or_reclaim(scope, self.bytes, wait, allocate).map(Arc::new)
+    }
+}
+
+impl Texture {
+    /// A texture with an array of its own. With a timeline it is zeroed there, and else uninitialised.
+    pub fn create(
+        scope: &Scope,
+        zero_on: Option<&'static Timeline>,
+        account: &Account,
+        element: Element,
+        shape: Shape,
+        settings: &Settings,
+        wait: &mut Wait,
+    ) -> Result<Self> {
+        let format = Format::of(element)?;
+        let descriptor = shape.descriptor(scope.device, format, settings.is_surface)?;
+        let sampling = settings.descriptor(format, &shape)?;
+        let bytes = element.bytes_of(shape.texels_before(shape.levels) as u64)?;
+        let mut array =
+            Array { descriptor, sampling, bytes, host_copy: None, _charge: account.charge(bytes)? };
+        let zeros = zero_on
+            .map(|timeline| Buffer::scratch(scope, timeline, bytes.min(MOST_ZEROS), wait))
+            .transpose()?;
+        let storage = array.allocate(scope, &shape, wait)?;
+        array.host_copy = settings.is_restorable.then(|| map_zeroed(bytes).map(Mutex::new)).transpose()?;
+        let texture = Self::new(shape, format, settings, storage.clone(), Some(array));
+        if let Some((timeline, zeros)) = zero_on.zip(zeros) {
+            zeros.zero(timeline)?;
+            texture.texels_in(storage, None).clear(timeline, &zeros)?;
+        }
+        Ok(texture)
+    }
+
+    fn new(
+        shape: Shape,
+        format: Format,
+        settings: &Settings,
+        storage: Arc<Storage>,
+        array: Option<Array>,
+    ) -> Self {
+        Self {
+            shape,
+            format,
+            normalized_values: settings.normalized_values,
+            storage: RwLock::new(storage),
+            array,
+        }
+    }
+
+    fn host_copy(&self) -> Option<&Mutex<MmapMut>> {
+        self.array.as_ref()?.host_copy.as_ref()
+    }
+
+    /// The storage in `scope`'s context, restored if it was lost and can be.
+    #[inline]
+    fn storage(&self, scope: &Scope) -> Result<Arc<Storage>> {
+        let mut storage = self.storage.read().clone();
+        let context = storage.usage().context;
+        if !ptr::eq(context, scope.context) && ptr::eq(context.lineage, scope.lineage) {
+            storage = self.restore(scope)?;
+        }
+        storage.usage().check(scope)?;
+        Ok(storage)
+    }
+
+    #[cold]
+    fn restore(&self, scope: &Scope) -> Result<Arc<Storage>> {
+        let Some((array, host_copy)) = self.array.as_ref().zip(self.host_copy()) else {
+            return Ok(self.storage.read().clone());
+        };
+        let texels = host_copy.lock();
+        if self.storage.read().usage().context.is_lost() {
+            let wait = &mut Wait::unbounded();
+            let storage = array.allocate(scope, &self.shape, wait)?;
+            upload(
+                scope,
+                TakenStream::take(scope)?.0,
+                &self.texels_in(storage.clone(), None),
+                &texels,
+                wait,
+            )?;
+            *self.storage.write() = storage;
+        }
+        Ok(self.storage.read().clone())
+    }
+}

@@ -1,0 +1,149 @@
+//! A texture's driver objects in one life of a context.
+
+use std::ptr::{null, null_mut};
+use std::sync::Arc;
+
+use mooring_driver::sys::{
+    CUarray, CUmipmappedArray, CUDA_ARRAY3D_DESCRIPTOR, CUDA_ARRAY3D_SURFACE_LDST, CUDA_TEXTURE_DESC,
+};
+use mooring_driver::texture::Resource;
+
+use crate::runtime::base::error::Result;
+use crate::runtime::base::Raw;
+use crate::runtime::device::context::{cuda, Scope};
+use crate::runtime::order::release::Release;
+use crate::runtime::order::usage::{Tracked, Usage};
+
+pub struct Storage {
+    uses: Uses,
+    pub handles: Handles,
+    device_bytes: usize,
+}
+
+enum Uses {
+    Own(Usage),
+    /// A texture over a buffer is ordered with the buffer's copies, and keeps it alive.
+    Buffer(Arc<dyn Tracked>),
+}
+
+/// Whatever has been created so far, so that a failure part of the way releases it too.
+#[derive(Default)]
+pub struct Handles {
+    pub object: Option<u64>,
+    /// One for each level, or none.
+    pub surfaces: Vec<u64>,
+    /// Each level's array. Those of a mipmap belong to it.
+    pub levels: Vec<Raw<CUarray>>,
+    mipmap: Option<Raw<CUmipmappedArray>>,
+}
+
+impl Storage {
+    /// Uninitialised texels.
+    pub fn array(
+        scope: &Scope,
+        array: &CUDA_ARRAY3D_DESCRIPTOR,
+        levels: usize,
+        sampling: &CUDA_TEXTURE_DESC,
+        device_bytes: usize,
+    ) -> Result<Self> {
+        let mut storage =
+            Self { uses: Uses::Own(Usage::new(scope.context)), handles: Handles::default(), device_bytes: 0 };
+        let (handles, mut level) = (&mut storage.handles, null_mut());
+        // SAFETY: the descriptors and outputs are valid, and each handle is used only once it is created.
+        unsafe {
+            let resource = if levels == 1 {
+                cuda!(scope, cuArray3DCreate_v2(&mut level, array))?;
+                handles.levels.push(Raw(level));
+                Resource::Array(level)
+            } else {
+                let mut mipmap = null_mut();
+                cuda!(scope, cuMipmappedArrayCreate(&mut mipmap, array, levels as u32))?;
+                handles.mipmap = Some(Raw(mipmap));
+                for index in 0..levels as u32 {
+                    cuda!(scope, cuMipmappedArrayGetLevel(&mut level, mipmap, index))?;
+                    handles.levels.push(Raw(level));
+                }
+                Resource::Mipmap(mipmap)
+            };
+            storage.device_bytes = device_bytes;
+            for level in handles.levels.iter().filter(|_| array.Flags & CUDA_ARRAY3D_SURFACE_LDST != 0) {
+                let mut surface = 0;
+                cuda!(scope, cuSurfObjectCreate(&mut surface, &Resource::Array(level.0).descriptor()))?;
+                handles.surfaces.push(surface);
+            }
+            storage.sampled(scope, resource, sampling)
+        }
+    }
+
+    /// # Safety
+    /// `resource` must lie within `buffer`, which must be in `scope`'s context.
+    pub unsafe fn over(
+        scope: &Scope,
+        buffer: Arc<dyn Tracked>,
+        resource: Resource,
+        sampling: &CUDA_TEXTURE_DESC,
+    ) -> Result<Self> {
+        let storage = Self { uses: Uses::Buffer(buffer), handles: Handles::default(), device_bytes: 0 };
+        // SAFETY: the caller's contract.
+        unsafe { storage.sampled(scope, resource, sampling) }
+    }
+
+    /// # Safety
+    /// `resource` must be the memory that this storage keeps alive.
+    unsafe fn sampled(
+        mut self,
+        scope: &Scope,
+        resource: Resource,
+        sampling: &CUDA_TEXTURE_DESC,
+    ) -> Result<Self> {
+        let mut object = 0;
+        // SAFETY: the caller's contract, and the descriptors and the output are valid.
+        unsafe { cuda!(scope, cuTexObjectCreate(&mut object, &resource.descriptor(), sampling, null())) }?;
+        self.handles.object = Some(object);
+        Ok(self)
+    }
+}
+
+impl Tracked for Storage {
+    #[inline]
+    fn usage(&self) -> &Usage {
+        match &self.uses {
+            Uses::Own(usage) => usage,
+            Uses::Buffer(buffer) => buffer.usage(),
+        }
+    }
+}
+
+impl Handles {
+    /// Each handle is forgotten once it is destroyed, so a repeat after a failure destroys only the rest.
+    fn destroy(&mut self, scope: &Scope) -> Result<()> {
+        // SAFETY: the handles are ours, and the work that used them has ended.
+        unsafe {
+            if let Some(object) = self.object {
+                cuda!(scope, cuTexObjectDestroy(object))?;
+                self.object = None;
+            }
+            while let Some(&surface) = self.surfaces.last() {
+                cuda!(scope, cuSurfObjectDestroy(surface))?;
+                self.surfaces.pop();
+            }
+            match (self.mipmap, self.levels.first()) {
+                (Some(mipmap), _) => cuda!(scope, cuMipmappedArrayDestroy(mipmap.0)),
+                (None, Some(array)) => cuda!(scope, cuArrayDestroy(array.0)),
+                (None, None) => Ok(()),
+            }
+        }
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        let mut handles = std::mem::take(&mut self.handles);
+        let release = Release::after(self.usage().context, self.usage().marks());
+        match self.uses {
+            Uses::Own(_) if handles.levels.is_empty() && handles.mipmap.is_none() => {}
+            Uses::Own(_) => release.stalling(self.device_bytes).run(move |scope| handles.destroy(scope)),
+            Uses::Buffer(_) => release.run(move |scope| handles.destroy(scope)),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Copies: within the device, and between it and the caller's memory.
+//!
+//! The device never touches the caller's memory. Data goes through pinned staging slots, and the caller's
+//! side is copied only while its call is running. So a caller that gives up may free its memory at once.
+
+mod crew;
+mod download;
+mod host_copy;
+mod linear;
+mod staging;
+mod upload;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use download::download;
+pub use linear::{clear, copy, copy_bytes, fill_bytes, Linear};
+pub use staging::Staging;
+pub use upload::upload;
+
+use crate::runtime::base::error::{require, Kind, Result};
+use crate::runtime::base::wait::Wait;
+use crate::runtime::device::context::Scope;
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::order::timeline::Timeline;
+use crate::runtime::order::usage::Tracked;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    /// Into the endpoint.
+    In,
+    /// Out of the endpoint.
+    Out,
+}
+
+/// Packed bytes at the other end of a copy.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// Host memory. It is pinned, unless the copy is small enough for the driver to read it during the call.
+    Host(*mut u8),
+    Device(u64),
+}
+
+/// A region of device storage, seen as packed bytes.
+pub trait Endpoint: Send + Sync + 'static {
+    fn storage(&self) -> &Arc<dyn Tracked>;
+
+    fn bytes(&self) -> usize;
+
+    /// Copies begin and end at multiples of this, such as a texture's row. It is at most 2 MiB.
+    fn unit(&self) -> usize {
+        1
+    }
+
+    /// Whether it is one run of device addresses.
+    fn is_linear(&self) -> bool {
+        false
+    }
+
+    /// Enqueues a copy between `range`, which is not empty, and `place`. It neither orders nor notes it.
+    ///
+    /// # Safety
+    /// `place` must have `range.len()` bytes until the copy ends, and the context must be current.
+    unsafe fn copy(
+        &self,
+        timeline: &Timeline,
+        direction: Direction,
+        range: Range<usize>,
+        place: Place,
+    ) -> Result<()>;
+}
+
+/// Checks that `bytes` from `offset` are inside a `what` of `size` bytes.
+pub fn check_range(offset: u64, bytes: u64, size: usize, what: &str) -> Result<()> {
+    let size = size as u64;
+    require!(
+        offset <= size && bytes <= size - offset,
+        "{bytes} bytes at offset {offset} do not fit a {what} of {size} bytes."
+    );
+    Ok(())
+}
+
+fn check_size(endpoint: &dyn Endpoint, host_bytes: usize) -> Result<()> {
+    let bytes = endpoint.bytes();
+    require!(host_bytes == bytes, "The host memory has {host_bytes} bytes, but the transfer is of {bytes}.");
+    Ok(())
+}
+
+/// Temporary device memory, unless finding room would mean waiting.
+fn scratch_if_room(scope: &Scope, timeline: &'static Timeline, bytes: usize) -> Result<Option<Linear>> {
+    match Buffer::scratch(scope, timeline, bytes, &mut Wait::new(Some(0))) {
+        Err(error) if matches!(error.kind(), Kind::OutOfMemory | Kind::Pending) => Ok(None),
+        allocated => allocated?.range(0, bytes as u64).map(Some),
+    }
+}
+
+/// Copies all of `endpoint` from or to `scratch`, which has its size.
+fn copy_on_device(
+    timeline: &'static Timeline,
+    endpoint: &dyn Endpoint,
+    direction: Direction,
+    scratch: &Linear,
+) -> Result<()> {
+    // SAFETY: the sizes are equal, and both uses are noted.
+    let copy =
+        |_| unsafe { endpoint.copy(timeline, direction, 0..scratch.bytes, Place::Device(scratch.address)) };
+    timeline.run_exclusive(&[&**endpoint.storage(), &*scratch.storage], copy).map(drop)
+}
+
+/// The size of a transfer's pieces: small enough that the host's copy of one overlaps the device's copy of
+/// another, and large enough that the driver's calls do not count.
+fn chunk_bytes(endpoint: &dyn Endpoint) -> usize {
+    let wanted = (endpoint.bytes() / 8).clamp(256 << 10, staging::LARGEST_SLOT).next_power_of_two();
+    let unit = endpoint.unit().max(1);
+    (wanted / unit).max(1) * unit
+}
