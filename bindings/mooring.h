@@ -22,7 +22,7 @@ extern "C" {
 #include <stdbool.h>
 
 /// Grows when exports are added. A library serves every caller that needs no more than its version.
-#define MOORING_ABI_VERSION ((uint32_t)1)
+#define MOORING_ABI_VERSION ((uint32_t)2)
 /// Set by a caller that would rather not wait for earlier work. A download may then be finished later, after
 /// more work has been enqueued, and an upload goes by way of spare device memory if its stream is busy.
 #define MOORING_WAIT_DETACH ((uint32_t)1)
@@ -51,6 +51,8 @@ extern "C" {
 #define MOORING_TEXTURE_RESTORABLE ((uint32_t)128)
 /// Skips the zeroing of a new texture.
 #define MOORING_TEXTURE_UNINITIALIZED ((uint32_t)256)
+/// The largest image that `mooring_module_load` takes.
+#define MOORING_MOST_IMAGE_BYTES ((uint32_t)1073741824)
 /// A routine uses the upper triangle, not the lower.
 #define MOORING_BLAS_UPPER ((uint32_t)1)
 /// A triangular matrix has ones in place of its diagonal.
@@ -274,7 +276,8 @@ typedef struct MooringSnapshot {
     uint64_t live_instances;
     /// Ids of buffers, textures, modules, streams, events, graphs and leases.
     uint64_t live_resources;
-    /// The device memory behind those ids.
+    /// The device memory of buffers and textures, also where only a binding, a graph or a lease holds one.
+    /// Those that are only kept count in `kept_bytes` instead.
     uint64_t device_bytes;
     /// Idle device memory that is kept for reuse.
     uint64_t pooled_bytes;
@@ -287,6 +290,8 @@ typedef struct MooringSnapshot {
     uint64_t kept_bytes;
     /// Compilations that no cache could answer.
     uint64_t compilations;
+    /// Device memory for Mooring's own use, such as workspaces. Since ABI version 2.
+    uint64_t scratch_bytes;
 } MooringSnapshot;
 
 typedef struct MooringTextureOptions {
@@ -460,13 +465,29 @@ MooringStatus mooring_release(uint64_t id);
 /// at any time. When it changes, `mooring_instance_info` tells which instances were hit.
 MooringStatus mooring_loss_counter(const uint32_t** counter);
 
+/// Like `mooring_loss_counter`, but this count also rises when a device faults. `mooring_instance_check` tells
+/// which instances were hit by that.
+MooringStatus mooring_incident_counter(const uint32_t** counter);
+
+/// Says that the process is about to exit. It waits up to five seconds for Mooring's own threads to leave the
+/// driver, and they stay out. Calls still work, but nothing is freed any more. This is for Windows, which ends
+/// other threads wherever they are.
+MooringStatus mooring_exit_notice();
+
 MooringStatus mooring_snapshot(MooringSnapshot* snapshot);
+
+/// The address of a count of the bytes in all buffers, textures and pinned buffers, for a garbage collector's
+/// benefit. It is valid for good, and may be read at any time.
+MooringStatus mooring_memory_counter(const uint64_t** counter);
 
 /// A report for people: devices, versions, and where each library was sought and found.
 MooringStatus mooring_describe(const char** report);
 
 /// The message of this thread's last failure, or empty text.
 MooringStatus mooring_last_error(const char** message);
+
+/// The driver's `CUresult` that caused this thread's last failure, or 0 if none did.
+MooringStatus mooring_last_driver_code(uint32_t* code);
 
 /// How many compiler messages this thread's last failure has.
 MooringStatus mooring_last_diagnostic_count(uint32_t* count);
@@ -497,6 +518,9 @@ MooringStatus mooring_device_trim(uint32_t device, MooringWait* wait);
 MooringStatus mooring_instance_open(uint32_t device, const MooringInstanceOptions* options, uint64_t* instance);
 
 MooringStatus mooring_instance_info(uint64_t instance, MooringInstanceInfo* info);
+
+/// Gives `DeviceFaulted` if the instance can do no more work. It asks about running work, but does not wait for it.
+MooringStatus mooring_instance_check(uint64_t instance);
 
 /// Waits for the work that is on any of the instance's streams now.
 MooringStatus mooring_instance_synchronize(uint64_t instance, MooringWait* wait);

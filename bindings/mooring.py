@@ -15,9 +15,13 @@ def init_lib(path):
     c_lib.mooring_version.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
     c_lib.mooring_release.argtypes = [ctypes.c_uint64]
     c_lib.mooring_loss_counter.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_uint32))]
+    c_lib.mooring_incident_counter.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_uint32))]
+    c_lib.mooring_exit_notice.argtypes = []
     c_lib.mooring_snapshot.argtypes = [ctypes.POINTER(MooringSnapshot)]
+    c_lib.mooring_memory_counter.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_uint64))]
     c_lib.mooring_describe.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
     c_lib.mooring_last_error.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
+    c_lib.mooring_last_driver_code.argtypes = [ctypes.POINTER(ctypes.c_uint32)]
     c_lib.mooring_last_diagnostic_count.argtypes = [ctypes.POINTER(ctypes.c_uint32)]
     c_lib.mooring_last_diagnostic.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringDiagnostic)]
     c_lib.mooring_operation_finish.argtypes = [ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
@@ -28,6 +32,7 @@ def init_lib(path):
     c_lib.mooring_device_trim.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringWait)]
     c_lib.mooring_instance_open.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringInstanceOptions), ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_instance_info.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringInstanceInfo)]
+    c_lib.mooring_instance_check.argtypes = [ctypes.c_uint64]
     c_lib.mooring_instance_synchronize.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_stream_create.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_stream_synchronize.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
@@ -92,9 +97,13 @@ def init_lib(path):
     c_lib.mooring_version.restype = ctypes.c_int
     c_lib.mooring_release.restype = ctypes.c_int
     c_lib.mooring_loss_counter.restype = ctypes.c_int
+    c_lib.mooring_incident_counter.restype = ctypes.c_int
+    c_lib.mooring_exit_notice.restype = ctypes.c_int
     c_lib.mooring_snapshot.restype = ctypes.c_int
+    c_lib.mooring_memory_counter.restype = ctypes.c_int
     c_lib.mooring_describe.restype = ctypes.c_int
     c_lib.mooring_last_error.restype = ctypes.c_int
+    c_lib.mooring_last_driver_code.restype = ctypes.c_int
     c_lib.mooring_last_diagnostic_count.restype = ctypes.c_int
     c_lib.mooring_last_diagnostic.restype = ctypes.c_int
     c_lib.mooring_operation_finish.restype = ctypes.c_int
@@ -105,6 +114,7 @@ def init_lib(path):
     c_lib.mooring_device_trim.restype = ctypes.c_int
     c_lib.mooring_instance_open.restype = ctypes.c_int
     c_lib.mooring_instance_info.restype = ctypes.c_int
+    c_lib.mooring_instance_check.restype = ctypes.c_int
     c_lib.mooring_instance_synchronize.restype = ctypes.c_int
     c_lib.mooring_stream_create.restype = ctypes.c_int
     c_lib.mooring_stream_synchronize.restype = ctypes.c_int
@@ -184,8 +194,24 @@ def mooring_loss_counter(counter: ctypes.POINTER(ctypes.POINTER(ctypes.c_uint32)
  at any time. When it changes, `mooring_instance_info` tells which instances were hit."""
     return c_lib.mooring_loss_counter(counter)
 
+def mooring_incident_counter(counter: ctypes.POINTER(ctypes.POINTER(ctypes.c_uint32))) -> ctypes.c_int:
+    """ Like `mooring_loss_counter`, but this count also rises when a device faults. `mooring_instance_check` tells
+ which instances were hit by that."""
+    return c_lib.mooring_incident_counter(counter)
+
+def mooring_exit_notice() -> ctypes.c_int:
+    """ Says that the process is about to exit. It waits up to five seconds for Mooring's own threads to leave the
+ driver, and they stay out. Calls still work, but nothing is freed any more. This is for Windows, which ends
+ other threads wherever they are."""
+    return c_lib.mooring_exit_notice()
+
 def mooring_snapshot(snapshot: ctypes.POINTER(MooringSnapshot)) -> ctypes.c_int:
     return c_lib.mooring_snapshot(snapshot)
+
+def mooring_memory_counter(counter: ctypes.POINTER(ctypes.POINTER(ctypes.c_uint64))) -> ctypes.c_int:
+    """ The address of a count of the bytes in all buffers, textures and pinned buffers, for a garbage collector's
+ benefit. It is valid for good, and may be read at any time."""
+    return c_lib.mooring_memory_counter(counter)
 
 def mooring_describe(report: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> ctypes.c_int:
     """ A report for people: devices, versions, and where each library was sought and found."""
@@ -194,6 +220,10 @@ def mooring_describe(report: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> c
 def mooring_last_error(message: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> ctypes.c_int:
     """ The message of this thread's last failure, or empty text."""
     return c_lib.mooring_last_error(message)
+
+def mooring_last_driver_code(code: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
+    """ The driver's `CUresult` that caused this thread's last failure, or 0 if none did."""
+    return c_lib.mooring_last_driver_code(code)
 
 def mooring_last_diagnostic_count(count: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
     """ How many compiler messages this thread's last failure has."""
@@ -234,6 +264,10 @@ def mooring_instance_open(device: int, options: ctypes.POINTER(MooringInstanceOp
 
 def mooring_instance_info(instance: int, info: ctypes.POINTER(MooringInstanceInfo)) -> ctypes.c_int:
     return c_lib.mooring_instance_info(instance, info)
+
+def mooring_instance_check(instance: int) -> ctypes.c_int:
+    """ Gives `DeviceFaulted` if the instance can do no more work. It asks about running work, but does not wait for it."""
+    return c_lib.mooring_instance_check(instance)
 
 def mooring_instance_synchronize(instance: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Waits for the work that is on any of the instance's streams now."""
@@ -483,7 +517,7 @@ def mooring_dlpack_collect(held: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_in
     return c_lib.mooring_dlpack_collect(held)
 
 
-MOORING_ABI_VERSION = 1
+MOORING_ABI_VERSION = 2
 MOORING_WAIT_DETACH = 1
 MOORING_WAIT_DETACHED = 2
 MOORING_DEVICE_DEFAULT = 65535
@@ -498,6 +532,7 @@ MOORING_TEXTURE_MAX_LEVEL = 32
 MOORING_TEXTURE_SURFACE = 64
 MOORING_TEXTURE_RESTORABLE = 128
 MOORING_TEXTURE_UNINITIALIZED = 256
+MOORING_MOST_IMAGE_BYTES = 1073741824
 MOORING_BLAS_UPPER = 1
 MOORING_BLAS_UNIT_DIAGONAL = 2
 MOORING_BLAS_RIGHT = 4
@@ -1218,9 +1253,10 @@ class MooringSnapshot(ctypes.Structure):
         ("kept_resources", ctypes.c_uint64),
         ("kept_bytes", ctypes.c_uint64),
         ("compilations", ctypes.c_uint64),
+        ("scratch_bytes", ctypes.c_uint64),
     ]
 
-    def __init__(self, size: int = None, live_instances: int = None, live_resources: int = None, device_bytes: int = None, pooled_bytes: int = None, pending_releases: int = None, pending_bytes: int = None, staging_bytes: int = None, kept_resources: int = None, kept_bytes: int = None, compilations: int = None):
+    def __init__(self, size: int = None, live_instances: int = None, live_resources: int = None, device_bytes: int = None, pooled_bytes: int = None, pending_releases: int = None, pending_bytes: int = None, staging_bytes: int = None, kept_resources: int = None, kept_bytes: int = None, compilations: int = None, scratch_bytes: int = None):
         if size is not None:
             self.size = size
         if live_instances is not None:
@@ -1243,6 +1279,8 @@ class MooringSnapshot(ctypes.Structure):
             self.kept_bytes = kept_bytes
         if compilations is not None:
             self.compilations = compilations
+        if scratch_bytes is not None:
+            self.scratch_bytes = scratch_bytes
 
     @property
     def size(self) -> int:
@@ -1272,12 +1310,14 @@ class MooringSnapshot(ctypes.Structure):
 
     @property
     def device_bytes(self) -> int:
-        """ The device memory behind those ids."""
+        """ The device memory of buffers and textures, also where only a binding, a graph or a lease holds one.
+ Those that are only kept count in `kept_bytes` instead."""
         return ctypes.Structure.__get__(self, "device_bytes")
 
     @device_bytes.setter
     def device_bytes(self, value: int):
-        """ The device memory behind those ids."""
+        """ The device memory of buffers and textures, also where only a binding, a graph or a lease holds one.
+ Those that are only kept count in `kept_bytes` instead."""
         return ctypes.Structure.__set__(self, "device_bytes", value)
 
     @property
@@ -1343,6 +1383,16 @@ class MooringSnapshot(ctypes.Structure):
     def compilations(self, value: int):
         """ Compilations that no cache could answer."""
         return ctypes.Structure.__set__(self, "compilations", value)
+
+    @property
+    def scratch_bytes(self) -> int:
+        """ Device memory for Mooring's own use, such as workspaces. Since ABI version 2."""
+        return ctypes.Structure.__get__(self, "scratch_bytes")
+
+    @scratch_bytes.setter
+    def scratch_bytes(self, value: int):
+        """ Device memory for Mooring's own use, such as workspaces. Since ABI version 2."""
+        return ctypes.Structure.__set__(self, "scratch_bytes", value)
 
 
 class MooringTextureOptions(ctypes.Structure):

@@ -13,6 +13,7 @@ use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::instance::Instance;
+use crate::runtime::memory::account::Purpose;
 use crate::runtime::memory::transfer::{self, download, upload};
 use crate::runtime::order::usage::Tracked;
 
@@ -56,7 +57,7 @@ pub unsafe extern "C" fn mooring_buffer_allocate(
         let scope = instance.lineage.enter()?;
         let timeline = stream.live(&scope, "An allocation")?;
         let buffer = waiting(wait, owner, |wait| {
-            Buffer::allocate(&scope, timeline, &instance.account, element, length, wait)
+            Buffer::allocate(&scope, timeline, (&instance.limit, Purpose::Resource), element, length, wait)
         })?;
         if flags & MOORING_BUFFER_UNINITIALIZED == 0 {
             buffer.zero(timeline)?;

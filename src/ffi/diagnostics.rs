@@ -1,17 +1,19 @@
 //! What the process holds, and what it has found.
 
 use std::fmt::Write;
+use std::mem::offset_of;
 
 use interoptopus::{ffi_function, ffi_type};
 use mooring_driver::Version;
 
-use super::guard::guard;
+use super::guard::{guard, ungated};
 use super::library::MOORING_ABI_VERSION;
 use super::marshal::{give, CChar, Out, SizedOut};
 use super::status::MooringStatus;
 use super::table;
 use crate::runtime::device::backend::{known_devices, Backend};
 use crate::runtime::device::context::Lineage;
+use crate::runtime::memory::account::{self, Purpose};
 use crate::runtime::order::release;
 
 /// What the process holds.
@@ -23,7 +25,8 @@ pub struct MooringSnapshot {
     pub live_instances: u64,
     /// Ids of buffers, textures, modules, streams, events, graphs and leases.
     pub live_resources: u64,
-    /// The device memory behind those ids.
+    /// The device memory of buffers and textures, also where only a binding, a graph or a lease holds one.
+    /// Those that are only kept count in `kept_bytes` instead.
     pub device_bytes: u64,
     /// Idle device memory that is kept for reuse.
     pub pooled_bytes: u64,
@@ -36,6 +39,8 @@ pub struct MooringSnapshot {
     pub kept_bytes: u64,
     /// Compilations that no cache could answer.
     pub compilations: u64,
+    /// Device memory for Mooring's own use, such as workspaces. Since ABI version 2.
+    pub scratch_bytes: u64,
 }
 
 #[ffi_function]
@@ -43,15 +48,17 @@ pub struct MooringSnapshot {
 pub unsafe extern "C" fn mooring_snapshot(snapshot: *mut MooringSnapshot) -> MooringStatus {
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
-        let out = unsafe { SizedOut::new(snapshot, "snapshot") }?;
+        let out =
+            unsafe { SizedOut::grown(snapshot, "snapshot", offset_of!(MooringSnapshot, scratch_bytes)) }?;
         let (census, (pending_releases, pending_bytes)) = (table::census(), release::pending());
         let contexts = || known_devices().flat_map(|device| device.lineages()).filter_map(Lineage::context);
+        let only_kept: usize = known_devices().map(|device| device.kept.unused_bytes()).sum();
         let kept: Vec<_> = known_devices().flat_map(|device| device.kept.list()).collect();
         out.set(MooringSnapshot {
             size: 0,
             live_instances: census.instances as u64,
             live_resources: census.resources as u64,
-            device_bytes: census.device_bytes as u64,
+            device_bytes: account::total(Purpose::Resource).saturating_sub(only_kept as u64),
             pooled_bytes: contexts().map(|context| context.pool.bytes() as u64).sum(),
             pending_releases: pending_releases as u64,
             pending_bytes: pending_bytes as u64,
@@ -59,8 +66,18 @@ pub unsafe extern "C" fn mooring_snapshot(snapshot: *mut MooringSnapshot) -> Moo
             kept_resources: kept.len() as u64,
             kept_bytes: kept.iter().map(|(_, kept)| kept.resource.device_bytes() as u64).sum(),
             compilations: mooring_compiler::statistics().compiles,
+            scratch_bytes: account::total(Purpose::Scratch),
         })
     })
+}
+
+/// The address of a count of the bytes in all buffers, textures and pinned buffers, for a garbage collector's
+/// benefit. It is valid for good, and may be read at any time.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_memory_counter(counter: *mut *const u64) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    ungated(|| unsafe { Out::new(counter, "counter") }?.set(account::callers_bytes().as_ptr()))
 }
 
 /// A report for people: devices, versions, and where each library was sought and found.
@@ -98,5 +115,5 @@ fn describe() -> String {
 }
 
 super::exports! {
-    functions: mooring_snapshot, mooring_describe;
+    functions: mooring_snapshot, mooring_memory_counter, mooring_describe;
 }

@@ -73,6 +73,13 @@ pub unsafe extern "C" fn mooring_instance_info(
     })
 }
 
+/// Gives `DeviceFaulted` if the instance can do no more work. It asks about running work, but does not wait for it.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn mooring_instance_check(instance: MooringId) -> MooringStatus {
+    guard(|| table::get::<Instance>(instance, "instance")?.0.check())
+}
+
 /// Waits for the work that is on any of the instance's streams now.
 #[ffi_function]
 #[no_mangle]
@@ -89,5 +96,5 @@ pub unsafe extern "C" fn mooring_instance_synchronize(
 }
 
 super::exports! {
-    functions: mooring_instance_open, mooring_instance_info, mooring_instance_synchronize;
+    functions: mooring_instance_open, mooring_instance_info, mooring_instance_check, mooring_instance_synchronize;
 }

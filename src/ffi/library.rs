@@ -1,4 +1,4 @@
-//! The library as a whole: its version, releasing ids, and the count of lost contexts.
+//! The library as a whole: its version, releasing ids, and the counts of losses and faults.
 
 use interoptopus::{ffi_constant, ffi_function};
 
@@ -7,11 +7,11 @@ use super::marshal::{give, CChar, Out};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
 use crate::runtime::base::gate;
-use crate::runtime::device::context::LOSSES;
+use crate::runtime::device::context::{INCIDENTS, LOSSES};
 
 /// Grows when exports are added. A library serves every caller that needs no more than its version.
 #[ffi_constant]
-pub const MOORING_ABI_VERSION: u32 = 1;
+pub const MOORING_ABI_VERSION: u32 = 2;
 
 /// The loaded library's `MOORING_ABI_VERSION`.
 #[ffi_function]
@@ -50,7 +50,29 @@ pub unsafe extern "C" fn mooring_loss_counter(counter: *mut *const u32) -> Moori
     ungated(|| unsafe { Out::new(counter, "counter") }?.set(LOSSES.as_ptr()))
 }
 
+/// Like `mooring_loss_counter`, but this count also rises when a device faults. `mooring_instance_check` tells
+/// which instances were hit by that.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_incident_counter(counter: *mut *const u32) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    ungated(|| unsafe { Out::new(counter, "counter") }?.set(INCIDENTS.as_ptr()))
+}
+
+/// Says that the process is about to exit. It waits up to five seconds for Mooring's own threads to leave the
+/// driver, and they stay out. Calls still work, but nothing is freed any more. This is for Windows, which ends
+/// other threads wherever they are.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn mooring_exit_notice() -> MooringStatus {
+    guard(|| {
+        gate::give_notice();
+        Ok(())
+    })
+}
+
 super::exports! {
-    functions: mooring_abi_version, mooring_version, mooring_release, mooring_loss_counter;
+    functions: mooring_abi_version, mooring_version, mooring_release, mooring_loss_counter,
+        mooring_incident_counter, mooring_exit_notice;
     constants: MOORING_ABI_VERSION;
 }

@@ -39,28 +39,39 @@ impl<T> SizedOut<T> {
     /// # Safety
     /// `pointer` is null, or has as many writable bytes as its first field says.
     pub unsafe fn new(pointer: *mut T, name: &str) -> Result<Self> {
-        let pointer = NonNull::new(pointer).ok_or_else(|| null(name))?;
         // SAFETY: the caller's promise.
-        Ok(Self(pointer, unsafe { stated_size(pointer.as_ptr(), name) }?))
+        unsafe { Self::grown(pointer, name, size_of::<T>()) }
     }
 
-    /// Writes `value`, but for its size field. A newer caller's further fields are left as they are.
+    /// For a struct that had only `first_size` bytes when it was first released.
+    ///
+    /// # Safety
+    /// As for [`Self::new`].
+    pub unsafe fn grown(pointer: *mut T, name: &str, first_size: usize) -> Result<Self> {
+        let pointer = NonNull::new(pointer).ok_or_else(|| null(name))?;
+        // SAFETY: the caller's promise.
+        Ok(Self(pointer, unsafe { stated_size(pointer.as_ptr(), name, first_size) }?))
+    }
+
+    /// Writes as much of `value` as the caller has room for, but for its size field. A newer
+    /// caller's further fields are left as they are.
     pub fn set(self, value: T) -> Result<()> {
-        // SAFETY: `new` checked that the caller's struct is at least a `T`.
+        // SAFETY: the caller's struct has the size that it states.
         unsafe {
-            self.0.write_unaligned(value);
+            self.0.cast::<u8>().copy_from(NonNull::from(&value).cast(), size_of::<T>().min(self.1 as usize));
             self.0.cast::<u32>().write_unaligned(self.1);
         }
         Ok(())
     }
 }
 
-unsafe fn stated_size<T>(pointer: *const T, name: &str) -> Result<u32> {
+unsafe fn stated_size<T>(pointer: *const T, name: &str, least: usize) -> Result<u32> {
     // SAFETY: every sized struct begins with a `u32`.
-    let (size, least) = (unsafe { pointer.cast::<u32>().read_unaligned() }, size_of::<T>());
+    let size = unsafe { pointer.cast::<u32>().read_unaligned() };
     require!(
         (least..=4096).contains(&(size as usize)),
-        "{name}.size must be the struct's size, {least}, but is {size}."
+        "{name}.size must be the struct's size, {}, but is {size}.",
+        size_of::<T>()
     );
     Ok(size)
 }
@@ -75,7 +86,10 @@ pub unsafe fn sized<T>(pointer: *const T, name: &str) -> Result<T> {
         if pointer.is_null() {
             return Ok(std::mem::zeroed());
         }
-        let all = std::slice::from_raw_parts(pointer.cast::<u8>(), stated_size(pointer, name)? as usize);
+        let all = std::slice::from_raw_parts(
+            pointer.cast::<u8>(),
+            stated_size(pointer, name, size_of::<T>())? as usize,
+        );
         require!(
             all[size_of::<T>()..].iter().all(|&byte| byte == 0),
             "{name} sets an option that this version of Mooring lacks."

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use interoptopus::{ffi_function, ffi_type};
+use interoptopus::{ffi_constant, ffi_function, ffi_type};
 use mooring_compiler::{Request, Source, Target};
 
 use super::guard::guard;
@@ -135,6 +135,12 @@ pub unsafe extern "C" fn mooring_module_compile_file(
     guard(|| unsafe { compile(instance, Source::File(text(path, "path")?.into()), options, module, wait) })
 }
 
+/// The largest image that `mooring_module_load` takes.
+#[ffi_constant]
+pub const MOORING_MOST_IMAGE_BYTES: u32 = 1073741824;
+
+const _: () = assert!(MOORING_MOST_IMAGE_BYTES as usize == mooring_compiler::limits::IMAGE);
+
 /// Loads PTX, a cubin or a fatbin.
 #[ffi_function]
 #[no_mangle]
@@ -234,4 +240,5 @@ pub unsafe extern "C" fn mooring_module_diagnostic(
 super::exports! {
     functions: mooring_module_compile, mooring_module_compile_file, mooring_module_load, mooring_module_clone,
         mooring_module_info, mooring_module_kernel_symbol, mooring_module_diagnostic;
+    constants: MOORING_MOST_IMAGE_BYTES;
 }

@@ -89,6 +89,14 @@ pub unsafe extern "C" fn mooring_last_error(message: *mut *const CChar) -> Moori
     })
 }
 
+/// The driver's `CUresult` that caused this thread's last failure, or 0 if none did.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_last_driver_code(code: *mut u32) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    ungated(|| unsafe { Out::new(code, "code") }?.set(last_error().map_or(0, |error| error.driver_code())))
+}
+
 /// How many compiler messages this thread's last failure has.
 #[ffi_function]
 #[no_mangle]
@@ -120,5 +128,5 @@ pub unsafe extern "C" fn mooring_last_diagnostic(
 }
 
 super::exports! {
-    functions: mooring_last_error, mooring_last_diagnostic_count, mooring_last_diagnostic;
+    functions: mooring_last_error, mooring_last_driver_code, mooring_last_diagnostic_count, mooring_last_diagnostic;
 }

@@ -4,7 +4,7 @@
 //! the table's lock.
 
 use std::any::Any;
-use std::collections::HashSet;
+
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
@@ -273,20 +273,13 @@ pub fn remove(id: MooringId) -> Result<()> {
 pub struct Census {
     pub instances: usize,
     pub resources: usize,
-    pub device_bytes: usize,
 }
 
 pub fn census() -> Census {
-    let (mut census, mut resources) = (Census::default(), Vec::new());
+    let mut census = Census::default();
     for (key, entry) in &read().entries {
         census.instances += usize::from(entry.owner == Owner(key));
         census.resources += usize::from(entry.counted);
-        if let Held::Resource(resource) = &entry.held {
-            resources.push(resource.clone());
-        }
     }
-    let mut seen = HashSet::new();
-    let distinct = resources.iter().filter(|resource| seen.insert(Arc::as_ptr(resource).cast::<()>()));
-    census.device_bytes = distinct.map(|resource| resource.device_bytes()).sum();
     census
 }

@@ -169,7 +169,7 @@ pub unsafe extern "C" fn mooring_texture_create(
         let zero_on = Some(stream.live(&scope, "An allocation")?)
             .filter(|_| !options.has(MOORING_TEXTURE_UNINITIALIZED));
         let texture = waiting(wait, owner, |wait| {
-            Texture::create(&scope, zero_on, &instance.account, element, shape, &settings, wait)
+            Texture::create(&scope, zero_on, &instance.limit, element, shape, &settings, wait)
         })?;
         out.set(table::insert_resource(owner, Arc::new(texture))?)
     })

@@ -61,7 +61,11 @@ namespace Mooring.Cuda.Interop
         /// <summary>
         ///  Grows when exports are added. A library serves every caller that needs no more than its version.
         /// </summary>
-        internal const uint MOORING_ABI_VERSION = 1;
+        internal const uint MOORING_ABI_VERSION = 2;
+        /// <summary>
+        ///  The largest image that `mooring_module_load` takes.
+        /// </summary>
+        internal const uint MOORING_MOST_IMAGE_BYTES = 1073741824;
         /// <summary>
         ///  Set by a caller that would rather not wait for earlier work. A download may then be finished later, after
         ///  more work has been enqueued, and an upload goes by way of spare device memory if its stream is busy.
@@ -206,6 +210,16 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_snapshot(MooringSnapshot* snapshot);
 
         /// <summary>
+        ///  The address of a count of the bytes in all buffers, textures and pinned buffers, for a garbage collector's
+        ///  benefit. It is valid for good, and may be read at any time.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_memory_counter(ulong** counter)
+        { var returned = _mooring_memory_counter(counter); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_memory_counter", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_memory_counter(ulong** counter);
+
+        /// <summary>
         ///  A report for people: devices, versions, and where each library was sought and found.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -296,6 +310,15 @@ namespace Mooring.Cuda.Interop
         { var returned = _mooring_instance_info(instance?.Id ?? 0, info); GC.KeepAlive(instance); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_instance_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_instance_info(ulong instance, MooringInstanceInfo* info);
+
+        /// <summary>
+        ///  Gives `DeviceFaulted` if the instance can do no more work. It asks about running work, but does not wait for it.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_instance_check(ResourceHandle instance)
+        { var returned = _mooring_instance_check(instance?.Id ?? 0); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_instance_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_instance_check(ulong instance);
 
         /// <summary>
         ///  Waits for the work that is on any of the instance's streams now.
@@ -493,6 +516,27 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_loss_counter(uint** counter);
 
         /// <summary>
+        ///  Like `mooring_loss_counter`, but this count also rises when a device faults. `mooring_instance_check` tells
+        ///  which instances were hit by that.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_incident_counter(uint** counter)
+        { var returned = _mooring_incident_counter(counter); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_incident_counter", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_incident_counter(uint** counter);
+
+        /// <summary>
+        ///  Says that the process is about to exit. It waits up to five seconds for Mooring's own threads to leave the
+        ///  driver, and they stay out. Calls still work, but nothing is freed any more. This is for Windows, which ends
+        ///  other threads wherever they are.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_exit_notice()
+        { var returned = _mooring_exit_notice(); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_exit_notice", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_exit_notice();
+
+        /// <summary>
         ///  Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -605,6 +649,15 @@ namespace Mooring.Cuda.Interop
         { var returned = _mooring_last_error(message); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_last_error", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_last_error(byte** message);
+
+        /// <summary>
+        ///  The driver's `CUresult` that caused this thread's last failure, or 0 if none did.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_last_driver_code(uint* code)
+        { var returned = _mooring_last_driver_code(code); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_last_driver_code", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_last_driver_code(uint* code);
 
         /// <summary>
         ///  How many compiler messages this thread's last failure has.
@@ -891,7 +944,8 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         public ulong live_resources;
         /// <summary>
-        ///  The device memory behind those ids.
+        ///  The device memory of buffers and textures, also where only a binding, a graph or a lease holds one.
+        ///  Those that are only kept count in `kept_bytes` instead.
         /// </summary>
         public ulong device_bytes;
         /// <summary>
@@ -913,6 +967,10 @@ namespace Mooring.Cuda.Interop
         ///  Compilations that no cache could answer.
         /// </summary>
         public ulong compilations;
+        /// <summary>
+        ///  Device memory for Mooring's own use, such as workspaces. Since ABI version 2.
+        /// </summary>
+        public ulong scratch_bytes;
     }
 
     /// <summary>

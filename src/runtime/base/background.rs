@@ -37,17 +37,17 @@ pub fn run<T: Send + 'static>(
 }
 
 fn start<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<Job<T>> {
-    let pass = gate::enter()?;
-    let slot = Arc::new(Mutex::new(None));
-    let job = Job(slot.clone());
+    let passes = (gate::enter()?, gate::enter_unattended());
+    let outcome = Arc::new(Mutex::new(None));
+    let job = Job(outcome.clone());
     let body = move || {
         let result =
             catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(Error::from_panic(panic)));
-        *slot.lock() = Some(result);
-        drop((slot, pass));
+        *outcome.lock() = Some(result);
+        drop((outcome, passes));
     };
-    match std::thread::Builder::new().name("mooring-worker".into()).stack_size(STACK_BYTES).spawn(body) {
+    match std::thread::Builder::new().name("mooring-job".into()).stack_size(STACK_BYTES).spawn(body) {
         Ok(_) => Ok(job),
-        Err(error) => Err(Error::new(Kind::Cuda, format!("Could not start a worker thread: {error}."))),
+        Err(error) => Err(Error::new(Kind::Cuda, format!("Could not start a thread: {error}."))),
     }
 }

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::fmt;
 
 use mooring_compiler::Diagnostic;
+use mooring_driver::Code;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -33,13 +34,15 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: Kind,
     message: String,
+    /// The driver's result that caused it, or 0.
+    driver_code: Code,
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Error {
     #[cold]
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), diagnostics: Vec::new() }))
+        Self(Box::new(Details { kind, message: message.into(), driver_code: 0, diagnostics: Vec::new() }))
     }
 
     pub fn argument(message: impl Into<String>) -> Self {
@@ -64,6 +67,21 @@ impl Error {
 
     pub fn kind(&self) -> Kind {
         self.0.kind
+    }
+
+    pub fn driver_code(&self) -> Code {
+        self.0.driver_code
+    }
+
+    pub fn with_driver_code(mut self, code: Code) -> Self {
+        self.0.driver_code = code;
+        self
+    }
+
+    /// The same failure in other words.
+    pub fn reworded(mut self, message: impl Into<String>) -> Self {
+        self.0.message = message.into();
+        self
     }
 
     pub fn diagnostics(&self) -> &[Diagnostic] {
@@ -100,7 +118,7 @@ impl From<mooring_compiler::Error> for Error {
             Image(_) => (Kind::Cuda, Vec::new()),
             Compile { diagnostics, .. } => (Kind::Compile, diagnostics),
         };
-        Self(Box::new(Details { kind, message, diagnostics }))
+        Self(Box::new(Details { kind, message, driver_code: 0, diagnostics }))
     }
 }
 

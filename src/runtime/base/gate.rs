@@ -1,53 +1,71 @@
-//! The gate that every call and worker passes, and that closes at exit and in a forked child.
+//! The gate that every call and background job passes, and that closes at exit and in a forked child.
 //!
 //! CUDA's libraries tear themselves down in `atexit` handlers while other threads still run. The gate's
 //! handler runs before theirs, refuses new calls and waits for the running ones. It frees nothing.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
+use std::time::{Duration, Instant};
 
-use crate::runtime::base::error::{Error, Kind, Result};
+use super::door::{Door, Inside};
+use super::error::{Error, Kind, Result};
+use super::wait::nap;
 
 const EXITING: usize = 1;
 const FORKED: usize = 2;
-const ONE_CALL: usize = 4;
+/// The longest that exit waits for running calls and jobs.
+const EXIT_WAIT: Duration = Duration::from_secs(5);
 
-/// The two flags, under the number of running calls.
-static STATE: AtomicUsize = AtomicUsize::new(0);
+static CALLS: Door = Door(AtomicUsize::new(0));
+static OWN_THREADS: Door = Door(AtomicUsize::new(0));
 
 /// Holds the process's exit back, for a bounded time.
-pub struct Pass(());
+pub type Pass = Inside<'static>;
 
 #[inline]
 pub fn enter() -> Result<Pass> {
-    let state = STATE.fetch_add(ONE_CALL, Ordering::AcqRel);
-    let pass = Pass(());
-    refuse(state).map(|()| pass)
-}
-
-impl Drop for Pass {
-    #[inline]
-    fn drop(&mut self) {
-        STATE.fetch_sub(ONE_CALL, Ordering::Release);
-    }
+    CALLS.enter().map_err(refusal)
 }
 
 /// Fails once the gate has closed, so that a running call can stop waiting.
 pub fn check() -> Result<()> {
-    refuse(STATE.load(Ordering::Relaxed))
+    match CALLS.flags() {
+        0 => Ok(()),
+        flags => Err(refusal(flags)),
+    }
 }
 
-#[inline]
-fn refuse(state: usize) -> Result<()> {
-    if state & (EXITING | FORKED) == 0 {
-        Ok(())
-    } else if state & FORKED != 0 {
-        Err(Error::new(
+/// For one of Mooring's own threads, which is about to use the driver. `None` after [`give_notice`].
+pub fn enter_unattended() -> Option<Pass> {
+    OWN_THREADS.enter().ok()
+}
+
+pub fn has_notice() -> bool {
+    OWN_THREADS.flags() != 0
+}
+
+/// Waits for Mooring's own threads to leave the driver. From then on they go there only for a running call.
+pub fn give_notice() {
+    OWN_THREADS.close(EXITING);
+    wait_until_empty(&OWN_THREADS);
+}
+
+fn wait_until_empty(door: &Door) {
+    let start = Instant::now();
+    while !door.is_empty() && start.elapsed() < EXIT_WAIT {
+        nap(Duration::from_micros(200));
+    }
+}
+
+#[cold]
+fn refusal(flags: usize) -> Error {
+    if flags & FORKED != 0 {
+        Error::new(
             Kind::Forked,
             "This process was forked from one that had used CUDA, and CUDA does not work in a forked child. \
              Fork before the first use, or start a new program.",
-        ))
+        )
     } else {
-        Err(Error::new(Kind::Exiting, "The process is exiting, so Mooring takes no more calls."))
+        Error::new(Kind::Exiting, "The process is exiting, so Mooring takes no more calls.")
     }
 }
 
@@ -56,13 +74,8 @@ pub use platform::{arm, guard_main_thread};
 #[cfg(unix)]
 mod platform {
     use std::sync::Once;
-    use std::time::{Duration, Instant};
 
     use super::*;
-    use crate::runtime::base::wait::nap;
-
-    /// The longest that exit waits for running calls and workers.
-    const EXIT_WAIT: Duration = Duration::from_secs(5);
 
     /// Puts the gate ahead of every exit handler so far. Handlers run in reverse order, so call this after
     /// each first use of a library, or of a part of one that sets itself up lazily.
@@ -97,22 +110,18 @@ mod platform {
     }
 
     extern "C" fn mark_forked() {
-        STATE.fetch_or(FORKED, Ordering::Relaxed);
+        CALLS.close(FORKED);
     }
 
     extern "C" fn close() {
         // A forked child has none of the threads that the count speaks of.
-        if STATE.fetch_or(EXITING, Ordering::AcqRel) & (EXITING | FORKED) != 0 {
-            return;
-        }
-        let start = Instant::now();
-        while STATE.load(Ordering::Acquire) >= ONE_CALL && start.elapsed() < EXIT_WAIT {
-            nap(Duration::from_micros(200));
+        if CALLS.close(EXITING) == 0 {
+            wait_until_empty(&CALLS);
         }
     }
 }
 
-/// Windows ends other threads before it detaches libraries, so there is nothing to wait for.
+/// Windows ends other threads before it runs a library's handlers, so only a host's notice comes in time.
 #[cfg(windows)]
 mod platform {
     use std::ffi::c_void;
@@ -129,7 +138,7 @@ mod platform {
         let mut module = std::ptr::null_mut();
         // SAFETY: with `FROM_ADDRESS` the name is only an address inside this library.
         unsafe {
-            GetModuleHandleExW(PIN | FROM_ADDRESS, std::ptr::from_ref(&super::STATE).cast(), &mut module)
+            GetModuleHandleExW(PIN | FROM_ADDRESS, std::ptr::from_ref(&super::CALLS).cast(), &mut module)
         };
     }
 

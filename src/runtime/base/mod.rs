@@ -2,10 +2,14 @@
 
 pub mod attachments;
 pub mod background;
+pub mod door;
 pub mod element;
 pub mod error;
 pub mod gate;
 pub mod wait;
+
+/// The files that tests/atomics checks take their atomics from here, so that it can give them loom's.
+pub use std::sync::atomic;
 
 /// A driver handle that may cross threads.
 #[derive(Clone, Copy, Debug)]

@@ -44,7 +44,8 @@ impl Backend {
     pub fn gpus() -> Result<&'static Self> {
         GPUS.get_or_try_init(|| Self::start(mooring_driver::driver()?, false)).map_err(|error| {
             let hint = if error.to_string().contains("MOORING_DEVICE") { "" } else { WITHOUT_A_GPU };
-            Error::new(error.kind(), format!("{error}\n{hint}").trim_end())
+            let message = format!("{error}\n{hint}");
+            error.reworded(message.trim_end())
         })
     }
 
@@ -62,7 +63,8 @@ impl Backend {
                 Kind::LibraryMissing,
                 "The NVIDIA driver is installed, but it finds no device. Check nvidia-smi and \
                  CUDA_VISIBLE_DEVICES, and in a container, that the GPU is passed in.",
-            ));
+            )
+            .with_driver_code(started));
         }
         crate::runtime::device::check(driver, started, "cuInit")?;
         // SAFETY: both outputs are valid.

@@ -25,6 +25,9 @@ use crate::runtime::order::stream_pool::{self, StreamPool};
 /// How many contexts the process has lost. Hosts read it through a pointer, since nothing calls them back.
 pub static LOSSES: AtomicU32 = AtomicU32::new(0);
 
+/// How many losses and faults the process has had. It is read in the same way.
+pub static INCIDENTS: AtomicU32 = AtomicU32::new(0);
+
 /// Calls a row of the driver's table and checks its result. The context must be current.
 macro_rules! cuda {
     ($context:expr, $name:ident($($argument:expr),* $(,)?)) => {
@@ -191,6 +194,7 @@ impl Context {
         if !self.lost.swap(true, Ordering::AcqRel) {
             self.lineage.losses.fetch_add(1, Ordering::AcqRel);
             LOSSES.fetch_add(1, Ordering::AcqRel);
+            INCIDENTS.fetch_add(1, Ordering::AcqRel);
             self.device.kept.forget_lost();
             self.empty_pools();
             self.streams.forget();
@@ -256,7 +260,11 @@ impl Context {
             device::explain(self.driver, result),
             if launches.is_empty() { "none by Mooring".to_owned() } else { launches.join(", ") },
         );
-        Err(self.device.fault.get_or_init(|| Error::new(Kind::DeviceFaulted, message)).clone())
+        let fault = Error::new(Kind::DeviceFaulted, message).with_driver_code(result);
+        if self.device.fault.set(fault.clone()).is_ok() {
+            INCIDENTS.fetch_add(1, Ordering::AcqRel);
+        }
+        Err(self.device.fault.get().cloned().unwrap_or(fault))
     }
 }
 

@@ -120,10 +120,10 @@ pub fn check(driver: &Driver, result: Code, call: &str) -> Result<()> {
         let fault = explain(driver, result);
         let message =
             format!("A kernel has faulted: {fault}. CUDA cannot recover from this: restart the process.");
-        return Err(Error::new(Kind::DeviceFaulted, message));
+        return Err(Error::new(Kind::DeviceFaulted, message).with_driver_code(result));
     }
     let kind = if result == code::OUT_OF_MEMORY { Kind::OutOfMemory } else { Kind::Cuda };
-    Err(Error::new(kind, format!("{call} failed with {}.", explain(driver, result))))
+    Err(Error::new(kind, format!("{call} failed with {}.", explain(driver, result))).with_driver_code(result))
 }
 
 /// The driver's name and text for a result code.

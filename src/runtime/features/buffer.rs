@@ -12,7 +12,7 @@ use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::context::Scope;
 use crate::runtime::features::resource::{Resolved, Resource, ResourceKind, View};
-use crate::runtime::memory::account::{Account, Charge};
+use crate::runtime::memory::account::{Charge, Limit, Purpose};
 use crate::runtime::memory::pool::{self, Block};
 use crate::runtime::memory::transfer::{check_range, fill_bytes, Linear};
 use crate::runtime::order::release::Release;
@@ -55,7 +55,7 @@ impl Buffer {
     pub fn allocate(
         scope: &Scope,
         timeline: &'static Timeline,
-        account: &Account,
+        (limit, purpose): (&Limit, Purpose),
         element: Element,
         length: u64,
         wait: &mut Wait,
@@ -63,11 +63,11 @@ impl Buffer {
         let bytes = element.bytes_of(length)?;
         let mut buffer = Self::new(scope, 0, bytes, element, Source::Empty);
         if bytes > 0 {
-            let charge = account.charge(bytes)?;
+            let room = limit.reserve(bytes)?;
             let block = scope.pool.take(scope, timeline, bytes, wait)?;
             block.marks.iter().for_each(|&mark| buffer.usage.note(mark, Access::Exclusive));
             buffer.address = block.address;
-            buffer.source = Source::Pool { block_bytes: block.bytes, _charge: charge };
+            buffer.source = Source::Pool { block_bytes: block.bytes, _charge: room.fill(purpose) };
         }
         Ok(buffer)
     }
@@ -79,7 +79,15 @@ impl Buffer {
         bytes: usize,
         wait: &mut Wait,
     ) -> Result<Arc<Self>> {
-        Self::allocate(scope, timeline, &Account::default(), Element::BYTES, bytes as u64, wait).map(Arc::new)
+        Self::allocate(
+            scope,
+            timeline,
+            (&Limit::default(), Purpose::Scratch),
+            Element::BYTES,
+            bytes as u64,
+            wait,
+        )
+        .map(Arc::new)
     }
 
     /// Memory that Mooring does not own.

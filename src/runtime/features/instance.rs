@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use crate::runtime::base::error::Result;
 use crate::runtime::base::gate;
-use crate::runtime::device::context::{Lineage, Scope};
+use crate::runtime::device::context::{Context, Lineage, Scope};
 use crate::runtime::device::Device;
-use crate::runtime::memory::account::Account;
+use crate::runtime::memory::account::Limit;
 use crate::runtime::order::stream::{Roster, Stream};
-use crate::runtime::order::timeline::Marks;
+use crate::runtime::order::timeline::{poll_all, Marks};
 
 pub struct Instance {
     pub lineage: &'static Lineage,
     /// For operations that name no stream.
     pub stream: Arc<Stream>,
-    pub account: Account,
+    pub limit: Limit,
     pub roster: Arc<Roster>,
 }
 
@@ -24,11 +24,19 @@ impl Instance {
         let lineage = device.lineage(private);
         let roster = Arc::<Roster>::default();
         let stream = Arc::new(Stream::new(&lineage.enter()?, roster.clone())?);
-        Ok(Self { lineage, stream, account: Account::new(memory_limit), roster })
+        Ok(Self { lineage, stream, limit: Limit::new(memory_limit), roster })
     }
 
     pub fn create_stream(&self) -> Result<Stream> {
         Stream::new(&self.lineage.enter()?, self.roster.clone())
+    }
+
+    /// Fails if the device has faulted. It asks the driver about the instance's work, but does not wait for it.
+    pub fn check(&self) -> Result<()> {
+        if let Some(Ok(scope)) = self.lineage.context().map(Context::enter) {
+            _ = poll_all(&self.marks(&scope));
+        }
+        self.lineage.device.fault.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Marks after all the work on the instance's streams, disposed ones included.

@@ -1,6 +1,6 @@
 //! Resources that a device keeps under a name, past their instance and their domain.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -87,6 +87,17 @@ impl Store {
         let lost: Vec<_> =
             entries.into_values().map(|kept| kept.resource).filter(|resource| resource.is_lost()).collect();
         self.0.lock().retain(|_, kept| !lost.iter().any(|resource| Arc::ptr_eq(resource, &kept.resource)));
+    }
+
+    /// The device memory of the resources that nothing but this holds.
+    pub fn unused_bytes(&self) -> usize {
+        let mut names = HashMap::<_, (usize, _)>::new();
+        let entries = self.0.lock();
+        for Kept { resource, .. } in entries.values() {
+            names.entry(Arc::as_ptr(resource).cast::<()>()).or_insert((0, resource)).0 += 1;
+        }
+        let unused = names.values().filter(|(count, resource)| Arc::strong_count(resource) == *count);
+        unused.map(|(_, resource)| resource.device_bytes()).sum()
     }
 
     pub fn list(&self) -> Vec<(String, Kept)> {

@@ -13,6 +13,7 @@ use crate::runtime::base::background;
 use crate::runtime::base::error::{require, Kind, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::context::{Lineage, Scope};
+use crate::runtime::memory::account::{Charge, Purpose};
 use crate::runtime::memory::pages::{Pages, Registration};
 use crate::runtime::memory::transfer::{check_range, Direction, Endpoint, Place};
 use crate::runtime::order::stream::Stream;
@@ -23,6 +24,7 @@ pub struct Pinned {
     pub bytes: usize,
     pages: Arc<Pages>,
     state: Mutex<State>,
+    _charge: Charge,
 }
 
 struct State {
@@ -42,6 +44,7 @@ impl Pinned {
             Ok(Self {
                 bytes,
                 pages,
+                _charge: Charge::new(Purpose::Pinned, bytes),
                 state: Mutex::new(State { registration, hosts: Vec::new(), admitted: 0 }),
             })
         })

@@ -1,6 +1,6 @@
 //! Giving idle memory back to the driver: on request, and when an allocation fails.
 
-use crate::runtime::base::error::{Error, Kind, Result};
+use crate::runtime::base::error::{Kind, Result};
 use crate::runtime::base::wait::{Continuation, Wait};
 use crate::runtime::device::context::{Context, Lineage, Scope};
 use crate::runtime::device::Device;
@@ -65,5 +65,5 @@ pub fn allocate_or_reclaim<T>(
         "Out of memory on {}: asked for {bytes} bytes, and {free} of {total} are free.",
         scope.device
     );
-    Err(Error::new(Kind::OutOfMemory, message))
+    result.map_err(|error| error.reworded(message))
 }

@@ -122,7 +122,7 @@ pub fn hurry() -> u64 {
 }
 
 pub fn has_passed(ticket: u64) -> bool {
-    QUEUE.lock().open.first().is_none_or(|&first| first > ticket)
+    gate::has_notice() || QUEUE.lock().open.first().is_none_or(|&first| first > ticket)
 }
 
 fn serve() {
@@ -144,7 +144,7 @@ fn serve() {
         pause = if queue.incoming.is_empty() { (pause * 2).min(LONGEST_PAUSE) } else { SHORTEST_PAUSE };
         items.extend(std::mem::take(&mut queue.incoming));
         let hurried = if queue.bytes > MOST_POSTPONED_BYTES { u64::MAX } else { queue.hurried };
-        let Ok(_pass) = gate::enter() else {
+        let (Ok(_pass), Some(_unattended)) = (gate::enter(), gate::enter_unattended()) else {
             // The process is exiting, and nothing is freed then.
             return std::mem::forget(items);
         };
@@ -155,7 +155,9 @@ fn serve() {
 fn sweep(items: &mut Vec<Item>, hurried: u64) {
     let mut sweep = Sweep { hurried, poller: Poller::default(), busy: Vec::new() };
     let finished = items.extract_if(.., |item| {
-        gate::check().is_ok() && catch_unwind(AssertUnwindSafe(|| sweep.finish(item))).unwrap_or(true)
+        gate::check().is_ok()
+            && !gate::has_notice()
+            && catch_unwind(AssertUnwindSafe(|| sweep.finish(item))).unwrap_or(true)
     });
     for Item { release, free, ticket, .. } in finished {
         // What `free` holds may queue releases of its own, which a drain must see before this one ends.

@@ -195,7 +195,7 @@ fn load_module(scope: &Scope, image: &Image) -> Result<sys::CUmodule> {
 
             let message =
                 format!("The module does not load on {device}, sm_{compute}, CUDA {version}: {error}\n{log}");
-            Error::new(Kind::Cuda, message.trim_end())
+            error.reworded(message.trim_end())
         }
         _ => error,
     })

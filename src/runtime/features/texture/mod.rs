@@ -27,7 +27,7 @@ use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::context::Scope;
 use crate::runtime::features::buffer::Buffer;
-use crate::runtime::memory::account::{Account, Charge};
+use crate::runtime::memory::account::{Charge, Limit, Purpose};
 use crate::runtime::memory::pages::map_zeroed;
 use crate::runtime::memory::transfer::upload;
 use crate::runtime::memory::trim::allocate_or_reclaim;
@@ -55,7 +55,7 @@ struct Array {
     bytes: usize,
     /// A restorable texture's texels: every level, packed.
     host_copy: Option<Mutex<MmapMut>>,
-    _charge: Charge,
+    charge: Option<Charge>,
 }
 
 impl Array {
@@ -70,7 +70,7 @@ impl Texture {
     pub fn create(
         scope: &Scope,
         zero_on: Option<&'static Timeline>,
-        account: &Account,
+        limit: &Limit,
         element: Element,
         shape: Shape,
         settings: &Settings,
@@ -80,12 +80,13 @@ impl Texture {
         let descriptor = shape.descriptor(scope.device, format, settings.is_surface)?;
         let sampling = settings.descriptor(format, &shape)?;
         let bytes = element.bytes_of(shape.texels_before(shape.levels) as u64)?;
-        let mut array =
-            Array { descriptor, sampling, bytes, host_copy: None, _charge: account.charge(bytes)? };
+        let room = limit.reserve(bytes)?;
+        let mut array = Array { descriptor, sampling, bytes, host_copy: None, charge: None };
         let zeros = zero_on
             .map(|timeline| Buffer::scratch(scope, timeline, bytes.min(MOST_ZEROS), wait))
             .transpose()?;
         let storage = array.allocate(scope, &shape, wait)?;
+        array.charge = Some(room.fill(Purpose::Resource));
         array.host_copy = settings.is_restorable.then(|| map_zeroed(bytes).map(Mutex::new)).transpose()?;
         let texture = Self::new(shape, format, settings, storage.clone(), Some(array));
         if let Some((timeline, zeros)) = zero_on.zip(zeros) {

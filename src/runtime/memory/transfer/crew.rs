@@ -1,7 +1,7 @@
 //! The threads that copy the host's side of a large transfer. One thread cannot keep up with the bus.
 
 use std::panic::{catch_unwind, AssertUnwindSafe};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::runtime::base::door::Door;
 use crate::runtime::base::error::{Error, Result};
 use crate::runtime::base::wait::Deadline;
 use crate::runtime::device::context::Context;
@@ -39,10 +40,9 @@ type Work<'a> = dyn Fn() -> Result<()> + Sync + 'a;
 /// Work that helpers may join until its caller has finished. Unlike a scope, it does not wait for helpers that
 /// have not woken yet, which would often take longer than the work.
 struct Shift {
-    /// It borrows from the caller's frame, and may be used only by a helper that `present` counts.
+    /// It borrows from the caller's frame, and may be used only by a helper that is inside `door`.
     work: *const Work<'static>,
-    /// The helpers at work, and `CLOSED`.
-    present: AtomicUsize,
+    door: Door,
     failure: Mutex<Result<()>>,
 }
 
@@ -51,8 +51,6 @@ unsafe impl Send for Shift {}
 // SAFETY: as above.
 unsafe impl Sync for Shift {}
 
-const CLOSED: usize = 1 << 31;
-
 impl Shift {
     /// Each helper wakes two more, so that the caller pays for one wake-up only.
     fn call(self: Arc<Self>, pool: &'static ThreadPool, helpers: usize) {
@@ -60,18 +58,14 @@ impl Shift {
             return;
         }
         pool.spawn(move || {
-            let join = |present| (present & CLOSED == 0).then_some(present + 1);
-            if self.present.fetch_update(Ordering::Acquire, Ordering::Relaxed, join).is_err() {
-                return;
-            }
+            let Ok(_inside) = self.door.enter() else { return };
             self.clone().call(pool, helpers / 2);
             self.clone().call(pool, (helpers - 1) / 2);
-            // SAFETY: this helper is counted, so the caller's frame is still there.
+            // SAFETY: this helper is inside, so the caller's frame is still there.
             let worked = catch_unwind(AssertUnwindSafe(|| unsafe { (*self.work)() }));
             if let Err(error) = worked.unwrap_or_else(|panic| Err(Error::from_panic(panic))) {
                 *self.failure.lock() = Err(error);
             }
-            self.present.fetch_sub(1, Ordering::Release);
         });
     }
 }
@@ -81,7 +75,8 @@ struct Closing<'a>(&'a Shift);
 
 impl Drop for Closing<'_> {
     fn drop(&mut self) {
-        while self.0.present.fetch_or(CLOSED, Ordering::AcqRel) & !CLOSED != 0 {
+        self.0.door.close(1);
+        while !self.0.door.is_empty() {
             std::thread::yield_now();
         }
     }
@@ -100,7 +95,7 @@ pub fn run(
     let help: &Work = &|| context.enter().and_then(|_scope| work(deadline));
     // SAFETY: only the lifetime changes, and `Closing` outlasts every use.
     let help = unsafe { std::mem::transmute::<&Work, *const Work<'static>>(help) };
-    let shift = Arc::new(Shift { work: help, present: AtomicUsize::new(0), failure: Mutex::new(Ok(())) });
+    let shift = Arc::new(Shift { work: help, door: Door(AtomicUsize::new(0)), failure: Mutex::new(Ok(())) });
     let closing = Closing(&shift);
     shift.clone().call(pool, size - 1);
     work(deadline)?;
