@@ -290,7 +290,7 @@ typedef struct MooringSnapshot {
     uint64_t kept_bytes;
     /// Compilations that no cache could answer.
     uint64_t compilations;
-    /// Device memory for Mooring's own use, such as workspaces. Since ABI version 2.
+    /// Device memory for Mooring's own use, such as workspaces, and modules' variables. Since ABI version 2.
     uint64_t scratch_bytes;
 } MooringSnapshot;
 
@@ -552,7 +552,8 @@ MooringStatus mooring_buffer_write(uint64_t buffer, uint64_t offset, const void*
 /// Copies to the host, after every earlier use of the buffer on any stream.
 MooringStatus mooring_buffer_read(uint64_t buffer, uint64_t offset, void* host, uint64_t bytes, uint64_t stream, MooringWait* wait);
 
-/// Copies between buffers, on one of the destination's streams. The source may be another instance's, on any GPU.
+/// Copies between buffers, on one of the destination's streams. The source may be another instance's, on any
+/// device. Between a GPU and the emulator the data goes through the host, and the call waits until it has been read.
 MooringStatus mooring_buffer_copy(uint64_t destination, uint64_t destination_offset, uint64_t source, uint64_t source_offset, uint64_t bytes, uint64_t stream);
 
 /// Sets bytes to zero.
@@ -663,7 +664,8 @@ MooringStatus mooring_graph_launch(uint64_t graph, uint64_t stream, MooringWait*
 MooringStatus mooring_kept_find(uint64_t instance, const char* name, const char* version, uint32_t is_texture, MooringElement element, uint64_t* resource);
 
 /// Keeps one of the instance's resources, in place of any other version. If a racing caller has kept this
-/// version first, that one stays. Either way it gives a new id for the one that is kept.
+/// version first, that one stays. Either way it gives a new id for the one that is kept. Borrowed
+/// memory is refused.
 MooringStatus mooring_kept_store(uint64_t instance, const char* name, const char* version, uint64_t resource, uint64_t* kept);
 
 /// Stops keeping `name`, and sets `found` to whether it was kept. Its ids stay valid.

@@ -311,7 +311,8 @@ def mooring_buffer_read(buffer: int, offset: int, host: ctypes.c_void_p, bytes: 
     return c_lib.mooring_buffer_read(buffer, offset, host, bytes, stream, wait)
 
 def mooring_buffer_copy(destination: int, destination_offset: int, source: int, source_offset: int, bytes: int, stream: int) -> ctypes.c_int:
-    """ Copies between buffers, on one of the destination's streams. The source may be another instance's, on any GPU."""
+    """ Copies between buffers, on one of the destination's streams. The source may be another instance's, on any
+ device. Between a GPU and the emulator the data goes through the host, and the call waits until it has been read."""
     return c_lib.mooring_buffer_copy(destination, destination_offset, source, source_offset, bytes, stream)
 
 def mooring_buffer_clear(buffer: int, offset: int, bytes: int, stream: int) -> ctypes.c_int:
@@ -457,7 +458,8 @@ def mooring_kept_find(instance: int, name: ctypes.POINTER(ctypes.c_char), versio
 
 def mooring_kept_store(instance: int, name: ctypes.POINTER(ctypes.c_char), version: ctypes.POINTER(ctypes.c_char), resource: int, kept: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
     """ Keeps one of the instance's resources, in place of any other version. If a racing caller has kept this
- version first, that one stays. Either way it gives a new id for the one that is kept."""
+ version first, that one stays. Either way it gives a new id for the one that is kept. Borrowed
+ memory is refused."""
     return c_lib.mooring_kept_store(instance, name, version, resource, kept)
 
 def mooring_kept_forget(device: int, name: ctypes.POINTER(ctypes.c_char), found: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
@@ -1386,12 +1388,12 @@ class MooringSnapshot(ctypes.Structure):
 
     @property
     def scratch_bytes(self) -> int:
-        """ Device memory for Mooring's own use, such as workspaces. Since ABI version 2."""
+        """ Device memory for Mooring's own use, such as workspaces, and modules' variables. Since ABI version 2."""
         return ctypes.Structure.__get__(self, "scratch_bytes")
 
     @scratch_bytes.setter
     def scratch_bytes(self, value: int):
-        """ Device memory for Mooring's own use, such as workspaces. Since ABI version 2."""
+        """ Device memory for Mooring's own use, such as workspaces, and modules' variables. Since ABI version 2."""
         return ctypes.Structure.__set__(self, "scratch_bytes", value)
 
 

@@ -13,9 +13,8 @@ use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::instance::Instance;
-use crate::runtime::memory::account::Purpose;
-use crate::runtime::memory::transfer::{self, download, upload};
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::memory::transfer;
+use crate::runtime::order::Tracked;
 
 impl Object for Buffer {
     const NOUN: &'static str = "a buffer";
@@ -54,14 +53,10 @@ pub unsafe extern "C" fn mooring_buffer_allocate(
         let (out, element) = (Out::new(buffer, "buffer")?, element.read()?);
         check_flags(flags, MOORING_BUFFER_UNINITIALIZED, "flags")?;
         let (instance, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
-        let scope = instance.lineage.enter()?;
-        let timeline = stream.live(&scope, "An allocation")?;
+        let is_zeroed = flags & MOORING_BUFFER_UNINITIALIZED == 0;
         let buffer = waiting(wait, owner, |wait| {
-            Buffer::allocate(&scope, timeline, (&instance.limit, Purpose::Resource), element, length, wait)
+            Buffer::allocate(&stream, &instance.limit, element, length, is_zeroed, wait)
         })?;
-        if flags & MOORING_BUFFER_UNINITIALIZED == 0 {
-            buffer.zero(timeline)?;
-        }
         out.set(table::insert_resource(owner, Arc::new(buffer))?)
     })
 }
@@ -102,10 +97,8 @@ pub unsafe extern "C" fn mooring_buffer_write(
     // SAFETY: the ABI's rule for pointers.
     guard(|| unsafe {
         let (buffer, stream, owner) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
-        let (range, host) = (buffer.range(offset, bytes)?, array(host.cast(), bytes, "host")?);
-        let scope = stream.lineage.enter()?;
-        let timeline = stream.live(&scope, "An upload from the caller's memory")?;
-        waiting(wait, owner, |wait| upload(&scope, timeline, &range, host, wait))
+        let host = array(host.cast(), bytes, "host")?;
+        waiting(wait, owner, |wait| buffer.write(&stream, offset, host, wait))
     })
 }
 
@@ -123,13 +116,13 @@ pub unsafe extern "C" fn mooring_buffer_read(
     // SAFETY: the ABI's rule for pointers.
     guard(|| unsafe {
         let (buffer, stream, owner) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
-        let (range, host) = (buffer.range(offset, bytes)?, array_mut(host.cast(), bytes, "host")?);
-        let scope = stream.lineage.enter()?;
-        waiting(wait, owner, |wait| download(&scope, &stream, range, host, wait))
+        let host = array_mut(host.cast(), bytes, "host")?;
+        waiting(wait, owner, |wait| buffer.read(&stream, offset, host, wait))
     })
 }
 
-/// Copies between buffers, on one of the destination's streams. The source may be another instance's, on any GPU.
+/// Copies between buffers, on one of the destination's streams. The source may be another instance's, on any
+/// device. Between a GPU and the emulator the data goes through the host, and the call waits until it has been read.
 #[ffi_function]
 #[no_mangle]
 pub extern "C" fn mooring_buffer_copy(

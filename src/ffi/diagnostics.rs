@@ -12,9 +12,9 @@ use super::marshal::{give, CChar, Out, SizedOut};
 use super::status::MooringStatus;
 use super::table;
 use crate::runtime::device::backend::{known_devices, Backend};
-use crate::runtime::device::context::Lineage;
+use crate::runtime::features::kept::Catalogue;
 use crate::runtime::memory::account::{self, Purpose};
-use crate::runtime::order::release;
+use crate::runtime::order::release::Queue;
 
 /// What the process holds.
 #[ffi_type]
@@ -39,7 +39,7 @@ pub struct MooringSnapshot {
     pub kept_bytes: u64,
     /// Compilations that no cache could answer.
     pub compilations: u64,
-    /// Device memory for Mooring's own use, such as workspaces. Since ABI version 2.
+    /// Device memory for Mooring's own use, such as workspaces, and modules' variables. Since ABI version 2.
     pub scratch_bytes: u64,
 }
 
@@ -50,21 +50,20 @@ pub unsafe extern "C" fn mooring_snapshot(snapshot: *mut MooringSnapshot) -> Moo
         // SAFETY: the ABI's rule for pointers.
         let out =
             unsafe { SizedOut::grown(snapshot, "snapshot", offset_of!(MooringSnapshot, scratch_bytes)) }?;
-        let (census, (pending_releases, pending_bytes)) = (table::census(), release::pending());
-        let contexts = || known_devices().flat_map(|device| device.lineages()).filter_map(Lineage::context);
-        let only_kept: usize = known_devices().map(|device| device.kept.unused_bytes()).sum();
-        let kept: Vec<_> = known_devices().flat_map(|device| device.kept.list()).collect();
+        let census = table::census();
+        let only_kept: usize = known_devices().map(|device| Catalogue::of(device).unused_bytes()).sum();
+        let kept: Vec<_> = known_devices().flat_map(|device| Catalogue::of(device).resources()).collect();
         out.set(MooringSnapshot {
             size: 0,
             live_instances: census.instances as u64,
             live_resources: census.resources as u64,
             device_bytes: account::total(Purpose::Resource).saturating_sub(only_kept as u64),
-            pooled_bytes: contexts().map(|context| context.pool.bytes() as u64).sum(),
-            pending_releases: pending_releases as u64,
-            pending_bytes: pending_bytes as u64,
-            staging_bytes: contexts().map(|context| context.staging.bytes() as u64).sum(),
+            pooled_bytes: account::total(Purpose::Pooled),
+            pending_releases: known_devices().map(|device| Queue::of(device).pending() as u64).sum(),
+            pending_bytes: account::total(Purpose::Pending),
+            staging_bytes: account::total(Purpose::Staging),
             kept_resources: kept.len() as u64,
-            kept_bytes: kept.iter().map(|(_, kept)| kept.resource.device_bytes() as u64).sum(),
+            kept_bytes: kept.iter().map(|resource| resource.device_bytes() as u64).sum(),
             compilations: mooring_compiler::statistics().compiles,
             scratch_bytes: account::total(Purpose::Scratch),
         })

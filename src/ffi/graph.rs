@@ -7,9 +7,9 @@ use super::marshal::Out;
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::features::graph::{Graph, Recorder};
+use crate::runtime::features::graph::Graph;
 use crate::runtime::features::instance::Instance;
-use crate::runtime::order::stream::Stream;
+use crate::runtime::order::Stream;
 
 impl Object for Graph {
     const NOUN: &'static str = "a graph";
@@ -23,7 +23,7 @@ pub unsafe extern "C" fn mooring_graph_begin(instance: MooringId, stream: *mut u
         // SAFETY: the ABI's rule for pointers.
         let out = unsafe { Out::new(stream, "stream") }?;
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
-        out.set(table::insert(owner, Recorder::begin(&instance)?)?)
+        out.set(table::insert(owner, instance.begin_recording()?)?)
     })
 }
 

@@ -7,7 +7,6 @@ use super::marshal::{sized, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::features::event::synchronize;
 use crate::runtime::features::instance::Instance;
 
 impl Object for Instance {
@@ -89,9 +88,9 @@ pub unsafe extern "C" fn mooring_instance_synchronize(
 ) -> MooringStatus {
     guard(|| {
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
-        let scope = instance.lineage.enter()?;
+
         // SAFETY: the ABI's rule for pointers.
-        unsafe { waiting(wait, owner, |wait| synchronize(&scope, wait, || Ok(instance.marks(&scope)))) }
+        unsafe { waiting(wait, owner, |wait| instance.synchronize(wait)) }
     })
 }
 

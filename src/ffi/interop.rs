@@ -75,8 +75,7 @@ pub unsafe extern "C" fn mooring_buffer_borrow(
         // SAFETY: the ABI's rule for pointers.
         let (out, element) = (unsafe { Out::new(buffer, "buffer") }?, element.read()?);
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
-        let buffer =
-            interop::borrow_memory(&instance.lineage.enter()?, address, element, length, Box::new(()))?;
+        let buffer = interop::borrow_memory(&instance.lineage.enter()?, address, element, length, None)?;
         out.set(table::insert_resource(owner, Arc::new(buffer))?)
     })
 }

@@ -8,7 +8,7 @@ use super::marshal::{give, text, CChar, Out, SizedOut};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
 use crate::runtime::features::instance::Instance;
-use crate::runtime::features::kept::Wanted;
+use crate::runtime::features::kept::{Catalogue, Wanted};
 use crate::runtime::features::resource::ResourceKind;
 
 /// Gives a new id for the buffer, or if `is_texture` is non-zero the texture, that is kept under this name and
@@ -30,14 +30,15 @@ pub unsafe extern "C" fn mooring_kept_find(
         let kind = if is_texture == 0 { ResourceKind::Buffer } else { ResourceKind::Texture };
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
         let scope = instance.lineage.enter()?;
-        let found =
-            scope.device.kept.find(&scope, &Wanted { name, version, kind, element: element.read()? })?;
+        let found = Catalogue::of(scope.device)
+            .find(&scope, &Wanted { name, version, kind, element: element.read()? })?;
         out.set(found.map_or(Ok(0), |resource| table::insert_resource(owner, resource))?)
     })
 }
 
 /// Keeps one of the instance's resources, in place of any other version. If a racing caller has kept this
-/// version first, that one stays. Either way it gives a new id for the one that is kept.
+/// version first, that one stays. Either way it gives a new id for the one that is kept. Borrowed
+/// memory is refused.
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_kept_store(
@@ -52,9 +53,12 @@ pub unsafe extern "C" fn mooring_kept_store(
         let (name, version, out) =
             unsafe { (text(name, "name")?, text(version, "version")?, Out::new(kept, "kept")?) };
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
-        let resource = table::read().owned_resource(owner, resource, "resource")?;
+        let resource = table::read().owned_resource(owner, resource, "resource")?.clone();
         let scope = instance.lineage.enter()?;
-        out.set(table::insert_resource(owner, scope.device.kept.keep(&scope, name, version, resource)?)?)
+        out.set(table::insert_resource(
+            owner,
+            Catalogue::of(scope.device).keep(&scope, name, version, resource)?,
+        )?)
     })
 }
 
@@ -69,7 +73,7 @@ pub unsafe extern "C" fn mooring_kept_forget(
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
         let (name, out) = unsafe { (text(name, "name")?, Out::new(found, "found")?) };
-        out.set(super::device::find(device)?.kept.forget(name).into())
+        out.set(Catalogue::of(super::device::find(device)?).forget(name).into())
     })
 }
 
@@ -105,8 +109,8 @@ pub unsafe extern "C" fn mooring_kept_info(
             element: Default::default(),
             bytes: 0,
         };
-        if let Some((name, kept)) = super::device::find(device)?.kept.list().get(index as usize) {
-            [info.name, info.version] = give([name, &kept.version]);
+        if let Some((name, kept)) = Catalogue::of(super::device::find(device)?).nth(index as usize) {
+            [info.name, info.version] = give([&name, &kept.version]);
             info.is_texture = (kept.resource.kind() == ResourceKind::Texture).into();
             info.element = MooringElement::of(kept.resource.element());
             info.bytes = kept.resource.device_bytes() as u64;

@@ -7,10 +7,9 @@ use super::guard::guard;
 use super::marshal::array;
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
-use super::table::{self, MooringId, Owner, Table};
+use super::table::{self, MooringId};
 use crate::runtime::base::error::{Error, Result};
-use crate::runtime::features::buffer::Buffer;
-use crate::runtime::features::module::{Argument, Arguments, Block, Kernel, Shape, VALUE_BYTES};
+use crate::runtime::features::module::{Argument, Arguments, Kernel, Packed, Shape};
 use crate::runtime::features::resource::View;
 
 #[ffi_type]
@@ -58,6 +57,7 @@ pub struct MooringLaunchShape {
     pub shared_bytes: u32,
 }
 
+#[inline(always)]
 pub(super) fn view_of(kind: u32, offset: u64) -> Result<View> {
     use MooringArgumentKind::*;
     match kind {
@@ -88,14 +88,15 @@ impl MooringArgument {
     }
 
     #[inline(always)]
-    fn inline_value(&self) -> &[u8; VALUE_BYTES] {
+    fn inline_value(&self) -> &[u8; 16] {
         // SAFETY: the first two fields are that many bytes.
         unsafe { &*std::ptr::from_ref(self).cast() }
     }
 
     /// # Safety
     /// A large value's address follows the ABI's rule for pointers.
-    unsafe fn read(&self, table: &Table, owner: Owner) -> Result<Argument<'_>> {
+    #[inline(always)]
+    unsafe fn read<R>(&self, find: impl FnOnce(MooringId) -> Result<R>) -> Result<Argument<'_, R>> {
         if self.is(MooringArgumentKind::Value) {
             let element = self.element.read()?;
             let bytes = match self.inline_value().get(..element.size) {
@@ -108,7 +109,7 @@ impl MooringArgument {
             Ok(Argument::Null)
         } else {
             let view = view_of(self.kind, self.offset)?;
-            Ok(Argument::Resource(table.owned_resource(owner, MooringId(self.value), "the resource")?, view))
+            Ok(Argument::Resource(find(MooringId(self.value))?, view))
         }
     }
 }
@@ -136,8 +137,10 @@ pub unsafe extern "C" fn mooring_kernel_launch(
     })
 }
 
+/// # Safety
+/// The ABI's rule for pointers, for large values.
 #[inline(always)]
-fn launch_quickly(
+unsafe fn launch_quickly(
     kernel: MooringId,
     shape: &MooringLaunchShape,
     arguments: &[MooringArgument],
@@ -145,26 +148,14 @@ fn launch_quickly(
 ) -> Option<Result<()>> {
     let table = table::read();
     let (kernel, owner) = table.peek::<Kernel>(kernel)?;
-    let (launch, signature) = kernel.begin_quick(table.peek_stream(owner, stream)?, shape.read())?;
-    if arguments.len() != signature.slots.len() {
-        return None;
-    }
-    let mut block = Block::default();
-    for (slot, argument) in signature.slots.iter().zip(arguments) {
-        if argument.is(MooringArgumentKind::Buffer) {
-            let (buffer, _) =
-                table.peek::<Buffer>(MooringId(argument.value)).filter(|found| found.1 == owner)?;
-            block.put_buffer(slot, &launch, buffer, argument.offset as usize)?;
-        } else if !argument.is(MooringArgumentKind::Value) {
-            return None;
-        } else if slot.exact.is_some_and(|exact| MooringElement::of(exact) == argument.element) {
-            block.put_exact(slot, *argument.inline_value());
-        } else {
-            block.put_converted(slot, argument.element.read().ok()?, *argument.inline_value())?;
-        }
-    }
+    let find = |id| table.owned_resource(owner, id, "the resource");
+    // SAFETY: the caller's promise.
+    let arguments = arguments.iter().map(|argument| unsafe { argument.read(find) });
+    let mut packed = Packed::default();
+    let launch =
+        kernel.prepare_quick(table.peek_stream(owner, stream)?, shape.read(), arguments, &mut packed)?;
     drop(table);
-    launch.run(&block)
+    launch.run(&packed)
 }
 
 /// # Safety
@@ -181,11 +172,12 @@ unsafe fn launch(
     let table = table::read();
     let (kernel, owner) = table.get::<Kernel>(kernel, "kernel")?;
     let stream = table.stream(owner, stream)?;
+    let find = |id| table.owned_resource(owner, id, "the resource").cloned();
     for (index, argument) in given.iter().enumerate() {
         let blame =
             |error: Error| error.about(format_args!("Argument {} of {}", index + 1, kernel.info().name));
         // SAFETY: the caller's promise.
-        arguments.push(unsafe { argument.read(&table, owner) }.map_err(blame)?);
+        arguments.push(unsafe { argument.read(find) }.map_err(blame)?);
     }
     drop(table);
     // SAFETY: the caller's promise.

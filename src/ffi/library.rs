@@ -7,7 +7,8 @@ use super::marshal::{give, CChar, Out};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
 use crate::runtime::base::gate;
-use crate::runtime::device::context::{INCIDENTS, LOSSES};
+use crate::runtime::device::fault::INCIDENTS;
+use crate::runtime::device::LOSSES;
 
 /// Grows when exports are added. A library serves every caller that needs no more than its version.
 #[ffi_constant]

@@ -1,16 +1,15 @@
 //! Streams and events. Where a call takes an instance and a stream, stream 0 is the instance's own.
 
 use interoptopus::ffi_function;
-use smallvec::smallvec;
 
 use super::guard::guard;
 use super::marshal::Out;
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::features::event::{synchronize, Event};
+use crate::runtime::features::event::Event;
 use crate::runtime::features::instance::Instance;
-use crate::runtime::order::stream::Stream;
+use crate::runtime::order::Stream;
 
 impl Object for Stream {
     const NOUN: &'static str = "a stream";
@@ -41,11 +40,9 @@ pub unsafe extern "C" fn mooring_stream_synchronize(
 ) -> MooringStatus {
     guard(|| {
         let (_, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
-        let scope = stream.lineage.enter()?;
+
         // SAFETY: the ABI's rule for pointers.
-        unsafe {
-            waiting(wait, owner, |wait| synchronize(&scope, wait, || Ok(smallvec![stream.end(&scope)?])))
-        }
+        unsafe { waiting(wait, owner, |wait| stream.synchronize(wait)) }
     })
 }
 

@@ -4,7 +4,6 @@
 //! the table's lock.
 
 use std::any::Any;
-
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
@@ -18,7 +17,7 @@ use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::instance::Instance;
 use crate::runtime::features::resource::{Resource, ResourceKind};
 use crate::runtime::features::texture::Texture;
-use crate::runtime::order::stream::Stream;
+use crate::runtime::order::Stream;
 
 /// A type that an id can name.
 pub trait Object: Any + Send + Sync {
@@ -120,7 +119,7 @@ impl Table {
 
     /// A buffer or texture that must belong to `owner`.
     #[inline]
-    pub fn owned_resource(&self, owner: Owner, id: MooringId, name: &str) -> Result<Arc<dyn Resource>> {
+    pub fn owned_resource(&self, owner: Owner, id: MooringId, name: &str) -> Result<&Arc<dyn Resource>> {
         self.owned_entry(owner, id, name)?.resource(name)
     }
 
@@ -191,9 +190,9 @@ impl Entry {
     }
 
     #[inline]
-    fn resource(&self, name: &str) -> Result<Arc<dyn Resource>> {
+    fn resource(&self, name: &str) -> Result<&Arc<dyn Resource>> {
         match &self.held {
-            Held::Resource(resource) => Ok(resource.clone()),
+            Held::Resource(resource) => Ok(resource),
             Held::Other(_) => Err(self.mismatch(name, "a buffer or a texture")),
         }
     }

@@ -165,11 +165,9 @@ pub unsafe extern "C" fn mooring_texture_create(
         let shape = Shape { geometry: *nth(&KINDS, kind, "texture kind")?, size, levels: levels as usize };
         let (settings, (instance, stream, owner)) =
             (options.read()?, table::with_stream::<Instance>(instance, "instance", stream)?);
-        let scope = instance.lineage.enter()?;
-        let zero_on = Some(stream.live(&scope, "An allocation")?)
-            .filter(|_| !options.has(MOORING_TEXTURE_UNINITIALIZED));
+        let is_zeroed = !options.has(MOORING_TEXTURE_UNINITIALIZED);
         let texture = waiting(wait, owner, |wait| {
-            Texture::create(&scope, zero_on, &instance.limit, element, shape, &settings, wait)
+            Texture::create(&stream, &instance.limit, element, shape, &settings, is_zeroed, wait)
         })?;
         out.set(table::insert_resource(owner, Arc::new(texture))?)
     })

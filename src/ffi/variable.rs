@@ -92,7 +92,7 @@ pub unsafe extern "C" fn mooring_variable_bind(
         let view =
             (view != 0).then(|| super::launch::view_of(view & 0xff, (view >> 8).into())).transpose()?;
         let (module, stream, owner) = table::with_stream::<Module>(module, "module", stream)?;
-        let resource = table::read().owned_resource(owner, resource, "resource")?;
+        let resource = table::read().owned_resource(owner, resource, "resource")?.clone();
         waiting(wait, owner, |wait| module.bind(&stream, name, resource, view, wait))
     })
 }

@@ -153,7 +153,8 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_buffer_read(ulong buffer, ulong offset, void* host, ulong bytes, ulong stream, MooringWait* wait);
 
         /// <summary>
-        ///  Copies between buffers, on one of the destination's streams. The source may be another instance's, on any GPU.
+        ///  Copies between buffers, on one of the destination's streams. The source may be another instance's, on any
+        ///  device. Between a GPU and the emulator the data goes through the host, and the call waits until it has been read.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
         internal static MooringStatus mooring_buffer_copy(ResourceHandle destination, ulong destination_offset, ResourceHandle source, ulong source_offset, ulong bytes, ResourceHandle stream)
@@ -408,7 +409,8 @@ namespace Mooring.Cuda.Interop
 
         /// <summary>
         ///  Keeps one of the instance's resources, in place of any other version. If a racing caller has kept this
-        ///  version first, that one stays. Either way it gives a new id for the one that is kept.
+        ///  version first, that one stays. Either way it gives a new id for the one that is kept. Borrowed
+        ///  memory is refused.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
         internal static MooringStatus mooring_kept_store(ResourceHandle instance, byte* name, byte* version, ResourceHandle resource, ulong* kept)
@@ -968,7 +970,7 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         public ulong compilations;
         /// <summary>
-        ///  Device memory for Mooring's own use, such as workspaces. Since ABI version 2.
+        ///  Device memory for Mooring's own use, such as workspaces, and modules' variables. Since ABI version 2.
         /// </summary>
         public ulong scratch_bytes;
     }

@@ -1,28 +1,47 @@
-//! A place on a context or a stream for what is dear to create, such as a library's handles.
+//! How a device, a context or a timeline holds the state of the floors above it, without naming them.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::OnceLock;
 
-use parking_lot::Mutex;
+/// Something that lasts as long as its host does, such as a pool.
+pub trait Attachment: Any + Send + Sync {
+    /// Gives up whatever it keeps idle.
+    fn clear(&self) {}
 
-/// At most one value of each type. Trimming and a lost context drop them all.
+    /// The host's context, or for a device one of its contexts, has been lost.
+    fn context_lost(&self) {
+        self.clear();
+    }
+
+    /// The kernels that a fault report should name, the likeliest first.
+    fn suspects(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+}
+
+/// At most one value of each type. The list only grows, so it is read without a lock.
 #[derive(Default)]
-pub struct Attachments(Mutex<Vec<Arc<dyn Any + Send + Sync>>>);
+pub struct Attachments(OnceLock<Box<(Box<dyn Attachment>, Attachments)>>);
 
 impl Attachments {
-    pub fn get<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let mut values = self.0.lock();
-        let found =
-            values.iter().find(|value| value.is::<T>()).and_then(|value| value.clone().downcast().ok());
-        found.unwrap_or_else(|| {
-            let value = Arc::<T>::default();
-            values.push(value.clone());
-            value
-        })
+    /// The `T`, which is made on first use.
+    #[inline]
+    pub fn get<T: Attachment + Default>(&self) -> &T {
+        let mut list = self;
+        loop {
+            let (value, rest) = &**list.0.get_or_init(|| Box::new((Box::<T>::default(), Self::default())));
+            match (&**value as &dyn Any).downcast_ref() {
+                Some(found) => return found,
+                None => list = rest,
+            }
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &dyn Attachment> {
+        std::iter::successors(self.0.get(), |node| node.1 .0.get()).map(|node| &*node.0)
     }
 
     pub fn clear(&self) {
-        let values = std::mem::take(&mut *self.0.lock());
-        drop(values);
+        self.iter().for_each(Attachment::clear);
     }
 }

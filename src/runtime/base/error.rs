@@ -56,7 +56,7 @@ impl Error {
         Self::argument(message.to_string())
     }
 
-    pub fn pending() -> Self {
+    pub fn slice_ended() -> Self {
         Self::new(Kind::Pending, "")
     }
 

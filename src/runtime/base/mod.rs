@@ -6,6 +6,7 @@ pub mod door;
 pub mod element;
 pub mod error;
 pub mod gate;
+pub mod store;
 pub mod wait;
 
 /// The files that tests/atomics checks take their atomics from here, so that it can give them loom's.

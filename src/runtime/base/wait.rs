@@ -55,21 +55,32 @@ impl Wait {
         Deadline { end, since: self.since }
     }
 
+    /// Call this before a step that may take long and cannot be sliced. It fits no slice, however long.
+    pub fn allow_slow(&self) -> Result<()> {
+        self.microseconds.map_or(Ok(()), |_| Err(Error::slice_ended()))
+    }
+
     /// Takes back what [`Self::suspend`] left, if it is a `T`.
     pub fn resume<T: Continuation>(&mut self) -> Option<T> {
-        let continuation: Box<dyn Any> = self.continuation.take_if(|left| (&**left as &dyn Any).is::<T>())?;
-        continuation.downcast().ok().map(|state| *state)
+        self.resume_if(|_| true)
+    }
+
+    /// [`Self::resume`], for a call that may wait for several `T`s in turn.
+    pub fn resume_if<T: Continuation>(&mut self, is_own: impl Fn(&T) -> bool) -> Option<T> {
+        let left: Box<dyn Any> =
+            self.continuation.take_if(|left| (&**left as &dyn Any).downcast_ref().is_some_and(is_own))?;
+        left.downcast().ok().map(|state| *state)
     }
 
     /// Leaves `state` for the next slice, and gives the error to return.
     pub fn suspend(&mut self, state: impl Continuation) -> Error {
         self.continuation = Some(Box::new(state));
-        Error::pending()
+        Error::slice_ended()
     }
 
     /// Polls until `poll` gives a value, or returns `Pending` with no state.
     pub fn until<T>(&mut self, poll: impl FnMut() -> Result<Option<T>>) -> Result<T> {
-        self.deadline().poll(poll)?.ok_or_else(Error::pending)
+        self.deadline().poll(poll)?.ok_or_else(Error::slice_ended)
     }
 }
 

@@ -6,9 +6,10 @@ use mooring_compiler::CodeKind;
 use mooring_driver::{code, search, Blas, Driver, Fft};
 use once_cell::sync::OnceCell;
 
+use super::fault::check;
+use super::Device;
 use crate::runtime::base::error::{require, Error, Kind, Result};
 use crate::runtime::base::gate;
-use crate::runtime::device::Device;
 
 type Loader<Table> = fn() -> std::result::Result<&'static Table, search::Missing>;
 
@@ -66,15 +67,11 @@ impl Backend {
             )
             .with_driver_code(started));
         }
-        crate::runtime::device::check(driver, started, "cuInit")?;
+        check(driver, started, "cuInit")?;
         // SAFETY: both outputs are valid.
         unsafe {
-            crate::runtime::device::check(
-                driver,
-                (driver.cuDriverGetVersion)(&mut version),
-                "cuDriverGetVersion",
-            )?;
-            crate::runtime::device::check(driver, (driver.cuDeviceGetCount)(&mut count), "cuDeviceGetCount")?;
+            check(driver, (driver.cuDriverGetVersion)(&mut version), "cuDriverGetVersion")?;
+            check(driver, (driver.cuDeviceGetCount)(&mut count), "cuDeviceGetCount")?;
         }
         Ok(Self {
             driver,

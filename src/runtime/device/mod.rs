@@ -1,7 +1,10 @@
-//! A device: its properties, and what lasts as long as the process does.
+//! Devices, their contexts, and the back ends that they come from.
 
 pub mod backend;
-pub mod context;
+mod context;
+pub mod fault;
+mod lineage;
+mod scope;
 
 use std::ffi::{c_char, CStr};
 use std::fmt;
@@ -9,13 +12,19 @@ use std::sync::OnceLock;
 
 use mooring_compiler::Target;
 use mooring_driver::sys::CUdevice_attribute::{self, *};
-use mooring_driver::{code, sys, Code, Driver};
+use mooring_driver::{sys, Driver};
 
-use crate::runtime::base::error::{Error, Kind, Result};
-use crate::runtime::device::backend::Backend;
-use crate::runtime::device::context::Lineage;
-use crate::runtime::features::kept::Store;
+use backend::Backend;
+pub use context::{Context, LOSSES};
+use fault::check;
+pub use lineage::Lineage;
+pub(crate) use scope::cuda;
+pub use scope::Scope;
 
+use crate::runtime::base::attachments::Attachments;
+use crate::runtime::base::error::{Error, Result};
+
+/// A device's properties, and what lasts as long as the process does.
 pub struct Device {
     pub backend: &'static Backend,
     pub ordinal: usize,
@@ -25,8 +34,9 @@ pub struct Device {
     pub target: Target,
     pub multiprocessors: u32,
     pub limits: LaunchLimits,
-    pub kept: Store,
-    /// The first sticky error. The driver repeats it until the process ends.
+    /// Its release queue and its kept resources.
+    pub attachments: Attachments,
+    /// The first fault. Every call repeats it until the process ends.
     pub fault: OnceLock<Error>,
     lineages: [OnceLock<Lineage>; 2],
 }
@@ -77,7 +87,7 @@ impl Device {
             target: Target { compute, driver_version: backend.version, code: backend.code },
             multiprocessors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             limits,
-            kept: Store::default(),
+            attachments: Attachments::default(),
             fault: OnceLock::new(),
             lineages: Default::default(),
         })
@@ -92,8 +102,9 @@ impl Device {
         self.lineages[usize::from(private)].get_or_init(|| Lineage::new(self, private))
     }
 
-    pub fn lineages(&self) -> impl Iterator<Item = &Lineage> {
-        self.lineages.iter().filter_map(OnceLock::get)
+    /// The contexts that exist, as far as is known.
+    pub fn contexts(&self) -> impl Iterator<Item = &'static Context> + '_ {
+        self.lineages.iter().filter_map(OnceLock::get).filter_map(Lineage::context)
     }
 }
 
@@ -109,32 +120,4 @@ fn attribute(driver: &Driver, device: sys::CUdevice, which: CUdevice_attribute) 
     let result = unsafe { (driver.cuDeviceGetAttribute)(&mut value, which, device) };
     check(driver, result, "cuDeviceGetAttribute")?;
     Ok(value as u32)
-}
-
-/// Turns the result of a call that needs no context into an error.
-pub fn check(driver: &Driver, result: Code, call: &str) -> Result<()> {
-    if result == code::SUCCESS {
-        return Ok(());
-    }
-    if code::is_sticky(result) {
-        let fault = explain(driver, result);
-        let message =
-            format!("A kernel has faulted: {fault}. CUDA cannot recover from this: restart the process.");
-        return Err(Error::new(Kind::DeviceFaulted, message).with_driver_code(result));
-    }
-    let kind = if result == code::OUT_OF_MEMORY { Kind::OutOfMemory } else { Kind::Cuda };
-    Err(Error::new(kind, format!("{call} failed with {}.", explain(driver, result))).with_driver_code(result))
-}
-
-/// The driver's name and text for a result code.
-pub fn explain(driver: &Driver, result: Code) -> String {
-    let text = |get: unsafe extern "C" fn(Code, *mut *const c_char) -> Code| {
-        let mut text = std::ptr::null();
-        // SAFETY: on success the driver gives a string that it keeps.
-        unsafe { (get(result, &mut text) == code::SUCCESS).then(|| CStr::from_ptr(text).to_string_lossy()) }
-    };
-    match (text(driver.cuGetErrorName), text(driver.cuGetErrorString)) {
-        (Some(name), Some(meaning)) => format!("{name} ({meaning})"),
-        _ => format!("CUDA error {result}"),
-    }
 }

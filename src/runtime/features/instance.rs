@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use crate::runtime::base::error::Result;
 use crate::runtime::base::gate;
-use crate::runtime::device::context::{Context, Lineage, Scope};
-use crate::runtime::device::Device;
+use crate::runtime::base::wait::Wait;
+use crate::runtime::device::{Context, Device, Lineage};
 use crate::runtime::memory::account::Limit;
-use crate::runtime::order::stream::{Roster, Stream};
-use crate::runtime::order::timeline::{poll_all, Marks};
+use crate::runtime::memory::trim::take_stream;
+use crate::runtime::order::{poll_all, synchronize, Roster, Stream};
 
 pub struct Instance {
     pub lineage: &'static Lineage,
@@ -23,24 +23,30 @@ impl Instance {
         gate::guard_main_thread();
         let lineage = device.lineage(private);
         let roster = Arc::<Roster>::default();
-        let stream = Arc::new(Stream::new(&lineage.enter()?, roster.clone())?);
+        let stream = Arc::new(Stream::new(take_stream(&lineage.enter()?)?, roster.clone()));
         Ok(Self { lineage, stream, limit: Limit::new(memory_limit), roster })
     }
 
     pub fn create_stream(&self) -> Result<Stream> {
-        Stream::new(&self.lineage.enter()?, self.roster.clone())
+        Ok(Stream::new(take_stream(&self.lineage.enter()?)?, self.roster.clone()))
+    }
+
+    /// A stream that records a graph.
+    pub fn begin_recording(&self) -> Result<Stream> {
+        take_stream(&self.lineage.enter()?).map(Stream::recording)
     }
 
     /// Fails if the device has faulted. It asks the driver about the instance's work, but does not wait for it.
     pub fn check(&self) -> Result<()> {
         if let Some(Ok(scope)) = self.lineage.context().map(Context::enter) {
-            _ = poll_all(&self.marks(&scope));
+            _ = poll_all(&scope, &self.roster.marks(&scope));
         }
         self.lineage.device.fault.get().cloned().map_or(Ok(()), Err)
     }
 
-    /// Marks after all the work on the instance's streams, disposed ones included.
-    pub fn marks(&self, scope: &Scope) -> Marks {
-        self.roster.marks(scope)
+    /// Waits for the work that is on the instance's streams now, disposed ones included.
+    pub fn synchronize(&self, wait: &mut Wait) -> Result<()> {
+        let scope = self.lineage.enter()?;
+        synchronize(&scope, wait, || Ok(self.roster.marks(&scope)))
     }
 }

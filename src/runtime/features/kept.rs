@@ -1,13 +1,14 @@
 //! Resources that a device keeps under a name, past their instance and their domain.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use crate::runtime::base::attachments::Attachment;
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Result};
-use crate::runtime::device::context::Scope;
+use crate::runtime::device::{Device, Scope};
 use crate::runtime::features::resource::{Resource, ResourceKind};
 
 #[derive(Clone)]
@@ -16,9 +17,26 @@ pub struct Kept {
     pub resource: Arc<dyn Resource>,
 }
 
-/// By name, and by whether the context is the private one: memory belongs to one context.
+/// A name, and whether the context is the private one: memory belongs to one context.
+type Key = (String, bool);
+
+/// What one device keeps.
 #[derive(Default)]
-pub struct Store(Mutex<BTreeMap<(String, bool), Kept>>);
+pub struct Catalogue(Mutex<Entries>);
+
+#[derive(Default)]
+struct Entries {
+    by_key: BTreeMap<Key, Kept>,
+    /// The keys in order, for callers that list them by number. Any change empties it.
+    listing: Vec<Key>,
+}
+
+impl Entries {
+    fn change(&mut self) -> &mut BTreeMap<Key, Kept> {
+        self.listing = Vec::new();
+        &mut self.by_key
+    }
+}
 
 /// What a caller expects under a name.
 pub struct Wanted<'a> {
@@ -29,7 +47,7 @@ pub struct Wanted<'a> {
 }
 
 impl Wanted<'_> {
-    fn key(&self, scope: &Scope) -> (String, bool) {
+    fn key(&self, scope: &Scope) -> Key {
         (self.name.to_owned(), scope.lineage.private)
     }
 
@@ -53,9 +71,13 @@ impl Wanted<'_> {
     }
 }
 
-impl Store {
+impl Catalogue {
+    pub fn of(device: &Device) -> &Self {
+        device.attachments.get()
+    }
+
     pub fn find(&self, scope: &Scope, wanted: &Wanted) -> Result<Option<Arc<dyn Resource>>> {
-        wanted.current(self.0.lock().get(&wanted.key(scope)))
+        wanted.current(self.0.lock().by_key.get(&wanted.key(scope)))
     }
 
     /// Keeps `resource`, unless a racing caller has kept this version first. Gives the winner.
@@ -66,41 +88,63 @@ impl Store {
         version: &str,
         resource: Arc<dyn Resource>,
     ) -> Result<Arc<dyn Resource>> {
+        require!(
+            !resource.is_borrowed(),
+            "\"{name}\" cannot be kept, because its memory is borrowed and its owner may free it. Keep a copy."
+        );
         let wanted = Wanted { name, version, kind: resource.kind(), element: resource.element() };
         let mut entries = self.0.lock();
-        if let Some(winner) = wanted.current(entries.get(&wanted.key(scope)))? {
+        if let Some(winner) = wanted.current(entries.by_key.get(&wanted.key(scope)))? {
             return Ok(winner);
         }
-        entries.insert(wanted.key(scope), Kept { version: version.to_owned(), resource: resource.clone() });
+        entries
+            .change()
+            .insert(wanted.key(scope), Kept { version: version.to_owned(), resource: resource.clone() });
         Ok(resource)
     }
 
     /// Whether there was anything under `name`. Handles to it stay valid.
     pub fn forget(&self, name: &str) -> bool {
         let mut entries = self.0.lock();
-        [false, true].map(|private| entries.remove(&(name.to_owned(), private)).is_some()).contains(&true)
-    }
-
-    pub fn forget_lost(&self) {
-        // A resource may lock itself to answer, so it is asked outside the store's lock.
-        let entries = self.0.lock().clone();
-        let lost: Vec<_> =
-            entries.into_values().map(|kept| kept.resource).filter(|resource| resource.is_lost()).collect();
-        self.0.lock().retain(|_, kept| !lost.iter().any(|resource| Arc::ptr_eq(resource, &kept.resource)));
+        [false, true]
+            .map(|private| entries.change().remove(&(name.to_owned(), private)).is_some())
+            .contains(&true)
     }
 
     /// The device memory of the resources that nothing but this holds.
     pub fn unused_bytes(&self) -> usize {
         let mut names = HashMap::<_, (usize, _)>::new();
         let entries = self.0.lock();
-        for Kept { resource, .. } in entries.values() {
-            names.entry(Arc::as_ptr(resource).cast::<()>()).or_insert((0, resource)).0 += 1;
+        for Kept { resource, .. } in entries.by_key.values() {
+            names.entry(address(resource)).or_insert((0, resource)).0 += 1;
         }
         let unused = names.values().filter(|(count, resource)| Arc::strong_count(resource) == *count);
         unused.map(|(_, resource)| resource.device_bytes()).sum()
     }
 
-    pub fn list(&self) -> Vec<(String, Kept)> {
-        self.0.lock().iter().map(|((name, _), kept)| (name.clone(), kept.clone())).collect()
+    /// The entry at `index`, in order of name.
+    pub fn nth(&self, index: usize) -> Option<(String, Kept)> {
+        let Entries { by_key, listing } = &mut *self.0.lock();
+        if listing.is_empty() {
+            listing.extend(by_key.keys().cloned());
+        }
+        listing.get(index).map(|key| (key.0.clone(), by_key[key].clone()))
     }
+
+    pub fn resources(&self) -> Vec<Arc<dyn Resource>> {
+        self.0.lock().by_key.values().map(|kept| kept.resource.clone()).collect()
+    }
+}
+
+impl Attachment for Catalogue {
+    fn context_lost(&self) {
+        // A resource may lock itself to answer, so it is asked outside the catalogue's lock.
+        let resources = self.resources();
+        let lost: HashSet<_> = resources.iter().filter(|resource| resource.is_lost()).map(address).collect();
+        self.0.lock().change().retain(|_, kept| !lost.contains(&address(&kept.resource)));
+    }
+}
+
+fn address(resource: &Arc<dyn Resource>) -> usize {
+    Arc::as_ptr(resource).addr()
 }

@@ -1,7 +1,7 @@
 //! What calls into cuBLAS and cuFFT share: first uses, and failures.
 //!
 //! These libraries load code when a routine first needs it. That takes long, waits for running kernels and
-//! registers exit handlers. So a first use runs on a worker, and arms the exit gate afterwards.
+//! registers exit handlers. So a first use runs in the background, and arms the exit gate afterwards.
 
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -9,33 +9,28 @@ use std::sync::Arc;
 
 use mooring_driver::{code, Code};
 
-use crate::runtime::base::background;
 use crate::runtime::base::error::{Error, Kind, Result};
-use crate::runtime::base::gate;
 use crate::runtime::base::wait::Wait;
-use crate::runtime::device::context::{Context, Scope};
-use crate::runtime::order::stream::Stream;
+use crate::runtime::base::{background, gate};
+use crate::runtime::device::{Context, Scope};
+use crate::runtime::order::{OnStream, Stream};
 
 /// One try at enqueuing a library call. It must change nothing that the caller can see until it succeeds.
 pub struct Attempt<'a> {
     pub scope: &'a Scope,
     pub stream: &'a Stream,
+    /// On the caller's thread its slice is empty, so any wait and any slow step end the attempt.
     pub wait: Wait,
-    on_worker: bool,
 }
 
-impl Attempt<'_> {
-    /// Call this before anything slow. On the caller's thread it ends the attempt, and a worker makes another.
-    pub fn slow(&self) -> Result<()> {
-        if self.on_worker {
-            Ok(())
-        } else {
-            Err(Error::pending())
-        }
+impl<'a> Attempt<'a> {
+    #[inline]
+    pub fn on(&self) -> Result<OnStream<'a>> {
+        self.stream.on(self.scope)
     }
 }
 
-/// Makes an attempt at `request` on this thread, and another on a worker if that one would have to wait.
+/// Makes an attempt at `request` on this thread, and another in the background if that one would have to wait.
 #[inline]
 pub fn enqueue<R: Clone + Send + 'static>(
     stream: &Arc<Stream>,
@@ -45,7 +40,7 @@ pub fn enqueue<R: Clone + Send + 'static>(
 ) -> Result<()> {
     if wait.continuation.is_none() {
         let scope = &stream.lineage.enter()?;
-        match attempt(&mut Attempt { scope, stream, wait: Wait::new(Some(0)), on_worker: false }, request) {
+        match attempt(&mut Attempt { scope, stream, wait: Wait::new(Some(0)) }, request) {
             Err(error) if error.kind() == Kind::Pending => {}
             result => return result,
         }
@@ -53,7 +48,8 @@ pub fn enqueue<R: Clone + Send + 'static>(
     let (stream, request) = (stream.clone(), request.clone());
     background::run(wait, move || {
         let scope = &stream.lineage.enter()?;
-        attempt(&mut Attempt { scope, stream: &stream, wait: Wait::unbounded(), on_worker: true }, &request)
+        scope.relax();
+        attempt(&mut Attempt { scope, stream: &stream, wait: Wait::unbounded() }, &request)
     })
 }
 
@@ -106,25 +102,25 @@ pub struct Statuses {
 
 impl Statuses {
     #[inline]
-    pub fn check(&self, context: &Context, status: Code, call: &str) -> Result<()> {
+    pub fn check(&self, scope: &Scope, status: Code, call: &str) -> Result<()> {
         if status == code::SUCCESS {
             Ok(())
         } else {
-            self.fail(context, status, call)
+            self.fail(scope, status, call)
         }
     }
 
     #[cold]
-    fn fail(&self, context: &Context, status: Code, call: &str) -> Result<()> {
+    fn fail(&self, scope: &Scope, status: Code, call: &str) -> Result<()> {
         // The libraries report a faulted device as a failure of their own. The driver tells the two apart.
-        let (free, total) = context.memory_info()?;
+        let (free, total) = scope.memory_info()?;
         let known = self.meanings.iter().find(|known| known.0 == status).map(|known| known.1);
         let (kind, meaning) = if status == self.out_of_memory {
             (Kind::OutOfMemory, "it is out of memory")
         } else {
             (Kind::Cuda, known.unwrap_or("it gives no reason"))
         };
-        let (library, device) = (self.library, context.device);
+        let (library, device) = (self.library, scope.device);
         let message = format!(
             "{library} failed in {call} with status {status}: {meaning}. {device} has {free} of {total} bytes free."
         );

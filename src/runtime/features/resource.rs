@@ -8,8 +8,8 @@ use mooring_compiler::Type;
 
 use crate::runtime::base::element::{mismatch, Element};
 use crate::runtime::base::error::Result;
-use crate::runtime::device::context::Scope;
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::device::Scope;
+use crate::runtime::order::{Mark, Tracked};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ResourceKind {
@@ -55,26 +55,24 @@ pub trait Resource: Any + Send + Sync {
     /// Whether the context that it was last in is known to be lost.
     fn is_lost(&self) -> bool;
 
+    /// Whether other code may free its memory, even while it is held.
+    fn is_borrowed(&self) -> bool;
+
     /// Checks that the resource, seen as `view`, suits a parameter or variable of type `ty`, and gives its
     /// value in `scope`'s context. A resource that can restore itself after a loss does so here.
     fn resolve(self: Arc<Self>, scope: &Scope, view: View, ty: &Type) -> Result<Resolved>;
+
+    /// The word that [`Self::resolve`] would give, if a shared use at `mark` has been noted already.
+    fn word_if_noted(&self, mark: Mark, view: View, ty: &Type) -> Option<u64>;
 }
 
-/// Resolves `resource` for a parameter or variable of type `ty` and `size` bytes.
-pub fn resolve(
-    scope: &Scope,
-    resource: Arc<dyn Resource>,
-    view: View,
-    ty: &Type,
-    size: usize,
-) -> Result<Resolved> {
-    if size != 8 {
-        let expected = if matches!(ty, Type::Unknown | Type::Word) {
-            format!("a value of {size} bytes")
-        } else {
-            ty.to_string()
-        };
-        return Err(mismatch(expected, format_args!("a {}", resource.kind())));
+/// Checks that a parameter or variable of type `ty` and `size` bytes has the size of a resource's word.
+#[inline(always)]
+pub fn check_word_size(resource: &dyn Resource, ty: &Type, size: usize) -> Result<()> {
+    let got = || format!("a {}", resource.kind());
+    match ty {
+        _ if size == 8 => Ok(()),
+        Type::Unknown | Type::Word => Err(mismatch(format_args!("a value of {size} bytes"), got())),
+        _ => Err(mismatch(ty, got())),
     }
-    resource.resolve(scope, view, ty)
 }

@@ -8,9 +8,8 @@ use std::sync::Arc;
 use memmap2::{MmapMut, MmapRaw};
 
 use crate::runtime::base::error::{Error, Kind, Result};
-use crate::runtime::device::context::{cuda, Scope};
-use crate::runtime::order::release::Release;
-use crate::runtime::order::usage::{Tracked, Usage};
+use crate::runtime::device::{cuda, Scope};
+use crate::runtime::order::{Release, Tracked, Usage};
 
 /// Zeroed memory whose pages are committed as they are written.
 pub fn map_zeroed(bytes: usize) -> Result<MmapMut> {
@@ -36,17 +35,24 @@ impl Pages {
     }
 }
 
-/// Pages that are pinned in one context.
+/// Pages as one context knows them.
 pub struct Registration {
     pub pages: Arc<Pages>,
+    /// False if the driver refused, as it does past WSL2's quota. Copies then still work, but they are slower, and
+    /// the call that enqueues one may wait for the stream.
+    pub is_pinned: bool,
     usage: Usage,
 }
 
 impl Registration {
     pub fn new(scope: &Scope, pages: Arc<Pages>) -> Result<Arc<Self>> {
         // SAFETY: the range is mapped, and stays so until it has been unregistered.
-        unsafe { cuda!(scope, cuMemHostRegister_v2(pages.start().cast(), pages.0.len(), 0)) }?;
-        Ok(Arc::new(Self { pages, usage: Usage::new(scope.context) }))
+        let is_pinned =
+            match unsafe { cuda!(scope, cuMemHostRegister_v2(pages.start().cast(), pages.0.len(), 0)) } {
+                Err(error) if matches!(error.kind(), Kind::OutOfMemory | Kind::Cuda) => false,
+                registered => registered.map(|()| true)?,
+            };
+        Ok(Arc::new(Self { pages, is_pinned, usage: Usage::new(scope.context) }))
     }
 }
 
@@ -59,8 +65,13 @@ impl Tracked for Registration {
 impl Drop for Registration {
     fn drop(&mut self) {
         let pages = self.pages.clone();
-        let release = Release::after(self.usage.context, self.usage.marks()).stalling(0);
+        let release = Release::after(self.usage.context, self.usage.marks());
+        if !self.is_pinned {
+            return release.hold(pages);
+        }
         // SAFETY: the pages are registered, and the copies that used them have ended.
-        release.run(move |scope| unsafe { cuda!(scope, cuMemHostUnregister(pages.start().cast())) });
+        release
+            .stalling()
+            .run(move |scope| unsafe { cuda!(scope, cuMemHostUnregister(pages.start().cast())) });
     }
 }

@@ -1,69 +1,126 @@
-//! Giving idle memory back to the driver: on request, and when an allocation fails.
+//! Giving idle memory back to the driver: on request, and when the device is full.
 
+use std::time::{Duration, Instant};
+
+use super::pool::Pool;
+use crate::runtime::base::attachments::Attachment;
 use crate::runtime::base::error::{Kind, Result};
 use crate::runtime::base::wait::{Continuation, Wait};
-use crate::runtime::device::context::{Context, Lineage, Scope};
-use crate::runtime::device::Device;
-use crate::runtime::order::release;
+use crate::runtime::device::{Device, Scope};
+use crate::runtime::order::release::Queue;
+use crate::runtime::order::TakenStream;
 
 /// One release can set off the next: graph, module, texture, buffer. Other threads may keep adding more.
 const MOST_ROUNDS: u32 = 8;
+/// The longest that an allocation waits for memory that running work still uses.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// Asking how full the device is would slow a smaller allocation down.
+const WATCHED_FROM: usize = 1 << 20;
 
 struct Draining {
+    queue: &'static Queue,
     round: u32,
     ticket: u64,
+    end: Option<Instant>,
+}
+
+impl Draining {
+    fn is_overdue(&self) -> bool {
+        self.end.is_some_and(|end| Instant::now() >= end)
+    }
 }
 
 impl Continuation for Draining {
     fn is_ready(&self) -> bool {
-        release::has_passed(self.ticket)
+        self.queue.has_passed(self.ticket) || self.is_overdue()
     }
 }
 
-/// Empties the device's pools, and waits for pending releases.
-pub fn trim(device: &Device, wait: &mut Wait) -> Result<()> {
-    drain(wait, || device.lineages().filter_map(Lineage::context).for_each(Context::empty_pools))
+/// Empties the device's pools, and waits for its pending releases.
+pub fn trim(device: &'static Device, wait: &mut Wait) -> Result<()> {
+    drain(device, None, wait)
 }
 
-fn drain(wait: &mut Wait, empty: impl Fn()) -> Result<()> {
-    let begin = |round| {
-        empty();
-        Draining { round, ticket: release::hurry() }
+fn drain(device: &'static Device, patience: Option<Duration>, wait: &mut Wait) -> Result<()> {
+    let queue = Queue::of(device);
+    let begin = |round, end| {
+        // One pool may hand what it held to another, which had been emptied already.
+        for _ in 0..2 {
+            device.contexts().for_each(|context| context.attachments.clear());
+        }
+        Draining { queue, round, ticket: queue.hurry(), end }
     };
-    let mut state = wait.resume().unwrap_or_else(|| begin(1));
+    let mut state =
+        wait.resume().unwrap_or_else(|| begin(1, patience.map(|patience| Instant::now() + patience)));
     loop {
         if !wait.deadline().holds(|| Ok(state.is_ready()))? {
             return Err(wait.suspend(state));
         }
-        let next = begin(state.round + 1);
-        if next.ticket == state.ticket || next.round > MOST_ROUNDS {
+        let next = begin(state.round + 1, state.end);
+        if next.ticket == state.ticket || next.round > MOST_ROUNDS || next.is_overdue() {
             return Ok(());
         }
         state = next;
     }
 }
 
-/// Calls `allocate`. If the device is out of memory, gives back what is pooled or pending and calls it again.
+fn is_exhausted<T>(result: &Result<T>) -> bool {
+    result.as_ref().is_err_and(|error| error.kind() == Kind::OutOfMemory)
+}
+
+/// Calls `create`. If the device is out of memory, gives back what is pooled or pending and calls it again.
+pub fn create_or_reclaim<T>(
+    scope: &Scope,
+    wait: &mut Wait,
+    mut create: impl FnMut() -> Result<T>,
+) -> Result<T> {
+    let created = create();
+    if !is_exhausted(&created) {
+        return created;
+    }
+    drain(scope.device, Some(PATIENCE), wait)?;
+    create()
+}
+
+/// [`TakenStream::take`], which may need a new driver stream, and that needs memory.
+pub fn take_stream(scope: &Scope) -> Result<TakenStream> {
+    create_or_reclaim(scope, &mut Wait::unbounded(), || TakenStream::take(scope))
+}
+
+/// [`create_or_reclaim`] for an allocation of a known size.
 pub fn allocate_or_reclaim<T>(
     scope: &Scope,
     bytes: usize,
     wait: &mut Wait,
     mut allocate: impl FnMut() -> Result<T>,
 ) -> Result<T> {
-    let is_exhausted =
-        |result: &Result<T>| result.as_ref().is_err_and(|error| error.kind() == Kind::OutOfMemory);
-    let mut result = allocate();
-    if is_exhausted(&result) && bytes <= scope.device.total_bytes {
-        trim(scope.device, wait)?;
-        result = allocate();
+    let allocated = if bytes > scope.device.total_bytes {
+        allocate()
+    } else if would_not_fit(scope, bytes, wait.continuation.is_some())? {
+        drain(scope.device, Some(PATIENCE), wait)?;
+        allocate()
+    } else {
+        create_or_reclaim(scope, wait, allocate)
+    };
+    if !is_exhausted(&allocated) {
+        return allocated;
     }
-    if !is_exhausted(&result) {
-        return result;
+    let (device, (free, total)) = (scope.device, scope.memory_info()?);
+    let message =
+        format!("Out of memory on {device}: asked for {bytes} bytes, and {free} of {total} are free.");
+    allocated.map_err(|error| error.reworded(message))
+}
+
+/// Windows' drivers do not fail an allocation that the card has no room for: they put it in system memory, where
+/// it is slow. So the pool makes way while the card is nearly full.
+fn would_not_fit(scope: &Scope, bytes: usize, is_draining: bool) -> Result<bool> {
+    let pool = Pool::of(scope);
+    if bytes < WATCHED_FROM || (pool.is_empty() && !is_draining) {
+        return Ok(false);
     }
     let (free, total) = scope.memory_info()?;
-    let message = format!(
-        "Out of memory on {}: asked for {bytes} bytes, and {free} of {total} are free.",
-        scope.device
-    );
-    result.map_err(|error| error.reworded(message))
+    if free < bytes + total / 32 {
+        pool.clear();
+    }
+    Ok(free < bytes)
 }

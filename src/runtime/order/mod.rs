@@ -1,8 +1,28 @@
 //! The order of work: what has been enqueued, what it uses, when it has ended, and what may be released then.
 
+mod epochs;
+mod fences;
+mod marks;
+mod on_stream;
 pub mod recent;
+pub mod recording;
 pub mod release;
-pub mod stream;
-pub mod stream_pool;
-pub mod timeline;
-pub mod usage;
+mod roster;
+mod stream;
+mod stream_pool;
+mod synchronize;
+mod timeline;
+mod usage;
+mod uses;
+
+pub use fences::DriverEvent;
+pub use marks::{poll_all, Marks};
+pub use on_stream::OnStream;
+pub use release::Release;
+pub use roster::Roster;
+pub use stream::Stream;
+pub use stream_pool::{TakenStream, DEFAULT_STREAM};
+pub use synchronize::synchronize;
+pub use timeline::{Mark, OpenEpoch, Timeline};
+pub use usage::{Access, Tracked, Usage};
+pub use uses::{Copying, Recordable, Uses, Using};

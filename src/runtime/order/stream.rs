@@ -5,160 +5,141 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use slotmap::DefaultKey;
+use smallvec::smallvec;
 
-use crate::runtime::base::error::{require, Result};
-use crate::runtime::device::context::{Lineage, Scope};
-use crate::runtime::features::graph::Recorder;
-use crate::runtime::order::stream_pool::TakenStream;
-use crate::runtime::order::timeline::{Mark, Marks, Timeline};
-use crate::runtime::order::usage::{Access, Tracked};
+use super::on_stream::OnStream;
+use super::recording::Recorder;
+use super::roster::{Member, Roster};
+use super::stream_pool::TakenStream;
+use super::synchronize::synchronize;
+use super::timeline::{OpenEpoch, Timeline};
+use super::uses::Recordable;
+use crate::runtime::base::error::{require, Error, Result};
+use crate::runtime::base::wait::Wait;
+use crate::runtime::device::{Lineage, Scope};
 
 pub struct Stream {
     pub lineage: &'static Lineage,
-    /// `lease`'s timeline, to read without a lock.
+    /// `taken`'s timeline, to read without a lock.
     timeline: AtomicPtr<Timeline>,
-    lease: Mutex<TakenStream>,
+    taken: Mutex<TakenStream>,
     roster: Arc<Roster>,
+    membership: DefaultKey,
     /// Foreign code may enqueue here too.
     shared: AtomicBool,
-    pub recorder: Option<Recorder>,
+    recorder: Option<Recorder>,
 }
 
 impl Stream {
-    pub fn new(scope: &Scope, roster: Arc<Roster>) -> Result<Self> {
-        Ok(Self::around(TakenStream::take(scope)?, roster))
-    }
-
-    pub fn around(lease: TakenStream, roster: Arc<Roster>) -> Self {
-        let timeline = lease.0;
-        roster.0.lock().live.push((timeline, false));
-        let stream = Self {
+    pub fn new(taken: TakenStream, roster: Arc<Roster>) -> Self {
+        let timeline = taken.timeline;
+        Self {
             lineage: timeline.context.lineage,
             timeline: AtomicPtr::new(ptr::from_ref(timeline).cast_mut()),
-            lease: Mutex::new(lease),
+            taken: Mutex::new(taken),
+            membership: roster.join(Member { timeline, is_shared: timeline.is_foreign() }),
             roster,
-            shared: AtomicBool::new(false),
+            shared: AtomicBool::new(timeline.is_foreign()),
             recorder: None,
-        };
-        if timeline.foreign.load(Ordering::Relaxed) {
-            stream.share();
         }
+    }
+
+    /// A stream that records its work. The graph is captured on `taken` in the end.
+    pub fn recording(taken: TakenStream) -> Self {
+        let mut stream = Self::new(taken, Arc::default());
+        stream.recorder = Some(Recorder::default());
         stream
+    }
+
+    pub fn recorder(&self) -> Result<&Recorder> {
+        self.recorder.as_ref().ok_or_else(|| Error::argument("The stream is not recording."))
     }
 
     /// The timeline that it last had, whose context may be lost.
     #[inline]
-    pub fn last_timeline(&self) -> &'static Timeline {
+    fn last_timeline(&self) -> &'static Timeline {
         // SAFETY: the pointer is always a leaked `Timeline`.
         unsafe { &*self.timeline.load(Ordering::Acquire) }
     }
 
     /// The timeline in `scope`'s context. For a recording, it is the one that the graph is captured on.
     #[inline]
-    pub fn timeline(&self, scope: &Scope) -> Result<&'static Timeline> {
-        let timeline = self.last_timeline();
-        if ptr::eq(timeline.context, scope.context) {
-            Ok(timeline)
-        } else {
-            self.replace_timeline(scope)
+    pub fn on<'a>(&self, scope: &'a Scope) -> Result<OnStream<'a>> {
+        let mut timeline = self.last_timeline();
+        if !ptr::eq(timeline.context, scope.context) {
+            timeline = self.replace_timeline(scope)?;
         }
+        Ok(timeline.within(scope))
     }
 
     #[cold]
     fn replace_timeline(&self, scope: &Scope) -> Result<&'static Timeline> {
-        let mut lease = self.lease.lock();
-        let old = lease.0;
+        let mut taken = self.taken.lock();
+        let old = taken.timeline;
         if ptr::eq(old.context, scope.context) {
             return Ok(old);
         }
-        if scope.is_lost() || old.foreign.load(Ordering::Relaxed) || self.recorder.is_some() {
+        if scope.is_lost() || old.is_foreign() || self.recorder.is_some() {
             return Err(old.context.lost_error());
         }
-        *lease = TakenStream::take(scope)?;
-        self.roster.0.lock().entry(old).into_iter().for_each(|entry| entry.0 = lease.0);
-        self.timeline.store(ptr::from_ref(lease.0).cast_mut(), Ordering::Release);
-        Ok(lease.0)
+        *taken = TakenStream::take(scope)?;
+        self.roster.update(self.membership, self.member(taken.timeline));
+        self.timeline.store(ptr::from_ref(taken.timeline).cast_mut(), Ordering::Release);
+        Ok(taken.timeline)
     }
 
-    /// The timeline for an operation that cannot be recorded. `what` names the operation.
-    pub fn live(&self, scope: &Scope, what: &str) -> Result<&'static Timeline> {
+    fn member(&self, timeline: &'static Timeline) -> Member {
+        Member { timeline, is_shared: self.shared.load(Ordering::Acquire) }
+    }
+
+    /// [`Self::on`] for an operation that cannot be recorded. `what` names the operation.
+    pub fn live<'a>(&self, scope: &'a Scope, what: &str) -> Result<OnStream<'a>> {
         require!(
             self.recorder.is_none(),
             "{what} cannot be recorded in a graph. Do it before or between replays."
         );
-        self.timeline(scope)
+        self.on(scope)
     }
 
-    /// Runs `enqueue` now, ordered by `uses`, or records it for a graph, which then keeps `uses` alive.
+    /// [`OnStream::run`], or for a stream that records, a step of the graph, which then keeps `uses` alive.
+    #[inline(always)]
     pub fn submit(
         &self,
         scope: &Scope,
-        access: Access,
-        uses: &[Arc<dyn Tracked>],
-        enqueue: impl Fn(&'static Timeline) -> Result<()> + Send + Sync + 'static,
+        mut uses: impl Recordable,
+        enqueue: impl Fn(OnStream) -> Result<()> + Send + Sync + 'static,
     ) -> Result<()> {
-        let timeline = self.timeline(scope)?;
+        let on = self.on(scope)?;
         match &self.recorder {
-            Some(recorder) => recorder.record(scope, access, uses, Box::new(enqueue), |_| ()),
-            None => timeline.run(uses.iter().map(|used| (&**used, access)), |_| enqueue(timeline)).map(drop),
+            Some(recorder) => recorder.record(scope, &uses, Box::new(enqueue)),
+            None => uses.admit().and_then(|()| on.run(uses, enqueue)).map(drop),
         }
+    }
+
+    /// For work whose uses are all noted in the current epoch already, so that [`Self::submit`] would add nothing.
+    #[inline(always)]
+    pub fn hold_epoch(&self) -> Option<OpenEpoch> {
+        self.recorder.is_none().then(|| self.last_timeline().hold_epoch())?
     }
 
     /// Notes that foreign code can enqueue here, so that waits cover its work too.
     pub fn share(&self) {
-        let lease = self.lease.lock();
+        let taken = self.taken.lock();
         self.shared.store(true, Ordering::Release);
-        self.roster.0.lock().entry(lease.0).into_iter().for_each(|entry| entry.1 = true);
+        self.roster.update(self.membership, self.member(taken.timeline));
     }
 
-    /// A mark after all the work on the stream.
-    pub fn end(&self, scope: &Scope) -> Result<Mark> {
-        Ok(end_of(self.live(scope, "A synchronisation")?, self.shared.load(Ordering::Acquire)))
-    }
-}
-
-fn end_of(timeline: &'static Timeline, shared: bool) -> Mark {
-    if shared {
-        timeline.mark()
-    } else {
-        timeline.latest()
+    /// Waits for the work that is on the stream now.
+    pub fn synchronize(&self, wait: &mut Wait) -> Result<()> {
+        let scope = self.lineage.enter()?;
+        let end = || Ok(smallvec![self.member(self.live(&scope, "A synchronisation")?.timeline).end()]);
+        synchronize(&scope, wait, end)
     }
 }
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let timeline = self.last_timeline();
-        let lent = *self.shared.get_mut() && !timeline.foreign.load(Ordering::Relaxed);
-        let mut lists = self.roster.0.lock();
-        lists.live.retain(|entry| !ptr::eq(entry.0, timeline));
-        lists.disposed.retain(|mark| !mark.is_done() && !ptr::eq(mark.timeline, timeline));
-        lists.disposed.push(end_of(timeline, lent));
-    }
-}
-
-/// An instance's streams.
-#[derive(Default)]
-pub struct Roster(Mutex<Lists>);
-
-#[derive(Default)]
-struct Lists {
-    /// Each with whether it is shared with foreign code.
-    live: Vec<(&'static Timeline, bool)>,
-    /// The last work of streams that are gone.
-    disposed: Marks,
-}
-
-impl Lists {
-    fn entry(&mut self, timeline: &Timeline) -> Option<&mut (&'static Timeline, bool)> {
-        self.live.iter_mut().find(|entry| ptr::eq(entry.0, timeline))
-    }
-}
-
-impl Roster {
-    pub fn marks(&self, scope: &Scope) -> Marks {
-        let lists = self.0.lock();
-        let ends = lists.live.iter().map(|&(timeline, shared)| end_of(timeline, shared));
-        let marks = ends.chain(lists.disposed.iter().copied());
-        marks.filter(|mark| ptr::eq(mark.timeline.context, scope.context) && !mark.is_done()).collect()
+        self.roster.leave(self.membership);
     }
 }

@@ -1,135 +1,173 @@
 //! A context's driver streams, which outlive the instances that use them.
 
-use std::ptr::null_mut;
 use std::sync::atomic::Ordering;
 
 use mooring_driver::sys;
 use parking_lot::Mutex;
 use smallvec::smallvec;
 
-use crate::runtime::base::error::Result;
+use super::marks::Marks;
+use super::on_stream::OnStream;
+use super::release::Release;
+use super::timeline::Timeline;
+use super::usage::MOST_TIMELINES;
+use crate::runtime::base::attachments::Attachment;
+use crate::runtime::base::error::{Error, Kind, Result};
+use crate::runtime::base::store::Store;
 use crate::runtime::base::Raw;
-use crate::runtime::device::context::{cuda, Context, Scope};
-use crate::runtime::order::release::{self, Release};
-use crate::runtime::order::timeline::{Marks, Timeline};
+use crate::runtime::device::{cuda, Context, Scope};
+
+/// `CU_STREAM_LEGACY`: the default stream, however the caller was compiled.
+pub const DEFAULT_STREAM: usize = 1;
 
 /// Each idle stream may hold a library's handle and workspace.
 const MOST_IDLE: usize = 16;
 
 #[derive(Default)]
-pub struct StreamPool {
+struct StreamPool {
     /// Locked on its own and never across a driver call, because a fault report reads it.
     all: Mutex<Vec<&'static Timeline>>,
     /// With a driver stream, and perhaps its last holder's work.
-    idle: Mutex<Vec<&'static Timeline>>,
+    idle: Mutex<Store<Origin, Idle, MOST_IDLE>>,
     /// Without a driver stream.
     vacant: Mutex<Vec<&'static Timeline>>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Own,
+    /// It is foreign, but lasts as long as its context.
+    Default,
+    Borrowed,
+}
+
+fn pool(context: &Context) -> &StreamPool {
+    context.attachments.get()
+}
+
 /// The use of a timeline, until it is dropped.
-pub struct TakenStream(pub &'static Timeline);
+pub struct TakenStream {
+    pub timeline: &'static Timeline,
+    origin: Origin,
+}
 
 impl TakenStream {
     /// A stream with no work on it.
     pub fn take(scope: &Scope) -> Result<Self> {
-        let pool = &scope.streams;
-        let candidates: Marks = pool.idle.lock().iter().rev().map(|timeline| timeline.latest()).collect();
-        for mark in candidates {
-            if mark.poll()? {
-                let mut idle = pool.idle.lock();
-                let found = idle.iter().position(|other| other.index == mark.timeline.index);
-                if let Some(at) = found.filter(|_| mark.timeline.latest().is_done()) {
-                    return Ok(Self(idle.remove(at)));
+        let idle = &pool(scope).idle;
+        let ends: Marks = idle.lock().under(&Origin::Own).rev().map(|(_, idle)| idle.0.latest()).collect();
+        for end in ends {
+            if end.poll(scope)? {
+                let mut idle = idle.lock();
+                let found =
+                    idle.under(&Origin::Own).find(|(_, idle)| end.is_on(idle.0) && idle.0.latest().is_done());
+                if let Some(taken) = found.map(|(at, _)| at).and_then(|at| idle.remove(at)) {
+                    return Ok(taken.wake(Origin::Own));
                 }
             }
         }
-        Ok(Self::around(scope.context, create(scope)?, false))
+        Self::around(scope, Origin::Own, || scope.create_stream())
     }
 
-    /// A timeline for a driver stream. A `foreign` one is neither pooled nor destroyed.
-    pub fn around(context: &'static Context, raw: sys::CUstream, foreign: bool) -> Self {
-        let vacant = context.streams.vacant.lock().pop();
-        let timeline = vacant.unwrap_or_else(|| {
-            let mut all = context.streams.all.lock();
-            let timeline = &*Box::leak(Box::new(Timeline::new(context, all.len() as u32 + 1)));
-            all.push(timeline);
-            timeline
-        });
-        timeline.foreign.store(foreign, Ordering::Relaxed);
-        timeline.raw.store(raw, Ordering::Release);
-        Self(timeline)
+    /// A timeline for other code's stream, which is never destroyed here.
+    pub fn borrow(scope: &Scope, raw: sys::CUstream) -> Result<Self> {
+        let origin = if raw.addr() == DEFAULT_STREAM { Origin::Default } else { Origin::Borrowed };
+        let idle = pool(scope).idle.lock().take(&origin);
+        idle.map_or_else(|| Self::around(scope, origin, || Ok(raw)), |idle| Ok(idle.wake(origin)))
+    }
+
+    fn around(scope: &Scope, origin: Origin, raw: impl FnOnce() -> Result<sys::CUstream>) -> Result<Self> {
+        let pool = pool(scope);
+        let vacant = pool.vacant.lock().pop();
+        let timeline = vacant.map_or_else(|| pool.add_timeline(scope.context), Ok)?;
+        timeline.raw.store(raw().inspect_err(|_| pool.vacant.lock().push(timeline))?, Ordering::Release);
+        timeline.foreign.store(origin != Origin::Own, Ordering::Relaxed);
+        Ok(Self { timeline, origin })
+    }
+
+    pub fn on<'a>(&self, scope: &'a Scope) -> OnStream<'a> {
+        self.timeline.within(scope)
     }
 }
 
 impl Drop for TakenStream {
     fn drop(&mut self) {
-        let mut idle = self.0.context.streams.idle.lock();
-        if idle.len() < MOST_IDLE && !self.0.foreign.load(Ordering::Relaxed) {
-            idle.push(self.0);
-        } else {
-            drop(idle);
-            retire(self.0);
+        let idle = Idle(self.timeline);
+        if self.origin == Origin::Borrowed {
+            // Its owner may destroy it next, so no mark may be left for a later fence.
+            self.timeline.latest().fence_finally();
+        } else if !self.timeline.context.is_lost() {
+            pool(self.timeline.context).idle.lock().put(self.origin, idle);
         }
     }
 }
 
-fn create(scope: &Scope) -> Result<sys::CUstream> {
-    let (mut raw, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
-    // SAFETY: the output is valid.
-    unsafe { cuda!(scope, cuStreamCreate(&mut raw, flags)) }.map(|()| raw)
-}
+/// A timeline that nobody holds. Dropping it gives its driver stream up, once its work has ended.
+struct Idle(&'static Timeline);
 
-/// About every fortieth new stream makes the driver grow a table, which waits for every running kernel and holds
-/// up other threads' launches. The table never shrinks, so it is grown while the context is new.
-pub fn reserve(scope: &Scope) {
-    let streams: Vec<_> =
-        (0..scope.device.backend.reserved_streams).map_while(|_| create(scope).ok()).collect();
-    for stream in streams {
-        // SAFETY: the stream is ours, and has no work.
-        unsafe { (scope.driver.cuStreamDestroy_v2)(stream) };
+impl Idle {
+    fn wake(self, origin: Origin) -> TakenStream {
+        TakenStream { timeline: std::mem::ManuallyDrop::new(self).0, origin }
     }
 }
 
-fn retire(timeline: &'static Timeline) {
-    let mut raw = (!timeline.foreign.load(Ordering::Relaxed)).then(|| Raw(timeline.raw()));
-    Release::after(timeline.context, smallvec![timeline.latest()]).run(move |scope| {
-        if let Some(stream) = raw {
-            // SAFETY: the stream is ours, and its work has ended.
-            unsafe { cuda!(scope, cuStreamDestroy_v2(stream.get())) }?;
-            raw = None;
-        }
-        timeline.attachments.clear();
-        timeline.take_spare_events().into_iter().for_each(|event| release::event(scope.context, event));
-        scope.streams.vacant.lock().push(timeline);
-        Ok(())
-    });
+impl Drop for Idle {
+    fn drop(&mut self) {
+        let timeline = self.0;
+        let own = (!timeline.is_foreign()).then(|| Raw(timeline.raw()));
+        Release::after(timeline.context, smallvec![timeline.latest()]).run(move |scope| {
+            if let Some(stream) = own {
+                // SAFETY: the stream is ours, and its work has ended.
+                unsafe { cuda!(scope, cuStreamDestroy_v2(stream.get())) }?;
+            }
+            timeline.attachments.clear();
+            timeline.release_spare_events();
+            pool(scope).vacant.lock().push(timeline);
+            Ok(())
+        });
+    }
+}
+
+/// Whether all of Mooring's work in the context has ended.
+pub fn is_idle(scope: &Scope) -> Result<bool> {
+    let unfinished: Marks = pool(scope)
+        .all
+        .lock()
+        .iter()
+        .map(|timeline| timeline.latest())
+        .filter(|end| !end.is_done())
+        .collect();
+    unfinished.into_iter().try_fold(true, |idle, end| Ok(idle && end.poll(scope)?))
 }
 
 impl StreamPool {
-    fn timelines(&self) -> Vec<&'static Timeline> {
-        self.all.lock().clone()
+    fn add_timeline(&self, context: &'static Context) -> Result<&'static Timeline> {
+        let mut all = self.all.lock();
+        if all.len() == MOST_TIMELINES {
+            let message = format!("A context can have at most {MOST_TIMELINES} streams at once.");
+            return Err(Error::new(Kind::OutOfMemory, message));
+        }
+        let timeline = &*Box::leak(Box::new(Timeline::new(context, all.len() as u32 + 1)));
+        all.push(timeline);
+        Ok(timeline)
+    }
+}
+
+impl Attachment for StreamPool {
+    fn clear(&self) {
+        self.idle.lock().clear();
     }
 
-    /// Whether all of Mooring's work in the context has ended. The context must be current.
-    pub fn is_idle(&self) -> Result<bool> {
-        self.timelines().into_iter().try_fold(true, |idle, timeline| Ok(idle && timeline.latest().poll()?))
+    fn context_lost(&self) {
+        self.clear();
+        let timelines = self.all.lock().clone();
+        timelines.into_iter().for_each(|timeline| timeline.attachments.clear());
     }
 
-    /// Kernel names, for a fault report. Streams with unfinished work come first.
-    pub fn recent_launches(&self) -> Vec<&'static str> {
-        let mut timelines = self.timelines();
+    /// Streams with unfinished work come first.
+    fn suspects(&self) -> Vec<&'static str> {
+        let mut timelines = self.all.lock().clone();
         timelines.sort_by_cached_key(|timeline| timeline.latest().is_done());
         timelines.into_iter().flat_map(|timeline| timeline.recent.names()).take(12).collect()
-    }
-
-    /// Retires the idle streams.
-    pub fn clear(&self) {
-        let idle = std::mem::take(&mut *self.idle.lock());
-        idle.into_iter().for_each(retire);
-    }
-
-    /// Drops what is attached to the streams of a lost context.
-    pub fn forget(&self) {
-        self.timelines().into_iter().for_each(|timeline| timeline.attachments.clear());
     }
 }

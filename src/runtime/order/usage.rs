@@ -4,15 +4,21 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 
+use super::marks::{MarkSet, Marks};
+use super::on_stream::OnStream;
+use super::timeline::{Mark, Timeline};
 use crate::runtime::base::error::{Error, Result};
-use crate::runtime::device::context::Context;
-use crate::runtime::order::timeline::{Mark, Marks, Timeline};
+use crate::runtime::device::Context;
 
 /// Device-side storage that work can use. Holding it keeps it from being released.
 pub trait Tracked: Send + Sync {
     fn usage(&self) -> &Usage;
+
+    /// Whether other code may free it, even while it is held.
+    fn is_borrowed(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,54 +29,26 @@ pub enum Access {
     Exclusive,
 }
 
-/// What a piece of work uses, and how.
-pub trait Uses {
-    fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()>;
-}
-
-impl<'a, I: Iterator<Item = (&'a dyn Tracked, Access)> + Clone> Uses for I {
-    #[inline]
-    fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
-        self.clone().try_for_each(|(used, access)| visit(used.usage(), access))
-    }
-}
-
 pub struct Usage {
     pub context: &'static Context,
     /// Each is a timeline's last mark, if no other timeline has an exclusive use under way. Repeated launches
     /// match theirs, and so take no lock and write nothing.
     hints: [AtomicU64; 8],
-    uses: Mutex<SmallVec<[Use; 2]>>,
+    record: Mutex<Record>,
 }
 
-struct Use {
-    timeline: &'static Timeline,
-    last: u64,
-    last_exclusive: u64,
-    /// While there are any, whatever is on the timeline may be foreign code's exclusive use.
-    loans: u32,
-}
-
-impl Use {
-    fn on<'a>(timeline: &'static Timeline, uses: &'a mut SmallVec<[Use; 2]>) -> &'a mut Self {
-        let at = uses.iter().position(|other| ptr::eq(other.timeline, timeline)).unwrap_or_else(|| {
-            uses.push(Use { timeline, last: 0, last_exclusive: 0, loans: 0 });
-            uses.len() - 1
-        });
-        &mut uses[at]
-    }
-
-    fn mark_before(&self, access: Access) -> Mark {
-        if self.loans > 0 {
-            return self.timeline.mark();
-        }
-        let epoch = if access == Access::Exclusive { self.last } else { self.last_exclusive };
-        Mark { timeline: self.timeline, epoch }
-    }
+#[derive(Default)]
+struct Record {
+    all: MarkSet,
+    exclusive: MarkSet,
+    /// Timelines on which any work may be foreign code's exclusive use, each with its number of loans.
+    loans: Vec<(&'static Timeline, usize)>,
 }
 
 /// A timeline would take years of fences to outgrow these bits.
 const EPOCH_BITS: u32 = 44;
+/// A timeline's index has the rest of a hint.
+pub(super) const MOST_TIMELINES: usize = (1 << (64 - EPOCH_BITS)) - 1;
 
 fn hint_for(mark: Mark) -> u64 {
     u64::from(mark.timeline.index) << EPOCH_BITS | mark.epoch
@@ -78,7 +56,7 @@ fn hint_for(mark: Mark) -> u64 {
 
 impl Usage {
     pub fn new(context: &'static Context) -> Self {
-        Self { context, hints: Default::default(), uses: Mutex::default() }
+        Self { context, hints: Default::default(), record: Mutex::default() }
     }
 
     /// Refuses a resource that is not in `context`. Its address may be another allocation's there.
@@ -109,20 +87,21 @@ impl Usage {
         self.hints.iter().for_each(|hint| hint.store(0, Ordering::Release));
     }
 
-    /// Makes `timeline` wait for the uses that `access` must follow.
+    /// Makes the stream wait for the uses that `access` must follow.
     #[inline]
-    pub(super) fn order(&self, timeline: &'static Timeline, access: Access) -> Result<()> {
-        let hinted = self.hint(timeline).load(Ordering::Acquire) >> EPOCH_BITS == u64::from(timeline.index);
-        if hinted && access == Access::Shared && ptr::eq(self.context, timeline.context) {
+    pub(super) fn order(&self, on: OnStream, access: Access) -> Result<()> {
+        let hinted =
+            self.hint(on.timeline).load(Ordering::Acquire) >> EPOCH_BITS == u64::from(on.timeline.index);
+        if hinted && access == Access::Shared && ptr::eq(self.context, on.context) {
             return Ok(());
         }
-        self.order_locked(timeline, access)
+        self.order_locked(on, access)
     }
 
     #[inline(never)]
-    fn order_locked(&self, timeline: &'static Timeline, access: Access) -> Result<()> {
-        self.check(timeline.context)?;
-        self.marks_before(access).into_iter().try_for_each(|mark| timeline.wait_for(mark))
+    fn order_locked(&self, on: OnStream, access: Access) -> Result<()> {
+        self.check(on.context)?;
+        self.marks_before(access).into_iter().try_for_each(|mark| on.wait_for(mark))
     }
 
     #[inline]
@@ -134,41 +113,46 @@ impl Usage {
 
     #[inline(never)]
     fn note_locked(&self, mark: Mark, access: Access) {
-        let mut uses = self.uses.lock();
-        let is_own = |other: &Use| ptr::eq(other.timeline, mark.timeline);
-        uses.retain(|other| !other.mark_before(Access::Exclusive).is_done());
-        let own = Use::on(mark.timeline, &mut uses);
-        own.last = own.last.max(mark.epoch);
+        let Record { all, exclusive, loans } = &mut *self.record.lock();
+        all.add(mark);
         if access == Access::Exclusive {
-            own.last_exclusive = own.last_exclusive.max(mark.epoch);
+            exclusive.add(mark);
             self.clear_hints();
         }
-        let clear = uses.iter().all(|other| is_own(other) || other.mark_before(Access::Shared).is_done());
+        let clear = exclusive.unfinished().iter().all(|other| other.is_on(mark.timeline))
+            && loans.iter().all(|loan| mark.is_on(loan.0));
         self.hint(mark.timeline).store(if clear { hint_for(mark) } else { 0 }, Ordering::Release);
     }
 
     /// Until [`Self::take_back`], every use elsewhere follows all the work on `timeline`, whoever enqueued it.
     pub fn lend(&self, timeline: &'static Timeline) {
-        let mut uses = self.uses.lock();
-        Use::on(timeline, &mut uses).loans += 1;
+        let loans = &mut self.record.lock().loans;
+        match loans.iter_mut().find(|loan| ptr::eq(loan.0, timeline)) {
+            Some(loan) => loan.1 += 1,
+            None => loans.push((timeline, 1)),
+        }
         self.clear_hints();
     }
 
     /// Ends a loan, and gives the mark that later uses follow.
     pub fn take_back(&self, timeline: &'static Timeline) -> Mark {
-        let mut uses = self.uses.lock();
-        let (own, mark) = (Use::on(timeline, &mut uses), timeline.mark());
-        (own.last, own.last_exclusive, own.loans) = (mark.epoch, mark.epoch, own.loans - 1);
+        let Record { all, exclusive, loans } = &mut *self.record.lock();
+        loans.retain_mut(|loan| {
+            loan.1 -= usize::from(ptr::eq(loan.0, timeline));
+            loan.1 > 0
+        });
+        let mark = timeline.mark();
+        all.add(mark);
+        exclusive.add(mark);
         mark
     }
 
     fn marks_before(&self, access: Access) -> Marks {
-        self.uses
-            .lock()
-            .iter()
-            .map(|other| other.mark_before(access))
-            .filter(|mark| !mark.is_done())
-            .collect()
+        let Record { all, exclusive, loans } = &mut *self.record.lock();
+        let mut marks =
+            Marks::from_slice(if access == Access::Exclusive { all } else { exclusive }.unfinished());
+        marks.extend(loans.iter().map(|loan| loan.0.mark()));
+        marks
     }
 
     /// Every use that is not known to have ended.

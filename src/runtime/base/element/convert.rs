@@ -11,7 +11,18 @@ use super::{mismatch, with_size, Element};
 use crate::runtime::base::error::{require, Result};
 
 /// Writes one value into `to`, which has the size of a parameter of type `ty`.
+#[inline(always)]
 pub fn convert_value(element: Element, from: &[u8], ty: &Type, to: &mut [u8]) -> Result<()> {
+    // A copy of a known size needs no call.
+    match (element.is(ty), from.len(), to.len()) {
+        (true, 4, 4) => to[..4].copy_from_slice(&from[..4]),
+        (true, 8, 8) => to[..8].copy_from_slice(&from[..8]),
+        _ => return convert_other_value(element, from, ty, to),
+    }
+    Ok(())
+}
+
+fn convert_other_value(element: Element, from: &[u8], ty: &Type, to: &mut [u8]) -> Result<()> {
     let number = element.scalar.filter(|_| element.lanes == 1);
     let is_suitable = match (ty, number) {
         (&Type::Scalar(target), Some(scalar)) => return convert_number(scalar, from, target, to),

@@ -58,12 +58,21 @@ pub fn check_readable(element: Element, ty: &Type) -> Result<()> {
 }
 
 /// The alignment that device code expects of a number or a vector.
-pub fn alignment_of(element: Element) -> u64 {
+#[inline]
+fn alignment_of(element: Element) -> u64 {
     (if element.lanes == 3 { element.size / 3 } else { element.size.min(16) }) as u64
 }
 
 /// Checks a buffer of `element` at `address` against a parameter or variable of type `ty`.
+#[inline(always)]
 pub fn check_pointer(element: Element, address: u64, ty: &Type) -> Result<()> {
+    match ty {
+        Type::Pointer(pointee) if element.is(pointee) && address & (alignment_of(element) - 1) == 0 => Ok(()),
+        _ => check_other_pointer(element, address, ty),
+    }
+}
+
+fn check_other_pointer(element: Element, address: u64, ty: &Type) -> Result<()> {
     let pointee = match ty {
         Type::Pointer(pointee) => &**pointee,
         Type::Unknown | Type::Word => return Ok(()),

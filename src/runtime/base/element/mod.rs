@@ -8,7 +8,7 @@ use std::fmt;
 use mooring_compiler::{Scalar, Type};
 
 pub use convert::{convert_array, convert_value};
-pub use layout::{alignment_of, check_pointer, check_readable};
+pub use layout::{check_pointer, check_readable};
 
 use crate::runtime::base::error::{Error, Result};
 
@@ -26,6 +26,16 @@ impl Element {
 
     pub fn vector(scalar: Scalar, lanes: u8) -> Self {
         Self { scalar: Some(scalar), lanes, size: scalar.size() * usize::from(lanes) }
+    }
+
+    /// Whether it is the very number or vector that `ty` is.
+    #[inline(always)]
+    fn is(self, ty: &Type) -> bool {
+        match *ty {
+            Type::Scalar(scalar) => (self.scalar, self.lanes) == (Some(scalar), 1),
+            Type::Vector(scalar, lanes) => (self.scalar, self.lanes) == (Some(scalar), lanes),
+            _ => false,
+        }
     }
 
     /// The size of `length` elements.

@@ -4,7 +4,7 @@
 //! the stream that it was captured on, and so has a workspace to itself. Nothing that a caller can choose is a
 //! setting of the handle: precision is an argument of each product.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use mooring_driver::blas::sys::{cublasHandle_t, cublasPointerMode_t::*, cublasStatus_t::*};
 use mooring_driver::{Blas, Code};
@@ -12,13 +12,13 @@ use parking_lot::{Mutex, MutexGuard};
 use smallvec::smallvec;
 
 use super::spare::Bare;
+use crate::runtime::base::attachments::Attachment;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::Raw;
-use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::library::{Attempt, Statuses};
 use crate::runtime::memory::transfer::fill_bytes;
-use crate::runtime::order::release::Release;
-use crate::runtime::order::timeline::Timeline;
+use crate::runtime::memory::Allocation;
+use crate::runtime::order::{Copying, OnStream, Release, Timeline};
 
 pub(super) static STATUSES: Statuses = Statuses {
     library: "cuBLAS",
@@ -34,11 +34,11 @@ pub(super) static STATUSES: Statuses = Statuses {
 
 /// Calls a row of cuBLAS's `common` table, or of its `typed` one for a number, and checks the result.
 macro_rules! cublas {
-    ($handle:expr, $name:ident($($argument:expr),* $(,)?)) => {
-        $handle.check(($handle.table.common.$name)($handle.raw.0, $($argument),*), stringify!($name))
+    ($session:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        $session.check(($session.table.common.$name)($session.raw.0, $($argument),*), stringify!($name))
     };
-    ($handle:expr, $number:expr, $name:ident($($argument:expr),* $(,)?)) => {
-        $handle.check(($handle.table.typed[$number as usize].$name)($handle.raw.0, $($argument),*), stringify!($name))
+    ($session:expr, $number:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        $session.check(($session.table.typed[$number as usize].$name)($session.raw.0, $($argument),*), stringify!($name))
     };
 }
 
@@ -46,27 +46,23 @@ pub(super) use cublas;
 
 /// What is attached to a timeline.
 #[derive(Default)]
-pub struct Slot(OnceLock<Arc<Handle>>);
+struct Attached(Mutex<Option<Arc<Handle>>>);
 
-impl Slot {
-    #[inline]
-    pub fn handle(&self, attempt: &mut Attempt, timeline: &'static Timeline) -> Result<&Arc<Handle>> {
-        match self.0.get() {
-            Some(handle) => Ok(handle),
-            None => Handle::create(attempt, timeline).map(|created| self.0.get_or_init(|| Arc::new(created))),
-        }
+impl Attachment for Attached {
+    fn clear(&self) {
+        *self.0.lock() = None;
     }
 }
 
 pub struct Handle {
     pub table: &'static Blas,
     pub raw: Raw<cublasHandle_t>,
-    pub timeline: &'static Timeline,
+    timeline: &'static Timeline,
     /// The device address of the 64-bit integer 1.
     pub one: u64,
     /// Owns `raw`.
     bare: Option<Bare>,
-    workspace: Arc<Buffer>,
+    workspace: Arc<Allocation>,
     turn: Mutex<()>,
 }
 
@@ -74,6 +70,7 @@ pub struct Handle {
 /// reduction changes the pointer mode, so calls must not interleave.
 pub struct Session<'a> {
     handle: &'a Handle,
+    pub on: OnStream<'a>,
     _turn: MutexGuard<'a, ()>,
 }
 
@@ -85,48 +82,63 @@ impl std::ops::Deref for Session<'_> {
     }
 }
 
+impl Session<'_> {
+    #[inline]
+    pub fn check(&self, status: Code, call: &str) -> Result<()> {
+        STATUSES.check(self.on.scope, status, call)
+    }
+}
+
 impl Handle {
+    /// The handle of the attempt's stream.
+    #[inline]
+    pub fn of(attempt: &mut Attempt) -> Result<Arc<Self>> {
+        let attached = &attempt.on()?.timeline.attachments.get::<Attached>().0;
+        if let Some(handle) = &*attached.lock() {
+            return Ok(handle.clone());
+        }
+        let created = Arc::new(Self::create(attempt)?);
+        Ok(attached.lock().get_or_insert(created).clone())
+    }
+
     #[cold]
-    fn create(attempt: &mut Attempt, timeline: &'static Timeline) -> Result<Self> {
-        attempt.slow()?;
-        let scope = attempt.scope;
+    fn create(attempt: &mut Attempt) -> Result<Self> {
+        attempt.wait.allow_slow()?;
+        let (scope, on) = (attempt.scope, attempt.on()?);
         let table = (scope.device.backend.blas)()?;
         // NVIDIA's advice: Hopper's kernels want more than earlier ones.
         let bytes = if scope.device.target.compute >= 90 { 32 << 20 } else { 4 << 20 };
-        let workspace = Buffer::scratch(scope, timeline, bytes + size_of::<i64>(), &mut attempt.wait)?;
+        let workspace = Allocation::scratch(on, bytes + size_of::<i64>(), &mut attempt.wait)?;
         let one = workspace.address + bytes as u64;
         // SAFETY: the fills are inside the buffer, and the handle keeps the workspace
         // and lives no longer than the stream's work.
         unsafe {
-            timeline.run_exclusive(&[&*workspace], |_| {
-                fill_bytes(timeline, one, 0, size_of::<i64>())?;
-                fill_bytes(timeline, one, 1, 1)
+            on.run(Copying(&[&*workspace]), |on| {
+                fill_bytes(on, one, 0, size_of::<i64>())?;
+                fill_bytes(on, one, 1, 1)
             })?;
-            let bare = Bare::take(scope, table)?;
+            let bare = Bare::take(scope, table, &mut attempt.wait)?;
             let handle = Self {
                 table,
                 raw: bare.raw,
                 bare: Some(bare),
-                timeline,
+                timeline: on.timeline,
                 one,
                 workspace,
                 turn: Mutex::new(()),
             };
-            cublas!(handle, cublasSetPointerMode_v2(CUBLAS_POINTER_MODE_HOST))?;
-            cublas!(handle, cublasSetStream_v2(timeline.raw().cast()))?;
-            cublas!(handle, cublasSetWorkspace_v2(handle.workspace.address as *mut _, bytes))?;
+            let session = handle.lock(on);
+            cublas!(session, cublasSetPointerMode_v2(CUBLAS_POINTER_MODE_HOST))?;
+            cublas!(session, cublasSetStream_v2(on.raw().cast()))?;
+            cublas!(session, cublasSetWorkspace_v2(handle.workspace.address as *mut _, bytes))?;
+            drop(session);
             Ok(handle)
         }
     }
 
     #[inline]
-    pub fn lock(&self) -> Session<'_> {
-        Session { handle: self, _turn: self.turn.lock() }
-    }
-
-    #[inline]
-    pub fn check(&self, status: Code, call: &str) -> Result<()> {
-        STATUSES.check(self.timeline.context, status, call)
+    pub fn lock<'a>(&'a self, on: OnStream<'a>) -> Session<'a> {
+        Session { handle: self, on, _turn: self.turn.lock() }
     }
 }
 

@@ -251,7 +251,7 @@ impl Session<'_> {
     /// Sets every byte of a vector without gaps.
     pub(super) fn fill(&self, vector: &Matrix, byte: u8) -> Result<()> {
         // SAFETY: the vector lies in a live buffer.
-        unsafe { fill_bytes(self.timeline, vector.address, byte, vector.packed_bytes()?) }
+        unsafe { fill_bytes(self.on, vector.address, byte, vector.packed_bytes()?) }
     }
 
     /// Copies a batch, in one step if both sides can be seen as one matrix. A conjugated source must be in the

@@ -11,7 +11,7 @@ mod overlap;
 mod signature;
 mod solve;
 mod spare;
-mod staging;
+mod temporaries;
 
 use std::sync::Arc;
 
@@ -19,13 +19,14 @@ use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::library::{self, Attempt, Variants};
-use crate::runtime::order::stream::Stream;
-use crate::runtime::order::usage::{Access, Tracked};
-use handle::Slot;
+use crate::runtime::order::recording::Needs;
+use crate::runtime::order::{Access, Recordable, Stream, Tracked, Usage, Uses, Using};
+use handle::Handle;
 pub use matrix::Layout;
 use matrix::Matrix;
 use number::Number;
 pub use signature::Routine;
+use temporaries::Temporaries;
 
 /// A view of a buffer. A vector is a matrix of one column.
 #[derive(Clone)]
@@ -92,18 +93,41 @@ fn enqueue(attempt: &mut Attempt, routine: Routine, request: &Request) -> Result
     };
     let variant = VARIANTS[call.routine as usize][call.input as usize].get(attempt.scope, call.traits());
     if variant.is_new() {
-        attempt.slow()?;
+        attempt.wait.allow_slow()?;
     }
-    let timeline = attempt.stream.timeline(attempt.scope)?;
-    let slot = timeline.attachments.get::<Slot>();
-    let handle = slot.handle(attempt, timeline)?;
-    let buffers = request.operands.iter().flatten().map(|operand| &operand.buffer);
-    if attempt.stream.recorder.is_some() || routine == Routine::Solve || call.inexpressible_input().is_some()
-    {
-        return staging::submit(attempt, call, buffers.cloned().collect(), handle.clone(), variant);
+    let handle = Handle::of(attempt)?;
+    let mut temporaries = Temporaries::default();
+    temporaries.prepare(attempt, &mut call)?;
+    let memory = std::mem::take(&mut temporaries.memory);
+    attempt.stream.submit(attempt.scope, CallUses(request, Using(Access::Shared, &memory)), move |on| {
+        temporaries.run(&handle.lock(on), &call).map(|()| variant.note_use())
+    })
+}
+
+/// A request's operands, and its temporary memory.
+struct CallUses<'a>(&'a Request, Using<'a>);
+
+impl Uses for CallUses<'_> {
+    #[inline(always)]
+    fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
+        self.0
+            .operands
+            .iter()
+            .flatten()
+            .try_for_each(|operand| visit(operand.buffer.usage(), Access::Shared))?;
+        self.1.each(visit)
     }
-    let uses = buffers.map(|buffer| (&**buffer as &dyn Tracked, Access::Shared));
-    timeline.run(uses, |_| handle.lock().run(&call)).map(|_| variant.note_use())
+}
+
+impl Recordable for CallUses<'_> {
+    fn add_to(&self, needs: &mut Needs) {
+        self.0
+            .operands
+            .iter()
+            .flatten()
+            .for_each(|operand| needs.add_use(operand.buffer.clone(), Access::Shared));
+        self.1.add_to(needs);
+    }
 }
 
 impl Call {

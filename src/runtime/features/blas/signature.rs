@@ -8,9 +8,9 @@ use super::overlap::{is_apart, overlap};
 use super::{Call, Operand, Request};
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Error, Result};
-use crate::runtime::device::context::Context;
-use crate::runtime::features::buffer::Buffer;
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::device::Context;
+use crate::runtime::memory::Allocation;
+use crate::runtime::order::Tracked;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Routine {
@@ -259,7 +259,7 @@ fn check_overlaps(routine: Routine, arguments: &Arguments, matrices: &[Matrix; 4
                 #[inline(always)]
                 |other| {
                     // Two borrowed buffers may be the same memory.
-                    let Buffer { address, bytes, .. } = *other.operand.buffer;
+                    let Allocation { address, bytes, .. } = other.operand.buffer.memory;
                     let near = address < buffer.address + buffer.bytes as u64
                         && buffer.address < address + bytes as u64;
                     if other.place < place && near {

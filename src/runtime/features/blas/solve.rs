@@ -7,11 +7,11 @@ use std::ffi::{c_int, c_void};
 
 use super::handle::{cublas, Session};
 use super::matrix::Matrix;
-use super::staging::Staging;
+use super::temporaries::Temporaries;
 use super::Call;
 use crate::runtime::base::error::{require, Result};
 use crate::runtime::features::library::Attempt;
-use crate::runtime::memory::transfer::upload;
+use crate::runtime::memory::transfer::{upload, Linear};
 
 /// cuBLAS spreads a batch, and a system's right-hand sides, over grid dimensions of 16 bits.
 const MOST_AT_ONCE: i64 = u16::MAX as i64;
@@ -23,7 +23,11 @@ pub struct Systems {
     pivots: u64,
 }
 
-pub(super) fn stage(attempt: &mut Attempt, staging: &mut Staging, call: &mut Call) -> Result<Systems> {
+pub(super) fn prepare(
+    attempt: &mut Attempt,
+    temporaries: &mut Temporaries,
+    call: &mut Call,
+) -> Result<Systems> {
     let Matrix { rows: n, columns, count, .. } = call.b;
     let fits = |sizes: [i64; 3]| sizes.into_iter().fold(1, i64::saturating_mul) <= c_int::MAX.into();
     require!(
@@ -33,18 +37,17 @@ pub(super) fn stage(attempt: &mut Attempt, staging: &mut Staging, call: &mut Cal
         call.a,
         call.b
     );
-    call.a = staging.copy(attempt, call.a, call.a.row_major)?;
-    call.b = staging.copy(attempt, call.b, false)?;
+    call.a = temporaries.copy(attempt, call.a, call.a.row_major)?;
+    call.b = temporaries.copy(attempt, call.b, false)?;
 
     let members =
         [call.a, call.b].into_iter().flat_map(|batch| (0..count).map(move |index| batch.member(index)));
     let addresses: Vec<u8> = members.flat_map(|member| member.address.to_ne_bytes()).collect();
-    let arrays = staging.allocate(attempt, addresses.len() + (n * count) as usize * size_of::<c_int>())?;
+    let arrays =
+        temporaries.allocate(attempt, addresses.len() + (n * count) as usize * size_of::<c_int>())?;
     let systems = Systems { addresses: arrays.address, pivots: arrays.address + addresses.len() as u64 };
     // While recording too this uploads now. The graph keeps the arrays, and no replay changes them.
-    let (timeline, start) =
-        (attempt.stream.timeline(attempt.scope)?, arrays.range(0, addresses.len() as u64)?);
-    upload(attempt.scope, timeline, &start, &addresses, &mut attempt.wait)?;
+    upload(attempt.on()?, &Linear::all_of(arrays).part(0..addresses.len()), &addresses, &mut attempt.wait)?;
     Ok(systems)
 }
 
@@ -64,7 +67,7 @@ impl Session<'_> {
             let sides = factors.wrapping_add(a.count as usize);
             let pivots = (systems.pivots as *mut c_int).wrapping_add(first * n as usize);
             let outcomes = status.as_ptr().cast::<c_int>().wrapping_add(first);
-            // SAFETY: `stage` made the arrays and the matrices, and checked that their sizes fit an `int`.
+            // SAFETY: `prepare` made the arrays and the matrices, and checked that their sizes fit an `int`.
             unsafe {
                 cublas!(self, number, getrf(n, factors, lda, pivots, outcomes, count))?;
                 if columns > 0 {

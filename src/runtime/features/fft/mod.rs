@@ -11,16 +11,16 @@ use smallvec::SmallVec;
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::base::wait::Wait;
-use crate::runtime::device::context::Context;
+use crate::runtime::device::Context;
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::library::{self, Attempt};
 use crate::runtime::memory::transfer::{copy_bytes, Linear};
-use crate::runtime::order::stream::Stream;
-use crate::runtime::order::usage::{Access, Tracked};
+use crate::runtime::memory::Allocation;
+use crate::runtime::order::{Access, Stream, Tracked, Using};
 use plan::Plan;
 
 /// The signals of one call. For a real transform these are the real side's sizes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shape {
     /// Depth, height and width. The width is contiguous.
     pub sizes: [u64; 3],
@@ -110,14 +110,14 @@ fn enqueue(attempt: &mut Attempt, request: &Request) -> Result<()> {
     let key = (request.shape, kind);
     let (plan, variant) = (Plan::of(attempt, key)?, plan::variant(attempt.scope, key, inverse));
     if variant.is_new() {
-        attempt.slow()?;
+        attempt.wait.allow_slow()?;
     }
-    let (scope, timeline) = (attempt.scope, attempt.stream.timeline(attempt.scope)?);
+    let on = attempt.on()?;
     let mut uses: SmallVec<[Arc<dyn Tracked>; 6]> =
         [input.storage.clone(), output.storage.clone()].into_iter().collect();
     uses.push(plan.clone());
     let mut scratch = |bytes| {
-        let buffer = Buffer::scratch(scope, timeline, bytes, &mut attempt.wait)?;
+        let buffer = Allocation::scratch(on, bytes, &mut attempt.wait)?;
         uses.push(buffer.clone());
         Ok(buffer.address)
     };
@@ -133,13 +133,13 @@ fn enqueue(attempt: &mut Attempt, request: &Request) -> Result<()> {
     let (from, to) = (stand_in(&input, matches!(key.1, CUFFT_C2R | CUFFT_Z2D))?, stand_in(&output, false)?);
     let work = scratch(plan.work_bytes)?;
 
-    attempt.stream.submit(scope, Access::Shared, &uses, move |timeline| {
+    attempt.stream.submit(on.scope, Using(Access::Shared, &uses), move |on| {
         // SAFETY: each address has the bytes that the plan's shape needs, in a buffer of `uses`.
         unsafe {
-            copy_bytes(timeline, from, input.address, input.bytes)?;
-            plan.execute(timeline, work, from, to, inverse)?;
+            copy_bytes(on, from, input.address, input.bytes)?;
+            plan.execute(on, work, from, to, inverse)?;
             variant.note_use();
-            copy_bytes(timeline, output.address, to, output.bytes)
+            copy_bytes(on, output.address, to, output.bytes)
         }
     })
 }

@@ -9,12 +9,13 @@ use mooring_driver::{Code, Fft};
 use parking_lot::Mutex;
 
 use super::Shape;
+use crate::runtime::base::attachments::Attachment;
 use crate::runtime::base::error::Result;
-use crate::runtime::device::context::Context;
+use crate::runtime::base::store::Store;
+use crate::runtime::device::{Context, Scope};
 use crate::runtime::features::library::{Attempt, Statuses, Variant, Variants};
-use crate::runtime::order::release::Release;
-use crate::runtime::order::timeline::Timeline;
-use crate::runtime::order::usage::{Tracked, Usage};
+use crate::runtime::memory::trim::create_or_reclaim;
+use crate::runtime::order::{OnStream, Release, Tracked, Usage};
 
 const MOST_PLANS: usize = 64;
 
@@ -27,12 +28,16 @@ static STATUSES: Statuses = Statuses {
         (CUFFT_SETUP_FAILED as Code, "it could not start"),
         (CUFFT_INVALID_SIZE as Code, "it does not support these sizes"),
         (CUFFT_NOT_SUPPORTED as Code, "it does not support this transform"),
+        // cufft.h has these from CUDA 13 on.
+        (17, "a library that it needs is missing, such as NVRTC or nvJitLink"),
+        (18, "NVRTC could not compile its kernel"),
+        (19, "nvJitLink could not link its kernel"),
     ],
 };
 
 macro_rules! cufft {
-    ($plan:expr, $name:ident($($argument:expr),* $(,)?)) => {
-        STATUSES.check($plan.usage.context, ($plan.table.$name)($plan.raw, $($argument),*), stringify!($name))
+    ($scope:expr, $plan:expr, $name:ident($($argument:expr),* $(,)?)) => {
+        STATUSES.check($scope, ($plan.table.$name)($plan.raw, $($argument),*), stringify!($name))
     };
 }
 
@@ -48,12 +53,18 @@ pub fn variant(context: &Context, (Shape { sizes, count }, kind): Key, inverse: 
     VARIANTS[kinds.iter().position(|&other| other == kind).unwrap_or(kinds.len())].get(context, traits)
 }
 
-/// The plans of a context, with the one used last at the end.
+/// The plans of a context. Using one makes it the newest.
 #[derive(Default)]
-struct Cache(Mutex<Vec<Arc<Plan>>>);
+struct Cache(Mutex<Store<Key, Arc<Plan>, MOST_PLANS>>);
+
+impl Attachment for Cache {
+    fn clear(&self) {
+        self.0.lock().clear();
+    }
+}
 
 pub struct Plan {
-    key: Key,
+    kind: cufftType,
     table: &'static Fft,
     raw: cufftHandle,
     pub work_bytes: usize,
@@ -63,35 +74,29 @@ pub struct Plan {
     turn: Mutex<()>,
 }
 
-impl Cache {
-    fn find(&self, key: Key) -> Option<Arc<Plan>> {
-        let mut plans = self.0.lock();
-        let at = plans.iter().rposition(|plan| plan.key == key)?;
-        plans[at..].rotate_left(1);
-        plans.last().cloned()
-    }
-}
-
 impl Plan {
-    pub fn of(attempt: &Attempt, key: Key) -> Result<Arc<Self>> {
-        let cache = attempt.scope.attachments.get::<Cache>();
-        if let Some(plan) = cache.find(key) {
-            return Ok(plan);
-        }
-        attempt.slow()?;
-        let plan = Arc::new(Self::create(attempt.scope.context, key)?);
-        let mut plans = cache.0.lock();
-        // Another thread may have made the same plan meanwhile.
-        plans.retain(|other| other.key != key);
-        if plans.len() == MOST_PLANS {
-            plans.remove(0);
-        }
-        plans.push(plan.clone());
+    pub fn of(attempt: &mut Attempt, key: Key) -> Result<Arc<Self>> {
+        let scope = attempt.scope;
+        let cache = &scope.attachments.get::<Cache>().0;
+        let mut plans = cache.lock();
+        let plan = match plans.take(&key) {
+            Some(plan) => plan,
+            None => {
+                drop(plans);
+                attempt.wait.allow_slow()?;
+                let created = create_or_reclaim(scope, &mut attempt.wait, || Self::create(scope, key))?;
+                plans = cache.lock();
+                // Another thread may have made the same plan meanwhile.
+                plans.take(&key).unwrap_or(Arc::new(created))
+            }
+        };
+        plans.put(key, plan.clone());
         Ok(plan)
     }
 
-    fn create(context: &'static Context, key: Key) -> Result<Self> {
+    fn create(scope: &Scope, key: Key) -> Result<Self> {
         static FIRST_PLANS: Variants = Variants::new();
+        let context = scope.context;
         let table = (context.device.backend.fft)()?;
         let (Shape { sizes, count }, kind) = key;
         let outer = sizes[..2].iter().take_while(|&&size| size == 1).count();
@@ -101,12 +106,13 @@ impl Plan {
         unsafe {
             let created = (table.cufftCreate)(&mut raw);
             FIRST_PLANS.get(context, 0).note_use();
-            STATUSES.check(context, created, "cufftCreate")?;
+            STATUSES.check(scope, created, "cufftCreate")?;
             let mut plan =
-                Self { key, table, raw, work_bytes, usage: Usage::new(context), turn: Mutex::new(()) };
-            cufft!(plan, cufftSetAutoAllocation(0))?;
+                Self { kind, table, raw, work_bytes, usage: Usage::new(context), turn: Mutex::new(()) };
+            cufft!(scope, plan, cufftSetAutoAllocation(0))?;
             let (sizes, packed) = (sizes[outer..].as_mut_ptr(), null_mut());
             cufft!(
+                scope,
                 plan,
                 cufftMakePlanMany64(
                     rank,
@@ -130,30 +136,23 @@ impl Plan {
 
     /// # Safety
     /// Until the transform ends, the addresses must have the bytes that the plan needs, and nothing else may use
-    /// `work`. The context must be current.
-    pub unsafe fn execute(
-        &self,
-        timeline: &Timeline,
-        work: u64,
-        from: u64,
-        to: u64,
-        inverse: bool,
-    ) -> Result<()> {
+    /// `work`.
+    pub unsafe fn execute(&self, on: OnStream, work: u64, from: u64, to: u64, inverse: bool) -> Result<()> {
         let direction = if inverse { INVERSE } else { FORWARD };
         let _turn = self.turn.lock();
         // SAFETY: the caller's contract.
         unsafe {
-            cufft!(self, cufftSetStream(timeline.raw().cast()))?;
+            cufft!(on.scope, self, cufftSetStream(on.raw().cast()))?;
             if self.work_bytes > 0 {
-                cufft!(self, cufftSetWorkArea(work as _))?;
+                cufft!(on.scope, self, cufftSetWorkArea(work as _))?;
             }
-            match self.key.1 {
-                CUFFT_C2C => cufft!(self, cufftExecC2C(from as _, to as _, direction)),
-                CUFFT_R2C => cufft!(self, cufftExecR2C(from as _, to as _)),
-                CUFFT_C2R => cufft!(self, cufftExecC2R(from as _, to as _)),
-                CUFFT_Z2Z => cufft!(self, cufftExecZ2Z(from as _, to as _, direction)),
-                CUFFT_D2Z => cufft!(self, cufftExecD2Z(from as _, to as _)),
-                CUFFT_Z2D => cufft!(self, cufftExecZ2D(from as _, to as _)),
+            match self.kind {
+                CUFFT_C2C => cufft!(on.scope, self, cufftExecC2C(from as _, to as _, direction)),
+                CUFFT_R2C => cufft!(on.scope, self, cufftExecR2C(from as _, to as _)),
+                CUFFT_C2R => cufft!(on.scope, self, cufftExecC2R(from as _, to as _)),
+                CUFFT_Z2Z => cufft!(on.scope, self, cufftExecZ2Z(from as _, to as _, direction)),
+                CUFFT_D2Z => cufft!(on.scope, self, cufftExecD2Z(from as _, to as _)),
+                CUFFT_Z2D => cufft!(on.scope, self, cufftExecZ2D(from as _, to as _)),
             }
         }
     }
@@ -168,7 +167,7 @@ impl Tracked for Plan {
 impl Drop for Plan {
     fn drop(&mut self) {
         let (table, raw) = (self.table, self.raw);
-        Release::after(self.usage.context, self.usage.marks()).stalling(0).run(move |scope| {
+        Release::after(self.usage.context, self.usage.marks()).stalling().run(move |scope| {
             // SAFETY: the plan is ours, and its transforms have ended.
             STATUSES.check(scope, unsafe { (table.cufftDestroy)(raw) }, "cufftDestroy")
         });

@@ -4,25 +4,20 @@ use std::time::Duration;
 
 use mooring_driver::{code, sys};
 
-use super::recorder::Step;
 use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::base::Raw;
-use crate::runtime::device::context::{cuda, Scope};
-use crate::runtime::order::timeline::Timeline;
+use crate::runtime::device::cuda;
+use crate::runtime::order::recording::Step;
+use crate::runtime::order::OnStream;
 
 /// Runs `steps` into `source`, which the caller must destroy even after a failure.
-pub fn capture(
-    scope: &Scope,
-    timeline: &'static Timeline,
-    steps: &[Step],
-    source: &mut Raw<sys::CUgraph>,
-) -> Result<()> {
+pub fn capture(on: OnStream, steps: &[Step], source: &mut Raw<sys::CUgraph>) -> Result<()> {
     const MOST_ATTEMPTS: u32 = 8;
     // With nothing unfinished on the timeline, no other thread records a fence into the capture.
-    Wait::unbounded().until(|| Ok(timeline.latest().poll()?.then_some(())))?;
+    Wait::unbounded().until(|| Ok(on.timeline.latest().poll(on.scope)?.then_some(())))?;
     for attempt in 0..MOST_ATTEMPTS {
-        if try_capture(scope, timeline, steps, &mut source.0)? {
+        if try_capture(on, steps, &mut source.0)? {
             return Ok(());
         }
         std::thread::sleep(Duration::from_micros(250 << attempt));
@@ -35,19 +30,15 @@ pub fn capture(
 }
 
 /// False if the capture was invalidated, as a device-wide synchronisation on any thread does.
-fn try_capture(
-    scope: &Scope,
-    timeline: &'static Timeline,
-    steps: &[Step],
-    graph: &mut sys::CUgraph,
-) -> Result<bool> {
+fn try_capture(on: OnStream, steps: &[Step], graph: &mut sys::CUgraph) -> Result<bool> {
+    let scope = on.scope;
     let _no_stalling_release = scope.captures.read();
     let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
     // SAFETY: the stream is live and private.
-    unsafe { cuda!(scope, cuStreamBeginCapture_v2(timeline.raw(), mode)) }?;
-    let stepped = steps.iter().try_for_each(|step| step(timeline));
+    unsafe { cuda!(scope, cuStreamBeginCapture_v2(on.raw(), mode)) }?;
+    let stepped = steps.iter().try_for_each(|step| step(on));
     // SAFETY: as above, and the output is valid.
-    let mut end = || match unsafe { (scope.driver.cuStreamEndCapture)(timeline.raw(), graph) } {
+    let mut end = || match unsafe { (scope.driver().cuStreamEndCapture)(on.raw(), graph) } {
         code::CAPTURE_INVALIDATED => Ok(false),
         result => scope.check(result, "cuStreamEndCapture").map(|()| true),
     };

@@ -4,7 +4,6 @@
 //! else knows, so a slow or abandoned recording cannot disturb other threads.
 
 mod capture;
-mod recorder;
 
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -13,45 +12,50 @@ use mooring_driver::sys;
 use parking_lot::RwLockReadGuard;
 use smallvec::SmallVec;
 
-pub use recorder::Recorder;
-
-use crate::runtime::base::background;
-use crate::runtime::base::error::{Error, Result};
+use super::module::{Module, State};
+use super::pinned::Pinned;
+use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
-use crate::runtime::base::Raw;
-use crate::runtime::device::context::cuda;
-use crate::runtime::features::module::State;
+use crate::runtime::base::{background, Raw};
+use crate::runtime::device::cuda;
+use crate::runtime::memory::trim::create_or_reclaim;
 use crate::runtime::order::recent::Name;
-use crate::runtime::order::release::Release;
-use crate::runtime::order::stream::Stream;
-use crate::runtime::order::usage::{Access, Usage, Uses};
+use crate::runtime::order::recording::Recording;
+use crate::runtime::order::{Access, OnStream, Release, Stream, Usage, Uses};
 use capture::capture;
-use recorder::{Held, Step};
 
 pub struct Graph {
     /// Kept for as long as `executable`: `compute-sanitizer` crashes in a launch if this is destroyed meanwhile.
     source: Raw<sys::CUgraph>,
     executable: Raw<sys::CUgraphExec>,
     usage: Usage,
-    held: Held,
+    modules: Vec<Arc<Module>>,
+    pinned: Vec<Arc<Pinned>>,
     /// The captured work may use what the steps hold and what is attached to the stream, such as a
     /// workspace. So nothing else gets either until the last replay has ended.
-    steps: Vec<Step>,
+    recording: Arc<Recording>,
     stream: Arc<Stream>,
 }
 
 impl Graph {
-    /// Ends the recording on `stream`. A worker captures it, since a library may load code meanwhile.
+    /// Ends the recording on `stream`. It is captured in the background, since a library may load code meanwhile.
     pub fn build(stream: Arc<Stream>, wait: &mut Wait) -> Result<Self> {
-        background::run(wait, move || {
-            let recorder =
-                stream.recorder.as_ref().ok_or_else(|| Error::argument("The stream is not recording."))?;
-            let (steps, held) = recorder.finish()?;
-            let scope = stream.lineage.enter()?;
-            let (timeline, usage) = (stream.timeline(&scope)?, Usage::new(scope.context));
-            let mut graph =
-                Self { source: Raw(null_mut()), executable: Raw(null_mut()), usage, held, steps, stream };
-            capture(&scope, timeline, &graph.steps, &mut graph.source)?;
+        background::run(wait, move || stream.recorder()?.finish(|recording| Self::of(recording, &stream)))
+    }
+
+    fn of(recording: Arc<Recording>, stream: &Arc<Stream>) -> Result<Self> {
+        let scope = stream.lineage.enter()?;
+        create_or_reclaim(&scope, &mut Wait::unbounded(), || {
+            let mut graph = Self {
+                source: Raw(null_mut()),
+                executable: Raw(null_mut()),
+                usage: Usage::new(scope.context),
+                modules: recording.needs.parties(),
+                pinned: recording.needs.parties(),
+                recording: recording.clone(),
+                stream: stream.clone(),
+            };
+            capture(stream.on(&scope)?, &recording.steps, &mut graph.source)?;
             // SAFETY: the source was just made, and the output is valid.
             unsafe { cuda!(scope, cuGraphInstantiateWithFlags(&mut graph.executable.0, graph.source.0, 0)) }?;
             Ok(graph)
@@ -60,17 +64,16 @@ impl Graph {
 
     pub fn launch(&self, stream: &Stream, wait: &mut Wait) -> Result<()> {
         let scope = stream.lineage.enter()?;
-        let timeline = stream.live(&scope, "A graph's replay")?;
+        let on = stream.live(&scope, "A graph's replay")?;
         self.usage.check(&scope)?;
-        let _admissions =
-            self.held.pinned.iter().map(|pinned| pinned.admit(wait)).collect::<Result<Vec<_>>>()?;
+        let _turns = self.pinned.iter().map(|pinned| pinned.admit(wait)).collect::<Result<Vec<_>>>()?;
         // A replay sees the modules' current constants and bindings, like a launch.
-        let modules = self.held.modules.iter().map(|module| module.state(&scope, wait));
+        let modules = self.modules.iter().map(|module| module.state(&scope, wait));
         let modules = modules.collect::<Result<SmallVec<[_; 4]>>>()?;
         // SAFETY: the graph is live in this context.
-        let enqueue = |raw| unsafe { cuda!(scope, cuGraphLaunch(self.executable.0, raw)) };
-        timeline.recent.push(Name::GRAPH);
-        timeline.run(Replay(self, &modules), enqueue).map(drop)
+        let enqueue = |on: OnStream| unsafe { cuda!(on, cuGraphLaunch(self.executable.0, on.raw())) };
+        on.timeline.recent.push(Name::GRAPH);
+        on.run(Replay(self, &modules), enqueue).map(drop)
     }
 }
 
@@ -80,7 +83,7 @@ impl Uses for Replay<'_> {
     fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
         let Self(graph, modules) = self;
         visit(&graph.usage, Access::Shared)?;
-        graph.held.uses.iter().try_for_each(|(used, access)| visit(used.usage(), *access))?;
+        graph.recording.needs.uses().try_for_each(|(used, access)| visit(used.usage(), *access))?;
         modules.iter().try_for_each(|state| state.each_use(&mut |usage| visit(usage, Access::Shared)))
     }
 }
@@ -88,7 +91,7 @@ impl Uses for Replay<'_> {
 impl Drop for Graph {
     fn drop(&mut self) {
         let (source, mut executable) = (self.source, self.executable);
-        let needed = (std::mem::take(&mut self.held), std::mem::take(&mut self.steps), self.stream.clone());
+        let needed = (self.recording.clone(), self.stream.clone());
         Release::after(self.usage.context, self.usage.marks()).run(move |scope| {
             let _until_now = &needed;
             // SAFETY: both graphs are ours, and the replays have ended. Either is null if the build failed.

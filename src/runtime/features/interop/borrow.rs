@@ -1,19 +1,18 @@
 //! Using foreign memory and streams without owning them.
 
-use std::any::Any;
 use std::ptr::{self, null_mut};
 use std::sync::Arc;
 
 use mooring_driver::sys::CUpointer_attribute::{self, *};
 use mooring_driver::{code, sys};
 
-use super::{DEFAULT_STREAM, PER_THREAD_STREAM};
+use super::PER_THREAD_STREAM;
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Result};
-use crate::runtime::device::context::{cuda, Scope};
+use crate::runtime::device::{cuda, Scope};
 use crate::runtime::features::buffer::Buffer;
-use crate::runtime::order::stream::{Roster, Stream};
-use crate::runtime::order::stream_pool::TakenStream;
+use crate::runtime::memory::{Allocation, Keeper};
+use crate::runtime::order::{Copying, Roster, Stream, TakenStream, DEFAULT_STREAM};
 
 /// A stream around a `CUstream`, where 0 is the default stream.
 ///
@@ -28,7 +27,7 @@ pub unsafe fn borrow_stream(scope: &Scope, handle: usize, roster: Arc<Roster>) -
     // SAFETY: the output is valid, and the caller vouches for the stream.
     unsafe { cuda!(scope, cuStreamGetCtx(raw, &mut context)) }?;
     require!(context == scope.raw.0, "The stream is not in the instance's context, on {}.", scope.device);
-    Ok(Stream::around(TakenStream::around(scope.context, raw, true), roster))
+    Ok(Stream::new(TakenStream::borrow(scope, raw)?, roster))
 }
 
 pub(super) fn default_stream(scope: &Scope) -> Result<Stream> {
@@ -37,13 +36,13 @@ pub(super) fn default_stream(scope: &Scope) -> Result<Stream> {
 }
 
 /// A buffer around foreign memory, whose first use follows the work that is on the default stream now.
-/// `owner` is dropped once the buffer is gone and Mooring's work on it has ended.
+/// `keeper` is dropped once the buffer is gone and Mooring's work on it has ended.
 pub fn borrow_memory(
     scope: &Scope,
     address: u64,
     element: Element,
     length: u64,
-    owner: Box<dyn Any + Send + Sync>,
+    keeper: Option<Keeper>,
 ) -> Result<Buffer> {
     let bytes = element.bytes_of(length)?;
     if bytes > 0 {
@@ -51,9 +50,9 @@ pub fn borrow_memory(
         require!(address.is_multiple_of(alignment), "address {address:#x} is not aligned for {element}.");
         check_range(scope, address, bytes as u64)?;
     }
-    let buffer = Buffer::foreign(scope, address, bytes, element, owner);
-    default_stream(scope)?.timeline(scope)?.run_exclusive(&[&buffer], |_| Ok(()))?;
-    Ok(buffer)
+    let memory = Allocation::foreign(scope.context, address, bytes, keeper);
+    default_stream(scope)?.on(scope)?.run(Copying(&[&memory]), |_| Ok(()))?;
+    Ok(Buffer { memory, element })
 }
 
 fn check_range(scope: &Scope, address: u64, bytes: u64) -> Result<()> {
@@ -61,7 +60,7 @@ fn check_range(scope: &Scope, address: u64, bytes: u64) -> Result<()> {
         let mut value = 0u64;
         // SAFETY: each attribute is an integer of at most 8 bytes, and CUDA's hosts are little-endian.
         let result = unsafe {
-            (scope.driver.cuPointerGetAttribute)(ptr::from_mut(&mut value).cast(), attribute, address)
+            (scope.driver().cuPointerGetAttribute)(ptr::from_mut(&mut value).cast(), attribute, address)
         };
         require!(result != code::INVALID_VALUE, "address {address:#x} is not in any device allocation.");
         scope.check(result, "cuPointerGetAttribute").map(|()| value)

@@ -6,8 +6,8 @@ use std::ptr::null_mut;
 use mooring_driver::Driver;
 
 use crate::runtime::base::error::{Error, Result};
-use crate::runtime::device;
-use crate::runtime::device::context::{cuda, Lineage};
+use crate::runtime::device::fault::check;
+use crate::runtime::device::Lineage;
 
 thread_local! {
     /// Whose stack each of this thread's pushes went on. The emulator has its own.
@@ -17,9 +17,10 @@ thread_local! {
 /// Pushes even a context that is current already, so that the pop undoes a switch by the foreign code.
 pub fn push_context(lineage: &'static Lineage) -> Result<()> {
     let context = lineage.enter()?.context;
+    let driver = context.device.backend.driver;
     // SAFETY: the context was just seen alive.
-    unsafe { cuda!(context, cuCtxPushCurrent_v2(context.raw.0)) }?;
-    PUSHED.with_borrow_mut(|pushed| pushed.push(context.driver));
+    context.check(unsafe { (driver.cuCtxPushCurrent_v2)(context.raw.0) }, "cuCtxPushCurrent")?;
+    PUSHED.with_borrow_mut(|pushed| pushed.push(driver));
     Ok(())
 }
 
@@ -29,5 +30,5 @@ pub fn pop_context() -> Result<()> {
         .ok_or_else(|| Error::argument("This thread has no push of a context left to undo."))?;
     let mut popped = null_mut();
     // SAFETY: the output is valid.
-    device::check(driver, unsafe { (driver.cuCtxPopCurrent_v2)(&mut popped) }, "cuCtxPopCurrent")
+    check(driver, unsafe { (driver.cuCtxPopCurrent_v2)(&mut popped) }, "cuCtxPopCurrent")
 }

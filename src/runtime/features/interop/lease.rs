@@ -1,15 +1,12 @@
 //! Lending a buffer's address or a stream's handle to foreign code.
 
-use std::sync::atomic::Ordering;
 use std::sync::Arc;
 
 use super::borrow::default_stream;
 use crate::runtime::base::error::Result;
-use crate::runtime::device::context::Scope;
+use crate::runtime::device::Scope;
 use crate::runtime::features::buffer::Buffer;
-use crate::runtime::order::stream::Stream;
-use crate::runtime::order::timeline::Timeline;
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::order::{Copying, Stream, Timeline, Tracked};
 
 /// Keeps a buffer or a stream alive, whatever becomes of its instance.
 pub enum Lease {
@@ -29,12 +26,12 @@ impl Lease {
         let default = and_default.then(|| default_stream(scope)).transpose()?.map(Arc::new);
         let loans = stream.into_iter().chain(default).map(|stream| Loan::new(scope, &buffer, stream));
         let _loans = loans.collect::<Result<_>>()?;
-        buffer.escaped.store(true, Ordering::Relaxed);
+        buffer.escape();
         Ok(Self::Buffer { buffer, _loans })
     }
 
     pub fn of_stream(stream: Arc<Stream>) -> Result<Self> {
-        let timeline = stream.live(&stream.lineage.enter()?, "Foreign work")?;
+        let timeline = stream.live(&stream.lineage.enter()?, "Foreign work")?.timeline;
         stream.share();
         Ok(Self::Stream { timeline, _stream: stream })
     }
@@ -59,8 +56,7 @@ pub struct Loan {
 
 impl Loan {
     fn new(scope: &Scope, buffer: &Arc<Buffer>, stream: Arc<Stream>) -> Result<Self> {
-        let timeline = stream.live(scope, "A lease")?;
-        timeline.run_exclusive(&[&**buffer], |_| Ok(()))?;
+        let timeline = stream.live(scope, "A lease")?.run(Copying(&[&**buffer]), |_| Ok(()))?.timeline;
         buffer.usage().lend(timeline);
         stream.share();
         Ok(Self { buffer: buffer.clone(), timeline, _stream: stream })
@@ -68,10 +64,8 @@ impl Loan {
 }
 
 impl Drop for Loan {
-    /// The one drop that calls the driver, though it does not wait: a borrowed stream's owner may destroy it
-    /// next, so its fence cannot be left for later.
+    /// A borrowed stream's owner may destroy it next, so its fence cannot be left for later.
     fn drop(&mut self) {
-        let end = self.buffer.usage().take_back(self.timeline);
-        _ = self.timeline.context.enter().and_then(|_scope| end.fence());
+        self.buffer.usage().take_back(self.timeline).fence_finally();
     }
 }

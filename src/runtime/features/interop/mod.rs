@@ -12,7 +12,5 @@ pub use borrow::{borrow_memory, borrow_stream};
 pub use current::{pop_context, push_context};
 pub use lease::Lease;
 
-/// `CU_STREAM_LEGACY`: the default stream, however the caller was compiled.
-const DEFAULT_STREAM: usize = 1;
 /// `CU_STREAM_PER_THREAD`.
 const PER_THREAD_STREAM: usize = 2;

@@ -1,87 +1,135 @@
-//! A launch's arguments: checked, and laid out as the kernel's parameters are.
+//! The one checker of a launch's arguments, which packs them as the kernel's parameters take them.
 
+use std::borrow::Borrow;
+use std::ffi::c_void;
 use std::sync::Arc;
 
-use mooring_compiler::{Parameter, Type};
-use smallvec::{smallvec, SmallVec};
+use mooring_compiler::{KernelInfo, Parameter, Type};
+use smallvec::SmallVec;
 
 use crate::runtime::base::element::{convert_value, Element};
 use crate::runtime::base::error::{require, Error, Result};
-use crate::runtime::device::context::Scope;
-use crate::runtime::features::resource::{resolve, Resource, View};
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::features::resource::{check_word_size, Resource, View};
 
-pub enum Argument<'a> {
+/// `R` holds a resource, or only refers to one.
+pub enum Argument<'a, R> {
     Value(Element, &'a [u8]),
     /// With [`View::Hidden`] it takes no parameter's place.
-    Resource(Arc<dyn Resource>, View),
+    Resource(R, View),
     Null,
 }
 
-pub type Arguments<'a> = SmallVec<[Argument<'a>; 12]>;
+pub type Arguments<'a> = SmallVec<[Argument<'a, Arc<dyn Resource>>; 12]>;
 
-pub struct Packed {
-    /// The parameter block.
-    pub bytes: SmallVec<[u8; 256]>,
-    /// The storage that it refers to.
-    pub uses: SmallVec<[Arc<dyn Tracked>; 12]>,
-}
-
-pub fn block_bytes(parameters: &[Parameter]) -> usize {
-    parameters.iter().map(|parameter| parameter.offset + parameter.size).max().unwrap_or(0)
-}
-
-pub fn pack(
-    scope: &Scope,
-    name: &str,
-    parameters: &[Parameter],
-    arguments: &mut Arguments,
-) -> Result<Packed> {
-    let count =
-        arguments.iter().filter(|argument| !matches!(argument, Argument::Resource(_, View::Hidden))).count();
-    require!(
-        count == parameters.len(),
-        "{name}({}) takes {} arguments, but got {count}.",
-        parameters.iter().map(|parameter| parameter.ty.to_string()).collect::<Vec<_>>().join(", "),
-        parameters.len()
-    );
-    let mut packed = Packed { bytes: smallvec![0; block_bytes(parameters)], uses: SmallVec::new() };
-    let mut position = 0;
-    for argument in arguments.drain(..) {
-        if let Argument::Resource(resource, View::Hidden) = argument {
-            let blame = |error: Error| error.about(format_args!("A resource that {name} also uses"));
-            packed.uses.push(resource.resolve(scope, View::Hidden, &Type::Unknown).map_err(blame)?.storage);
-            continue;
-        }
-        let parameter = &parameters[position];
-        position += 1;
-        packed
-            .put(scope, parameter, argument)
-            .map_err(|error| error.about(format_args!("Argument {position} of {name} ({})", parameter.ty)))?;
+impl<R> Argument<'_, R> {
+    #[inline(always)]
+    fn is_hidden(&self) -> bool {
+        matches!(self, Self::Resource(_, View::Hidden))
     }
-    Ok(packed)
+}
+
+/// Each parameter's bytes. The driver gets their addresses one by one and lays them out itself, because the offset
+/// of a parameter that is aligned to more than 16 bytes depends on the architecture.
+#[derive(Default)]
+pub struct Packed {
+    words: SmallVec<[u64; 32]>,
+    /// Each parameter's first word.
+    starts: SmallVec<[u32; 16]>,
 }
 
 impl Packed {
-    fn put(
+    /// Checks and packs `arguments`. `resolve` gives a resource's word. Where it gives `None`, so does this.
+    #[inline(always)]
+    pub fn fill<'a, R: Borrow<Arc<dyn Resource>>>(
         &mut self,
-        scope: &Scope,
-        Parameter { offset, size, ty }: &Parameter,
-        argument: Argument,
-    ) -> Result<()> {
-        let to = &mut self.bytes[*offset..offset + size];
-        match argument {
-            Argument::Value(element, bytes) => convert_value(element, bytes, ty, to)?,
-            Argument::Resource(resource, view) => {
-                let resolved = resolve(scope, resource, view, ty, *size)?;
-                to.copy_from_slice(&resolved.word.to_le_bytes());
-                self.uses.push(resolved.storage);
+        kernel: &KernelInfo,
+        mut arguments: impl Iterator<Item = Result<Argument<'a, R>>>,
+        mut resolve: impl FnMut(R, View, &Type) -> Result<Option<u64>>,
+    ) -> Result<Option<()>> {
+        let parameters = kernel.parameters.as_deref().unwrap_or_default();
+        let mut position = 0;
+        while let Some(argument) = arguments.next() {
+            let argument = argument?;
+            if let Argument::Resource(resource, View::Hidden) = argument {
+                let blame =
+                    |error: Error| error.about(format_args!("A resource that {} also uses", kernel.name));
+                let Some(_) = resolve(resource, View::Hidden, &Type::Unknown).map_err(blame)? else {
+                    return Ok(None);
+                };
+                continue;
             }
-            Argument::Null => {
-                let is_pointer = *size == 8 && matches!(ty, Type::Pointer(_) | Type::Word | Type::Unknown);
-                require!(is_pointer, "expected a value of {size} bytes, got a null pointer.");
+            position += 1;
+            match parameters.get(position - 1).map(|parameter| self.put(parameter, argument, &mut resolve)) {
+                Some(Ok(Some(()))) => {}
+                Some(Ok(None)) => return Ok(None),
+                failed => {
+                    let count =
+                        position + arguments.flatten().filter(|argument| !argument.is_hidden()).count();
+                    return Err(refusal(kernel, count, position, failed.and_then(Result::err)));
+                }
             }
         }
-        Ok(())
+        if position < parameters.len() {
+            return Err(refusal(kernel, position, position, None));
+        }
+        Ok(Some(()))
+    }
+
+    #[inline(always)]
+    fn put<R: Borrow<Arc<dyn Resource>>>(
+        &mut self,
+        &Parameter { size, ref ty, .. }: &Parameter,
+        argument: Argument<R>,
+        resolve: &mut impl FnMut(R, View, &Type) -> Result<Option<u64>>,
+    ) -> Result<Option<()>> {
+        let start = self.words.len();
+        self.starts.push(start as u32);
+        match argument {
+            Argument::Value(element, bytes) => {
+                (0..size.div_ceil(8)).for_each(|_| self.words.push(0));
+                // SAFETY: the words from `start` on have at least `size` bytes, and any bytes make a word.
+                let to =
+                    unsafe { std::slice::from_raw_parts_mut(self.words[start..].as_mut_ptr().cast(), size) };
+                convert_value(element, bytes, ty, to)?;
+            }
+            Argument::Resource(resource, view) => {
+                check_word_size(&**resource.borrow(), ty, size)?;
+                let Some(word) = resolve(resource, view, ty)? else { return Ok(None) };
+                self.words.push(word);
+            }
+            Argument::Null => {
+                let is_pointer = size == 8 && matches!(ty, Type::Pointer(_) | Type::Word | Type::Unknown);
+                require!(is_pointer, "expected a value of {size} bytes, got a null pointer.");
+                self.words.push(0);
+            }
+        }
+        Ok(Some(()))
+    }
+
+    /// Adds the parameters' addresses, which last for as long as this does not move or change.
+    #[inline(always)]
+    pub fn add_addresses(&self, addresses: &mut SmallVec<[*mut c_void; 16]>) {
+        let words = self.words.as_ptr();
+        addresses
+            .extend(self.starts.iter().map(|&start| words.wrapping_add(start as usize).cast_mut().cast()));
+    }
+}
+
+/// A wrong `count` explains more than the `error` that it caused at `position`, which counts from 1.
+#[cold]
+fn refusal(kernel: &KernelInfo, count: usize, position: usize, error: Option<Error>) -> Error {
+    let (name, parameters) = (&kernel.name, kernel.parameters.as_deref().unwrap_or_default());
+    match error.filter(|_| count == parameters.len()) {
+        Some(error) => {
+            error.about(format_args!("Argument {position} of {name} ({})", parameters[position - 1].ty))
+        }
+        None => {
+            let types: Vec<_> = parameters.iter().map(|parameter| parameter.ty.to_string()).collect();
+            Error::argument(format!(
+                "{name}({}) takes {} arguments, but got {count}.",
+                types.join(", "),
+                types.len()
+            ))
+        }
     }
 }

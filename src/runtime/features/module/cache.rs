@@ -1,56 +1,55 @@
 //! Loaded code that no module is using. Loading and unloading wait for every running kernel; reuse does not.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use mooring_compiler::Image;
 use parking_lot::Mutex;
 
 use super::code::Code;
+use crate::runtime::base::attachments::Attachment;
 use crate::runtime::base::error::Result;
-use crate::runtime::order::timeline::{poll_all, Timeline};
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::base::store::Store;
+use crate::runtime::order::{poll_all, OnStream, Tracked};
 
 const MOST_LOADS: usize = 32;
+/// Of all the loads' variables.
+const MOST_BYTES: usize = 64 << 20;
 
-/// Oldest first.
+/// By the digest of the code.
 #[derive(Default)]
-pub struct CodeCache(Mutex<VecDeque<Arc<Code>>>);
+struct CodeCache(Mutex<Store<[u8; 32], Arc<Code>, MOST_LOADS>>);
 
-impl CodeCache {
-    pub(super) fn put(&self, code: Arc<Code>) {
-        if code.can_reset() && !code.usage().context.is_lost() {
-            let mut loads = self.0.lock();
-            loads.push_back(code);
-            if loads.len() > MOST_LOADS {
-                loads.pop_front();
-            }
-        }
-    }
-
-    /// A load of `image`, with its variables set back to their initial values in `timeline`'s order.
-    pub(super) fn take(&self, timeline: &'static Timeline, image: &Image) -> Result<Option<Arc<Code>>> {
-        let mut loads = self.0.lock();
-        // A load that anything else still holds, such as an unfinished download, is not free yet.
-        let is_free = |code: &Arc<Code>| code.image.digest == image.digest && Arc::strong_count(code) == 1;
-        let mut chosen = None;
-        for (at, code) in
-            loads.iter().enumerate().filter(|(_, code)| is_free(code) && code.has_symbols_of(image))
-        {
-            chosen = Some(at);
-            if poll_all(&code.usage().marks())? {
-                break;
-            }
-        }
-        let Some(code) = chosen.and_then(|at| loads.remove(at)) else { return Ok(None) };
-        drop(loads);
-        // A quick launch of its last holder must not come after the reset.
-        timeline.close_epoch()?;
-        code.reset(timeline)?;
-        Ok(Some(code))
-    }
-
-    pub fn clear(&self) {
+impl Attachment for CodeCache {
+    fn clear(&self) {
         self.0.lock().clear();
     }
+}
+
+pub fn put(code: Arc<Code>) {
+    let context = code.usage().context;
+    if let Some(bytes) = code.reset_bytes().filter(|_| !context.is_lost()) {
+        context.attachments.get::<CodeCache>().0.lock().put_weighed(
+            code.image.digest,
+            code,
+            bytes,
+            MOST_BYTES,
+        );
+    }
+}
+
+/// A load of `image`, with its variables set back to their initial values in the stream's order.
+pub fn take(on: OnStream, image: &Image) -> Result<Option<Arc<Code>>> {
+    let mut loads = on.attachments.get::<CodeCache>().0.lock();
+    // A load that anything else still holds, such as an unfinished download, is not free yet.
+    let is_free = |code: &Arc<Code>| Arc::strong_count(code) == 1 && code.has_symbols_of(image);
+    let mut chosen = None;
+    for (at, code) in loads.under(&image.digest).filter(|(_, code)| is_free(code)) {
+        chosen = Some(at);
+        if poll_all(on.scope, &code.usage().marks())? {
+            break;
+        }
+    }
+    let Some(code) = chosen.and_then(|at| loads.remove(at)) else { return Ok(None) };
+    drop(loads);
+    code.reset(on).map(|()| Some(code))
 }

@@ -13,18 +13,15 @@ use mooring_driver::{code, sys, Version};
 use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::base::Raw;
-use crate::runtime::device::context::{cuda, Scope};
-use crate::runtime::device::LaunchLimits;
-use crate::runtime::features::buffer::Buffer;
+use crate::runtime::device::{cuda, LaunchLimits, Scope};
+use crate::runtime::memory::account::{Charge, Purpose};
 use crate::runtime::memory::transfer::{copy_bytes, Direction};
-use crate::runtime::order::release::Release;
-use crate::runtime::order::stream_pool::TakenStream;
-use crate::runtime::order::timeline::Timeline;
-use crate::runtime::order::usage::{Tracked, Usage};
+use crate::runtime::memory::trim::{create_or_reclaim, take_stream};
+use crate::runtime::memory::{free_after, Allocation};
+use crate::runtime::order::{Copying, OnStream, Tracked, Usage};
 
-/// With more state than this, resetting a load is no cheaper than making one.
-const MOST_RESET_VARIABLES: usize = 32;
-const MOST_RESET_BYTES: usize = 1 << 20;
+/// A load with more bytes of variables is not reused, since that takes a second copy of them on the device.
+const MOST_RESET_BYTES: usize = 16 << 20;
 
 pub struct Code {
     raw: Raw<sys::CUmodule>,
@@ -36,7 +33,9 @@ pub struct Code {
     /// One for each of the image's variables. `None` where the driver has dropped it as unused.
     pub globals: Vec<Option<Global>>,
     /// The variables' initial values, back to back, if the load can be reset.
-    initial: Option<Arc<Buffer>>,
+    initial: Option<Arc<Allocation>>,
+    /// For the variables.
+    charge: Option<Charge>,
 }
 
 pub struct Function {
@@ -68,11 +67,23 @@ fn c_name(symbol: &str) -> Result<CString> {
 
 impl Code {
     /// Loads `image`, and all of its functions and data, which the driver would otherwise load lazily. Each
-    /// step can wait for running kernels, so this is for workers only.
+    /// step can wait for running kernels, so this is for background threads only.
     pub fn load(scope: &Scope, image: Arc<Image>) -> Result<Arc<Self>> {
+        create_or_reclaim(scope, &mut Wait::unbounded(), || Self::load_once(scope, image.clone()))
+    }
+
+    fn load_once(scope: &Scope, image: Arc<Image>) -> Result<Arc<Self>> {
         let raw = Raw(load_module(scope, &image)?);
         let usage = Usage::new(scope.context);
-        let mut code = Self { raw, usage, image, functions: Vec::new(), globals: Vec::new(), initial: None };
+        let mut code = Self {
+            raw,
+            usage,
+            image,
+            functions: Vec::new(),
+            globals: Vec::new(),
+            initial: None,
+            charge: None,
+        };
         if code.image.code.windows(7).any(|bytes| bytes == b"vprintf") {
             scope.prints.store(true, Ordering::Relaxed);
         }
@@ -86,6 +97,7 @@ impl Code {
         }
         code.globals =
             code.image.variables.iter().map(|v| code.global(scope, &v.symbol)).collect::<Result<_>>()?;
+        code.charge = Some(Charge::new(Purpose::Scratch, code.variable_bytes()));
         code.save_initial_values(scope)?;
         Ok(Arc::new(code))
     }
@@ -112,7 +124,7 @@ impl Code {
         let (mut address, mut bytes) = (0, 0);
         // SAFETY: the module is live, and the outputs and the name are valid.
         match unsafe {
-            (scope.driver.cuModuleGetGlobal_v2)(
+            (scope.driver().cuModuleGetGlobal_v2)(
                 &mut address,
                 &mut bytes,
                 self.raw.0,
@@ -124,21 +136,24 @@ impl Code {
         }
     }
 
+    fn variable_bytes(&self) -> usize {
+        self.globals.iter().flatten().map(|global| global.bytes).sum()
+    }
+
     fn save_initial_values(&mut self, scope: &Scope) -> Result<()> {
-        let bytes: Option<usize> = self.globals.iter().map(|global| global.map(|global| global.bytes)).sum();
-        let is_small =
-            |&bytes: &usize| bytes <= MOST_RESET_BYTES && self.globals.len() <= MOST_RESET_VARIABLES;
-        if let Some(bytes) = bytes.filter(|bytes| self.image.complete && is_small(bytes)) {
-            let lease = TakenStream::take(scope)?;
-            let initial = Buffer::scratch(scope, lease.0, bytes, &mut Wait::unbounded())?;
-            self.copy_variables(lease.0, &initial, Direction::Out)?;
+        let bytes = self.variable_bytes();
+        if self.image.complete && self.globals.iter().all(Option::is_some) && bytes <= MOST_RESET_BYTES {
+            let stream = take_stream(scope)?;
+            let initial = Allocation::scratch(stream.on(scope), bytes, &mut Wait::unbounded())?;
+            self.copy_variables(stream.on(scope), &initial, Direction::Out)?;
             self.initial = Some(initial);
         }
         Ok(())
     }
 
-    pub fn can_reset(&self) -> bool {
-        self.initial.is_some()
+    /// How much a reset copies, if the load can be reset.
+    pub fn reset_bytes(&self) -> Option<usize> {
+        self.initial.as_ref().map(|initial| initial.bytes)
     }
 
     /// Whether `image`, which has the same code, also knows the same of its symbols. Compiled source has
@@ -151,28 +166,23 @@ impl Code {
                 && own.diagnostics == image.diagnostics)
     }
 
-    pub fn reset(&self, timeline: &'static Timeline) -> Result<()> {
-        self.initial.as_ref().map_or(Ok(()), |initial| self.copy_variables(timeline, initial, Direction::In))
+    pub fn reset(&self, on: OnStream) -> Result<()> {
+        self.initial.as_ref().map_or(Ok(()), |initial| self.copy_variables(on, initial, Direction::In))
     }
 
-    fn copy_variables(
-        &self,
-        timeline: &'static Timeline,
-        saved: &Buffer,
-        direction: Direction,
-    ) -> Result<()> {
-        let copy = |_| {
+    fn copy_variables(&self, on: OnStream, saved: &Allocation, direction: Direction) -> Result<()> {
+        let copy = |on: OnStream| {
             let mut kept = saved.address;
             for &Global { address, bytes } in self.globals.iter().flatten() {
                 let (to, from) = if direction == Direction::In { (address, kept) } else { (kept, address) };
                 // SAFETY: `saved` has the size of all the variables.
-                unsafe { copy_bytes(timeline, to, from, bytes) }?;
+                unsafe { copy_bytes(on, to, from, bytes) }?;
                 kept += bytes as u64;
             }
             Ok(())
         };
         if saved.bytes > 0 {
-            timeline.run_exclusive(&[self, saved], copy)?;
+            on.run(Copying(&[self, saved]), copy)?;
         }
         Ok(())
     }
@@ -208,7 +218,7 @@ fn parameters_of(scope: &Scope, function: &Function) -> Result<Option<Vec<Parame
         let (mut offset, mut size) = (0, 0);
         // SAFETY: the function is live, and the outputs are valid.
         match unsafe {
-            (scope.driver.cuFuncGetParamInfo)(function.raw.0, parameters.len(), &mut offset, &mut size)
+            (scope.driver().cuFuncGetParamInfo)(function.raw.0, parameters.len(), &mut offset, &mut size)
         } {
             code::INVALID_VALUE => return Ok(Some(parameters)),
             code::NOT_SUPPORTED => return Ok(None),
@@ -227,9 +237,10 @@ impl Tracked for Code {
 
 impl Drop for Code {
     fn drop(&mut self) {
-        let (raw, bytes) = (self.raw, self.globals.iter().flatten().map(|global| global.bytes).sum());
-        let release = Release::after(self.usage.context, self.usage.marks()).stalling(bytes);
+        let (raw, context, marks) = (self.raw, self.usage.context, self.usage.marks());
         // SAFETY: the module is ours, and its launches have ended.
-        release.run(move |scope| unsafe { cuda!(scope, cuModuleUnload(raw.get())) });
+        free_after(context, marks, self.variable_bytes(), move |scope| unsafe {
+            cuda!(scope, cuModuleUnload(raw.get()))
+        });
     }
 }

@@ -1,44 +1,49 @@
 //! Kernels and their launches.
 
-use std::ffi::c_void;
-use std::ptr::{self, null_mut};
+use std::ptr::null_mut;
 use std::sync::atomic::Ordering;
 use std::sync::Arc;
 
 use mooring_compiler::{KernelInfo, Parameter};
 use mooring_driver::sys::{self, CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES};
+use smallvec::SmallVec;
 
-use super::arguments::{pack, Arguments, Packed};
+use super::arguments::{Arguments, Packed};
 use super::code::Function;
-use super::quick::Signature;
 use super::shape::{Checked, Shape};
 use super::{Module, State};
 use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::base::Raw;
-use crate::runtime::device::context::{cuda, Scope};
+use crate::runtime::device::{cuda, Scope};
 use crate::runtime::order::recent::Name;
-use crate::runtime::order::stream::Stream;
-use crate::runtime::order::timeline::Timeline;
-use crate::runtime::order::usage::{Access, Tracked, Usage, Uses};
+use crate::runtime::order::recording::Needs;
+use crate::runtime::order::{Access, OnStream, Recordable, Stream, Tracked, Usage, Uses, Using};
 
 pub struct Kernel {
     pub(super) module: Arc<Module>,
     pub(super) index: usize,
     pub(super) name: Name,
-    pub(super) signature: Option<Signature>,
 }
 
-struct Launch<'a> {
-    module: &'a State,
-    arguments: &'a [Arc<dyn Tracked>],
+struct LaunchUses<'a> {
+    module: &'a Arc<Module>,
+    state: &'a State,
+    arguments: Using<'a>,
 }
 
-impl Uses for Launch<'_> {
+impl Uses for LaunchUses<'_> {
     #[inline(always)]
     fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
-        self.module.each_use(&mut |usage| visit(usage, Access::Shared))?;
-        self.arguments.iter().try_for_each(|used| visit(used.usage(), Access::Shared))
+        self.state.each_use(&mut |usage| visit(usage, Access::Shared))?;
+        self.arguments.each(visit)
+    }
+}
+
+impl Recordable for LaunchUses<'_> {
+    fn add_to(&self, needs: &mut Needs) {
+        self.arguments.add_to(needs);
+        needs.add_party(self.module.clone());
     }
 }
 
@@ -46,14 +51,14 @@ impl Kernel {
     pub fn find(module: Arc<Module>, name: &str) -> Result<Self> {
         let index = module.image.find_kernel(name)?;
         let info = &module.image.kernels[index];
-        let Some(parameters) = &info.parameters else {
+        if info.parameters.is_none() {
             let message = format!(
                 "The parameters of {name} cannot be checked: the image does not show them, and the driver is \
                  older than CUDA 12.4. Load PTX or a cubin, or update the driver."
             );
             return Err(Error::new(Kind::Cuda, message));
-        };
-        Ok(Self { name: Name::of(&info.name), signature: Signature::new(parameters), module, index })
+        }
+        Ok(Self { name: Name::of(&info.name), module, index })
     }
 
     pub fn info(&self) -> &KernelInfo {
@@ -73,25 +78,25 @@ impl Kernel {
         wait: &mut Wait,
     ) -> Result<()> {
         let scope = self.module.lineage.enter()?;
-        let timeline = stream.timeline(&scope)?;
+
         let state = self.module.state(&scope, wait)?;
         let function = &state.code.functions[self.index];
-        let Packed { bytes, uses } = &pack(&scope, &self.info().name, self.parameters(), arguments)?;
+        let (mut packed, mut used) = (Packed::default(), SmallVec::<[Arc<dyn Tracked>; 12]>::new());
+        packed.fill(self.info(), arguments.drain(..).map(Ok), |resource, view, ty| {
+            let resolved = resource.resolve(&scope, view, ty)?;
+            used.push(resolved.storage);
+            Ok(Some(resolved.word))
+        })?;
         let shape = shape.check(function, &scope.device.limits).map_err(|error| self.blame(error))?;
         if shape.is_empty() {
             return Ok(());
         }
         allow_shared_bytes(&scope, function, shape.shared_bytes)?;
 
-        let raw = function.raw;
-        if let Some(recorder) = &stream.recorder {
-            let packed = bytes.to_vec();
-            let step = Box::new(move |timeline: &'static Timeline| enqueue(timeline, raw, shape, &packed));
-            return recorder.record(&scope, Access::Shared, uses, step, |held| held.add_module(&self.module));
-        }
-        timeline.run(Launch { module: &state, arguments: uses }, |_| enqueue(timeline, raw, shape, bytes))?;
-        timeline.recent.push(self.name);
-        Ok(())
+        let launch = Launch { function: function.raw, shape, name: self.name };
+        let uses =
+            LaunchUses { module: &self.module, state: &state, arguments: Using(Access::Shared, &used) };
+        stream.submit(&scope, uses, move |on| launch.enqueue(on, &packed))
     }
 
     #[cold]
@@ -144,26 +149,41 @@ fn allow_shared_bytes(scope: &Scope, function: &Function, dynamic_bytes: u32) ->
     Ok(())
 }
 
-#[inline(always)]
-pub(super) fn enqueue(
-    timeline: &Timeline,
-    function: Raw<sys::CUfunction>,
-    shape: Checked,
-    packed: &[u8],
-) -> Result<()> {
-    const BUFFER_POINTER: *mut c_void = ptr::without_provenance_mut(1);
-    const BUFFER_SIZE: *mut c_void = ptr::without_provenance_mut(2);
-    let mut size = packed.len();
-    let mut extra =
-        [BUFFER_POINTER, packed.as_ptr().cast_mut().cast(), BUFFER_SIZE, (&raw mut size).cast(), null_mut()];
-    let extra = if packed.is_empty() { null_mut() } else { extra.as_mut_ptr() };
-    let Checked { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = shape;
-    let (function, stream) = (function.get(), timeline.raw());
-    // SAFETY: the function and the stream are live, and the bytes have the kernel's parameter layout.
-    unsafe {
-        cuda!(
-            timeline.context,
-            cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared_bytes, stream, null_mut(), extra)
-        )
+/// A checked launch, but for its arguments.
+pub(super) struct Launch {
+    pub function: Raw<sys::CUfunction>,
+    pub shape: Checked,
+    pub name: Name,
+}
+
+impl Launch {
+    #[inline(always)]
+    pub fn enqueue(&self, on: OnStream, packed: &Packed) -> Result<()> {
+        let Checked { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = self.shape;
+        let mut addresses = SmallVec::new();
+        packed.add_addresses(&mut addresses);
+        let (function, stream) = (self.function.get(), on.raw());
+        let parameters = if addresses.is_empty() { null_mut() } else { addresses.as_mut_ptr() };
+        // SAFETY: the function and the stream are live, and each address has its parameter's bytes.
+        unsafe {
+            cuda!(
+                on,
+                cuLaunchKernel(
+                    function,
+                    gx,
+                    gy,
+                    gz,
+                    bx,
+                    by,
+                    bz,
+                    shared_bytes,
+                    stream,
+                    parameters,
+                    null_mut()
+                )
+            )
+        }?;
+        on.timeline.recent.push(self.name);
+        Ok(())
     }
 }

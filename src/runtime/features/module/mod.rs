@@ -6,10 +6,10 @@
 mod arguments;
 mod cache;
 mod code;
-
 mod launch;
 mod quick;
-
+mod runs;
+mod settings;
 mod shape;
 mod variables;
 
@@ -19,24 +19,18 @@ use std::sync::Arc;
 use mooring_compiler::{Image, Request};
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-pub use arguments::{Argument, Arguments};
-pub use cache::CodeCache;
-
+pub use arguments::{Argument, Arguments, Packed};
 pub use launch::Kernel;
-pub use quick::{Block, VALUE_BYTES};
-
 pub use shape::Shape;
 
-use crate::runtime::base::background;
 use crate::runtime::base::error::Result;
-use crate::runtime::base::gate;
 use crate::runtime::base::wait::Wait;
-use crate::runtime::device::context::{Lineage, Scope};
-use crate::runtime::order::stream::Stream;
-use crate::runtime::order::stream_pool::TakenStream;
-use crate::runtime::order::usage::{Tracked, Usage};
+use crate::runtime::base::{background, gate};
+use crate::runtime::device::{Lineage, Scope};
+use crate::runtime::memory::trim::take_stream;
+use crate::runtime::order::{Mark, Stream, Tracked, Usage};
 use code::Code;
-use variables::Settings;
+use settings::Settings;
 
 pub struct Module {
     pub lineage: &'static Lineage,
@@ -57,6 +51,12 @@ impl State {
         visit(self.code.usage())?;
         self.settings.each_bound(visit)
     }
+
+    /// Whether all of that has a shared use at `mark` noted already.
+    #[inline(always)]
+    fn is_noted(&self, mark: Mark) -> bool {
+        self.code.usage().has_noted(mark) && self.settings.bound().all(|usage| usage.has_noted(mark))
+    }
 }
 
 impl Module {
@@ -74,8 +74,8 @@ impl Module {
                         gate::arm();
                     }
                     let (image, scope) = (compiled?, lineage.enter()?);
-                    let lease = TakenStream::take(&scope)?;
-                    scope.modules.take(lease.0, &image)?.map_or_else(|| Code::load(&scope, image), Ok)
+                    let stream = take_stream(&scope)?;
+                    cache::take(stream.on(&scope), &image)?.map_or_else(|| Code::load(&scope, image), Ok)
                 })?
             }
         };
@@ -97,8 +97,8 @@ impl Module {
     pub fn duplicate(&self, stream: &Stream, wait: &mut Wait) -> Result<Self> {
         let mut copy = Self::new(acquire(stream, self.image.clone(), wait)?);
         let state = copy.state.get_mut();
-        let settings = self.state.read().settings.clone();
-        state.settings = settings.apply(&self.lineage.enter()?, &state.code)?;
+        state.settings = self.state.read().settings.clone();
+        state.settings.apply(&self.lineage.enter()?, &state.code)?;
         Ok(copy)
     }
 
@@ -123,7 +123,8 @@ impl Module {
         code.usage().check(scope)?;
         let mut state = self.state.write();
         if !is_current(&state) {
-            *state = State { settings: state.settings.apply(scope, &code)?, code };
+            state.settings.apply(scope, &code)?;
+            state.code = code;
         }
         Ok(state)
     }
@@ -131,18 +132,17 @@ impl Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        let code = &self.state.get_mut().code;
-        code.usage().context.modules.put(code.clone());
+        cache::put(self.state.get_mut().code.clone());
     }
 }
 
-/// Code with fresh variables: from the context's cache, or else loaded by a worker, because a load waits
+/// Code with fresh variables: from the context's cache, or else loaded in the background, because a load waits
 /// for every running kernel.
 fn acquire(stream: &Stream, image: Arc<Image>, wait: &mut Wait) -> Result<Arc<Code>> {
     let lineage = stream.lineage;
     if wait.continuation.is_none() {
         let scope = lineage.enter()?;
-        if let Some(code) = scope.modules.take(stream.timeline(&scope)?, &image)? {
+        if let Some(code) = cache::take(stream.on(&scope)?, &image)? {
             return Ok(code);
         }
     }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use mooring_compiler::{Scalar, Type};
 
-use super::Texture;
+use super::{Storage, Texture};
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Error, Result};
-use crate::runtime::device::context::Scope;
+use crate::runtime::device::Scope;
 use crate::runtime::features::resource::{Resolved, Resource, ResourceKind, View};
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::order::{Mark, Tracked};
 
 impl Texture {
     /// Checks the texture against a parameter or variable, and gives the view that its type implies.
@@ -40,6 +40,20 @@ impl Texture {
             _ => Err(Error::argument(format!("expected {ty}, got a texture."))),
         }
     }
+
+    /// The object of `storage` for a view that [`Self::check`] has given.
+    fn word(&self, storage: &Storage, view: View) -> Result<u64> {
+        match view {
+            View::Pointer(_) => Err(Error::argument("expected a buffer, got a texture.")),
+            View::Texture | View::Hidden => Ok(storage.handles.object.unwrap_or_default()),
+            View::Surface(level) => {
+                self.shape.check_level(level)?;
+                let refusal =
+                    || Error::argument("expected a surface, got a texture made without AllowSurface.");
+                storage.handles.surfaces.get(level).copied().ok_or_else(refusal)
+            }
+        }
+    }
 }
 
 impl Resource for Texture {
@@ -59,19 +73,18 @@ impl Resource for Texture {
         self.storage.read().usage().context.is_lost()
     }
 
+    fn is_borrowed(&self) -> bool {
+        self.storage.read().is_borrowed()
+    }
+
     fn resolve(self: Arc<Self>, scope: &Scope, view: View, ty: &Type) -> Result<Resolved> {
         let view = self.check(view, ty)?;
         let storage = self.storage(scope)?;
-        let word = match view {
-            View::Pointer(_) => return Err(Error::argument("expected a buffer, got a texture.")),
-            View::Texture | View::Hidden => storage.handles.object.unwrap_or_default(),
-            View::Surface(level) => {
-                self.shape.check_level(level)?;
-                let refusal =
-                    || Error::argument("expected a surface, got a texture made without AllowSurface.");
-                *storage.handles.surfaces.get(level).ok_or_else(refusal)?
-            }
-        };
-        Ok(Resolved { word, storage })
+        Ok(Resolved { word: self.word(&storage, view)?, storage })
+    }
+
+    fn word_if_noted(&self, mark: Mark, view: View, ty: &Type) -> Option<u64> {
+        let storage = self.storage.try_read().filter(|storage| storage.usage().has_noted(mark))?;
+        self.check(view, ty).and_then(|view| self.word(&storage, view)).ok()
     }
 }

@@ -7,10 +7,9 @@ use super::texels::Texels;
 use super::{Region, Texture};
 use crate::runtime::base::error::{require, Result};
 use crate::runtime::base::wait::Wait;
-use crate::runtime::device::context::Scope;
+use crate::runtime::device::Scope;
 use crate::runtime::memory::transfer::{upload, Direction, Endpoint, Linear, Place};
-use crate::runtime::order::stream::Stream;
-use crate::runtime::order::usage::Access;
+use crate::runtime::order::{Access, Stream, Using};
 
 impl Texture {
     pub(super) fn texels_in(&self, storage: Arc<Storage>, region: Option<Region>) -> Texels {
@@ -60,13 +59,13 @@ impl Texture {
         wait: &mut Wait,
     ) -> Result<()> {
         let scope = stream.lineage.enter()?;
-        let timeline = stream.live(&scope, "An upload from the caller's memory")?;
+        let on = stream.live(&scope, "An upload from the caller's memory")?;
         let texels = self.checked_texels(&scope, region, from.len())?;
         // First, so that a context lost between two slices is restored with all of the new data.
         if let Some(host_copy) = self.host_copy().filter(|_| wait.continuation.is_none()) {
             self.remember(&mut host_copy.lock(), region, from);
         }
-        upload(&scope, timeline, &texels, from, wait)
+        upload(on, &texels, from, wait)
     }
 
     fn remember(&self, host_copy: &mut [u8], region: Option<Region>, from: &[u8]) {
@@ -94,9 +93,9 @@ impl Texture {
         let (texels, Linear { address, bytes, storage }) =
             (self.texels(&scope, region, direction, buffer.bytes)?, buffer);
         storage.usage().check(&scope)?;
-        stream.submit(&scope, Access::Exclusive, &[texels.storage().clone(), storage], move |timeline| {
+        stream.submit(&scope, Using(Access::Exclusive, &[texels.storage().clone(), storage]), move |on| {
             // SAFETY: the buffer's range has the texels' size, and its use is noted.
-            unsafe { texels.copy(timeline, direction, 0..bytes, Place::Device(address)) }
+            unsafe { texels.copy(on, direction, 0..bytes, Place::Device(address)) }
         })
     }
 }

@@ -12,9 +12,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use memmap2::MmapMut;
-
 use mooring_driver::sys::{CUDA_ARRAY3D_DESCRIPTOR, CUDA_TEXTURE_DESC};
-
 use parking_lot::{Mutex, RwLock};
 
 use settings::Format;
@@ -25,15 +23,13 @@ use storage::Storage;
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
-use crate::runtime::device::context::Scope;
-use crate::runtime::features::buffer::Buffer;
+use crate::runtime::device::Scope;
 use crate::runtime::memory::account::{Charge, Limit, Purpose};
 use crate::runtime::memory::pages::map_zeroed;
-use crate::runtime::memory::transfer::upload;
-use crate::runtime::memory::trim::allocate_or_reclaim;
-use crate::runtime::order::stream_pool::TakenStream;
-use crate::runtime::order::timeline::Timeline;
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::memory::transfer::{upload, zero};
+use crate::runtime::memory::trim::{allocate_or_reclaim, take_stream};
+use crate::runtime::memory::Allocation;
+use crate::runtime::order::{Stream, Tracked};
 
 /// A new texture is cleared from this many zeros, again and again.
 const MOST_ZEROS: usize = 8 << 20;
@@ -66,32 +62,32 @@ impl Array {
 }
 
 impl Texture {
-    /// A texture with an array of its own. With a timeline it is zeroed there, and else uninitialised.
+    /// A texture with an array of its own.  
     pub fn create(
-        scope: &Scope,
-        zero_on: Option<&'static Timeline>,
+        stream: &Stream,
         limit: &Limit,
         element: Element,
         shape: Shape,
         settings: &Settings,
+        is_zeroed: bool,
         wait: &mut Wait,
     ) -> Result<Self> {
+        let scope = &stream.lineage.enter()?;
+        let on = stream.live(scope, "An allocation")?;
         let format = Format::of(element)?;
         let descriptor = shape.descriptor(scope.device, format, settings.is_surface)?;
         let sampling = settings.descriptor(format, &shape)?;
         let bytes = element.bytes_of(shape.texels_before(shape.levels) as u64)?;
         let room = limit.reserve(bytes)?;
         let mut array = Array { descriptor, sampling, bytes, host_copy: None, charge: None };
-        let zeros = zero_on
-            .map(|timeline| Buffer::scratch(scope, timeline, bytes.min(MOST_ZEROS), wait))
-            .transpose()?;
+        let zeros = is_zeroed.then(|| Allocation::scratch(on, bytes.min(MOST_ZEROS), wait)).transpose()?;
         let storage = array.allocate(scope, &shape, wait)?;
         array.charge = Some(room.fill(Purpose::Resource));
         array.host_copy = settings.is_restorable.then(|| map_zeroed(bytes).map(Mutex::new)).transpose()?;
         let texture = Self::new(shape, format, settings, storage.clone(), Some(array));
-        if let Some((timeline, zeros)) = zero_on.zip(zeros) {
-            zeros.zero(timeline)?;
-            texture.texels_in(storage, None).clear(timeline, &zeros)?;
+        if let Some(zeros) = zeros {
+            zero(on, &zeros)?;
+            texture.texels_in(storage, None).clear(on, &zeros)?;
         }
         Ok(texture)
     }
@@ -137,13 +133,7 @@ impl Texture {
         if self.storage.read().usage().context.is_lost() {
             let wait = &mut Wait::unbounded();
             let storage = array.allocate(scope, &self.shape, wait)?;
-            upload(
-                scope,
-                TakenStream::take(scope)?.0,
-                &self.texels_in(storage.clone(), None),
-                &texels,
-                wait,
-            )?;
+            upload(take_stream(scope)?.on(scope), &self.texels_in(storage.clone(), None), &texels, wait)?;
             *self.storage.write() = storage;
         }
         Ok(self.storage.read().clone())

@@ -9,7 +9,7 @@ use mooring_driver::texture::Resource;
 use super::{Format, Settings, Shape, Storage, Texture};
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Result};
-use crate::runtime::device::context::Scope;
+use crate::runtime::device::Scope;
 use crate::runtime::memory::transfer::Linear;
 
 impl Texture {

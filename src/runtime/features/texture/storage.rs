@@ -10,17 +10,17 @@ use mooring_driver::texture::Resource;
 
 use crate::runtime::base::error::Result;
 use crate::runtime::base::Raw;
-use crate::runtime::device::context::{cuda, Scope};
-use crate::runtime::order::release::Release;
-use crate::runtime::order::usage::{Tracked, Usage};
+use crate::runtime::device::{cuda, Scope};
+use crate::runtime::memory::free_after;
+use crate::runtime::order::{Release, Tracked, Usage};
 
 pub struct Storage {
-    uses: Uses,
+    backing: Backing,
     pub handles: Handles,
     device_bytes: usize,
 }
 
-enum Uses {
+enum Backing {
     Own(Usage),
     /// A texture over a buffer is ordered with the buffer's copies, and keeps it alive.
     Buffer(Arc<dyn Tracked>),
@@ -46,8 +46,11 @@ impl Storage {
         sampling: &CUDA_TEXTURE_DESC,
         device_bytes: usize,
     ) -> Result<Self> {
-        let mut storage =
-            Self { uses: Uses::Own(Usage::new(scope.context)), handles: Handles::default(), device_bytes: 0 };
+        let mut storage = Self {
+            backing: Backing::Own(Usage::new(scope.context)),
+            handles: Handles::default(),
+            device_bytes: 0,
+        };
         let (handles, mut level) = (&mut storage.handles, null_mut());
         // SAFETY: the descriptors and outputs are valid, and each handle is used only once it is created.
         unsafe {
@@ -83,7 +86,7 @@ impl Storage {
         resource: Resource,
         sampling: &CUDA_TEXTURE_DESC,
     ) -> Result<Self> {
-        let storage = Self { uses: Uses::Buffer(buffer), handles: Handles::default(), device_bytes: 0 };
+        let storage = Self { backing: Backing::Buffer(buffer), handles: Handles::default(), device_bytes: 0 };
         // SAFETY: the caller's contract.
         unsafe { storage.sampled(scope, resource, sampling) }
     }
@@ -107,10 +110,14 @@ impl Storage {
 impl Tracked for Storage {
     #[inline]
     fn usage(&self) -> &Usage {
-        match &self.uses {
-            Uses::Own(usage) => usage,
-            Uses::Buffer(buffer) => buffer.usage(),
+        match &self.backing {
+            Backing::Own(usage) => usage,
+            Backing::Buffer(buffer) => buffer.usage(),
         }
+    }
+
+    fn is_borrowed(&self) -> bool {
+        matches!(&self.backing, Backing::Buffer(buffer) if buffer.is_borrowed())
     }
 }
 
@@ -139,11 +146,13 @@ impl Handles {
 impl Drop for Storage {
     fn drop(&mut self) {
         let mut handles = std::mem::take(&mut self.handles);
-        let release = Release::after(self.usage().context, self.usage().marks());
-        match self.uses {
-            Uses::Own(_) if handles.levels.is_empty() && handles.mipmap.is_none() => {}
-            Uses::Own(_) => release.stalling(self.device_bytes).run(move |scope| handles.destroy(scope)),
-            Uses::Buffer(_) => release.run(move |scope| handles.destroy(scope)),
+        let (context, marks) = (self.usage().context, self.usage().marks());
+        match self.backing {
+            Backing::Own(_) if handles.levels.is_empty() && handles.mipmap.is_none() => {}
+            Backing::Own(_) => {
+                free_after(context, marks, self.device_bytes, move |scope| handles.destroy(scope))
+            }
+            Backing::Buffer(_) => Release::after(context, marks).run(move |scope| handles.destroy(scope)),
         }
     }
 }

@@ -10,11 +10,10 @@ use super::storage::Storage;
 use super::Region;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::Raw;
-use crate::runtime::device::context::cuda;
-use crate::runtime::features::buffer::Buffer;
+use crate::runtime::device::cuda;
 use crate::runtime::memory::transfer::{Direction, Endpoint, Place};
-use crate::runtime::order::timeline::Timeline;
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::memory::Allocation;
+use crate::runtime::order::{Copying, OnStream, Tracked};
 
 /// Longer rows are copied in parts, because a staging slot must hold a whole unit.
 const LONGEST_UNIT: usize = 128 << 10;
@@ -34,21 +33,16 @@ impl Texels {
     }
 
     /// Sets every texel to zero, from `zeros`: the driver has no fill for arrays.
-    pub(super) fn clear(&self, timeline: &'static Timeline, zeros: &Buffer) -> Result<()> {
+    pub(super) fn clear(&self, on: OnStream, zeros: &Allocation) -> Result<()> {
         let (total, step) = (self.bytes(), zeros.bytes / self.unit() * self.unit());
         let copy = |start: usize| {
             // SAFETY: the buffer has `step` bytes, and its use is noted.
             unsafe {
-                self.copy(
-                    timeline,
-                    Direction::In,
-                    start..total.min(start + step),
-                    Place::Device(zeros.address),
-                )
+                self.copy(on, Direction::In, start..total.min(start + step), Place::Device(zeros.address))
             }
         };
         let copy_all = |_| (0..total).step_by(step).try_for_each(copy);
-        timeline.run_exclusive(&[zeros, &*self.storage], copy_all).map(drop)
+        on.run(Copying(&[zeros, &*self.storage]), copy_all).map(drop)
     }
 }
 
@@ -93,7 +87,7 @@ impl Endpoint for Texels {
 
     unsafe fn copy(
         &self,
-        timeline: &Timeline,
+        on: OnStream,
         direction: Direction,
         range: Range<usize>,
         place: Place,
@@ -114,7 +108,7 @@ impl Endpoint for Texels {
                 let (to, from) = if direction == Direction::In { (own, other) } else { (other, own) };
                 let copy = copy_3d(to, from, [pitch, rows, slices]);
                 // SAFETY: the box is inside the array, and the caller vouches for the place.
-                unsafe { cuda!(timeline.context, cuMemcpy3DAsync_v2(&copy, timeline.raw())) }?;
+                unsafe { cuda!(on, cuMemcpy3DAsync_v2(&copy, on.raw())) }?;
             }
             before += region.texels();
         }

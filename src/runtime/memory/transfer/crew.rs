@@ -12,7 +12,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::runtime::base::door::Door;
 use crate::runtime::base::error::{Error, Result};
 use crate::runtime::base::wait::Deadline;
-use crate::runtime::device::context::Context;
+use crate::runtime::device::Scope;
 
 const MOST_THREADS: usize = 12;
 /// Waking a thread takes about as long as copying this.
@@ -85,20 +85,21 @@ impl Drop for Closing<'_> {
 /// Runs `work` on this thread, and meanwhile on up to `size - 1` others. Each is to stop at the deadline that
 /// it is given. When this returns, no thread is running `work` or ever will.
 pub fn run(
-    context: &'static Context,
+    scope: &Scope,
     size: usize,
     deadline: Deadline,
-    work: impl Fn(Deadline) -> Result<()> + Sync,
+    work: impl Fn(&Scope, Deadline) -> Result<()> + Sync,
 ) -> Result<()> {
     let deadline = deadline.at_most(SHIFT);
-    let Some(pool) = (size > 1).then(|| POOL.as_ref()).flatten() else { return work(deadline) };
-    let help: &Work = &|| context.enter().and_then(|_scope| work(deadline));
+    let Some(pool) = (size > 1).then(|| POOL.as_ref()).flatten() else { return work(scope, deadline) };
+    let context = scope.context;
+    let help: &Work = &|| context.enter().and_then(|scope| work(&scope, deadline));
     // SAFETY: only the lifetime changes, and `Closing` outlasts every use.
     let help = unsafe { std::mem::transmute::<&Work, *const Work<'static>>(help) };
     let shift = Arc::new(Shift { work: help, door: Door(AtomicUsize::new(0)), failure: Mutex::new(Ok(())) });
     let closing = Closing(&shift);
     shift.clone().call(pool, size - 1);
-    work(deadline)?;
+    work(scope, deadline)?;
     drop(closing);
     let failure = shift.failure.lock().clone();
     failure

@@ -7,19 +7,16 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::staging::Lease;
+use super::staging::{Need, Slot};
 use super::{
     check_size, chunk_bytes, copy_on_device, crew, host_copy, scratch_if_room, Direction, Endpoint, Linear,
-    Place, Staging,
+    Place,
 };
 use crate::runtime::base::error::Result;
-use crate::runtime::base::gate;
 use crate::runtime::base::wait::{Continuation, Deadline, Wait};
-use crate::runtime::base::Raw;
-use crate::runtime::device::context::Scope;
-use crate::runtime::order::stream::Stream;
-use crate::runtime::order::stream_pool::TakenStream;
-use crate::runtime::order::timeline::{Mark, Timeline};
+use crate::runtime::base::{gate, Raw};
+use crate::runtime::device::Scope;
+use crate::runtime::order::{Copying, Mark, OnStream, Stream, TakenStream, Timeline};
 
 /// A download of up to this size is enqueued whole, if there are slots.
 const MOST_AT_ONCE: usize = 4 << 20;
@@ -30,9 +27,11 @@ struct Download {
     from: Box<dyn Endpoint>,
     timeline: &'static Timeline,
     /// Keeps `timeline` from being pooled or destroyed while pieces are still to be enqueued.
-    _holder: Box<dyn Send + Sync>,
+    holder: Option<Box<dyn Send + Sync>>,
     /// More pieces take slots only after this, so that a long kernel does not tie the slots up.
     ready: Option<Mark>,
+    /// For a slot, when it has none.
+    need: Need,
     pieces: Mutex<Pieces>,
     landed: AtomicUsize,
 }
@@ -44,7 +43,7 @@ struct Pieces {
 }
 
 struct Piece {
-    lease: Lease,
+    slot: Slot,
     range: Range<usize>,
     mark: Mark,
 }
@@ -61,58 +60,70 @@ pub fn download(
     }
     check_size(&from, to.len())?;
     from.storage().usage().check(scope)?;
-    let timeline = stream.live(scope, "A download to the caller's memory")?;
-    let mut download = Download::new(Box::new(from), timeline, Box::new(stream.clone()));
+    let on = stream.live(scope, "A download to the caller's memory")?;
+    let need = if wait.detach { Need::Detached } else { Need::Blocking };
+    let mut download = Download::new(Box::new(from), on.timeline, need);
     if to.len() <= MOST_AT_ONCE {
-        download.enqueue(&mut download.pieces.lock(), usize::MAX, false)?;
+        download.enqueue(scope, &mut download.pieces.lock(), usize::MAX, false)?;
     }
     wait.detached = download.pieces.get_mut().enqueued == to.len();
     if !wait.detached {
-        if let Some(copy) = if wait.detach { snapshot(scope, timeline, &*download.from)? } else { None } {
-            // Later work may now change the original. The copy is read on a stream that it cannot delay.
-            let own = TakenStream::take(scope)?;
-            download = Download::new(Box::new(copy), own.0, Box::new(own));
+        if let Some(copy) = if wait.detach { snapshot(on, &*download.from)? } else { None } {
+            // Later work may now change the original.
+            download = Download::new(Box::new(copy), on.timeline, need);
             wait.detached = true;
         }
-        download.ready = Some(download.timeline.run_exclusive(&[&**download.from.storage()], |_| Ok(()))?);
+        download.ready = Some(on.run(Copying(&[&**download.from.storage()]), |_| Ok(()))?);
+        // Later work must not delay the reading of a copy, and a borrowed stream may be gone by the next slice.
+        download.holder = Some(if wait.detached || on.timeline.is_foreign() {
+            let own = TakenStream::take(scope)?;
+            download.timeline = own.timeline;
+            Box::new(own)
+        } else {
+            Box::new(stream.clone())
+        });
     }
-    download.step(to, wait)
+    download.step(scope, to, wait)
 }
 
 /// A copy of `from` on the device, or `None` if there is no room for one.
-fn snapshot(scope: &Scope, timeline: &'static Timeline, from: &dyn Endpoint) -> Result<Option<Linear>> {
-    let Some(copy) = scratch_if_room(scope, timeline, from.bytes())? else { return Ok(None) };
-    copy_on_device(timeline, from, Direction::Out, &copy).map(|()| Some(copy))
+fn snapshot(on: OnStream, from: &dyn Endpoint) -> Result<Option<Linear>> {
+    let Some(copy) = scratch_if_room(on, from.bytes())? else { return Ok(None) };
+    copy_on_device(on, from, Direction::Out, &copy).map(|()| Some(copy))
 }
 
 impl Download {
-    fn new(from: Box<dyn Endpoint>, timeline: &'static Timeline, holder: Box<dyn Send + Sync>) -> Self {
+    fn new(from: Box<dyn Endpoint>, timeline: &'static Timeline, need: Need) -> Self {
         Self {
             from,
             timeline,
-            _holder: holder,
+            holder: None,
             ready: None,
+            need,
             pieces: Mutex::default(),
             landed: AtomicUsize::new(0),
         }
     }
 
     /// Enqueues pieces until `depth` are in flight, or the slots run out.
-    fn enqueue(&self, pieces: &mut Pieces, depth: usize, is_ready: bool) -> Result<()> {
-        let (from, timeline) = (&*self.from, self.timeline);
+    fn enqueue(&self, scope: &Scope, pieces: &mut Pieces, depth: usize, is_ready: bool) -> Result<()> {
+        let (from, on) = (&*self.from, self.timeline.within(scope));
         let (total, chunk) = (from.bytes(), chunk_bytes(from));
         while pieces.enqueued < total && pieces.flying.len() < depth {
             let range = pieces.enqueued..total.min(pieces.enqueued + chunk);
-            let needy = is_ready && pieces.flying.is_empty();
-            let Some(mut lease) = Staging::lease(timeline, chunk.min(total), needy)? else { break };
-            let mark = lease.fill_with(timeline, |slot| {
+            let need = if is_ready && pieces.flying.is_empty() { self.need } else { Need::Ahead };
+            // A copy to memory that is not pinned would wait here for the stream's earlier work.
+            let slot = Slot::take(on, chunk.min(total), need)?.filter(|slot| is_ready || slot.is_pinned());
+            let Some(mut slot) = slot else { break };
+            let mark = slot.fill_with(on, |start| {
                 // SAFETY: the slot is ours alone, holds a whole piece, and is kept until the copy has ended.
-                let copy =
-                    |_| unsafe { from.copy(timeline, Direction::Out, range.clone(), Place::Host(slot)) };
-                timeline.run_exclusive(&[&**from.storage()], copy)
+                let copy = |on: OnStream| unsafe {
+                    from.copy(on, Direction::Out, range.clone(), Place::Host(start))
+                };
+                on.run(Copying(&[&**from.storage()]), copy)
             })?;
             pieces.enqueued = range.end;
-            pieces.flying.push_back(Piece { lease, range, mark });
+            pieces.flying.push_back(Piece { slot, range, mark });
         }
         Ok(())
     }
@@ -125,11 +136,11 @@ impl Download {
     }
 
     fn poll(&self, mark: Option<Mark>) -> Result<bool> {
-        let _scope = self.timeline.context.enter()?;
-        mark.map_or(Ok(true), Mark::poll)
+        let scope = self.timeline.context.enter()?;
+        mark.map_or(Ok(true), |mark| mark.poll(&scope))
     }
 
-    fn step(mut self, to: &mut [u8], wait: &mut Wait) -> Result<()> {
+    fn step(mut self, scope: &Scope, to: &mut [u8], wait: &mut Wait) -> Result<()> {
         let (total, host) = (to.len(), Raw(to.as_mut_ptr()));
         let deadline = wait.deadline();
         while *self.landed.get_mut() < total {
@@ -137,8 +148,8 @@ impl Download {
             let next = self.next_mark();
             if deadline.holds(|| self.poll(next))? {
                 let size = crew::size_for(total - *self.landed.get_mut());
-                crew::run(self.timeline.context, size, deadline, |deadline| {
-                    self.land(host, size + READ_AHEAD, deadline)
+                crew::run(scope, size, deadline, |scope, deadline| {
+                    self.land(scope, host, size + READ_AHEAD, deadline)
                 })?;
             }
             if *self.landed.get_mut() < total && deadline.has_passed() {
@@ -150,21 +161,21 @@ impl Download {
     }
 
     /// Hands pieces over, and keeps `depth` more in flight, until there are none left to take.
-    fn land(&self, host: Raw<*mut u8>, depth: usize, deadline: Deadline) -> Result<()> {
+    fn land(&self, scope: &Scope, host: Raw<*mut u8>, depth: usize, deadline: Deadline) -> Result<()> {
         let total = self.from.bytes();
         loop {
             let taken = deadline.poll(|| {
                 // Spinning costs less than being put to sleep for the few microseconds that this is held.
                 let Some(mut pieces) = self.pieces.try_lock() else { return Ok(None) };
-                self.enqueue(&mut pieces, depth, true)?;
+                self.enqueue(scope, &mut pieces, depth, true)?;
                 match pieces.flying.front() {
-                    Some(piece) => Ok(piece.mark.poll()?.then(|| pieces.flying.pop_front())),
+                    Some(piece) => Ok(piece.mark.poll(scope)?.then(|| pieces.flying.pop_front())),
                     None => Ok((pieces.enqueued == total).then_some(None)),
                 }
             })?;
-            let Some(Piece { lease, range, .. }) = taken.flatten() else { return Ok(()) };
+            let Some(Piece { slot, range, .. }) = taken.flatten() else { return Ok(()) };
             // SAFETY: the slot's copy has ended, and the caller's memory has `total` bytes during this call.
-            unsafe { host_copy::from_slot(lease.start(), host.get().add(range.start), range.len(), total) };
+            unsafe { host_copy::from_slot(slot.start(), host.get().add(range.start), range.len(), total) };
             self.landed.fetch_add(range.len(), Ordering::Relaxed);
             if deadline.has_passed() {
                 return Ok(());
@@ -180,7 +191,7 @@ impl Continuation for Download {
 
     fn finish(self: Box<Self>, host: &mut [u8], wait: &mut Wait) -> Result<()> {
         check_size(&*self.from, host.len())?;
-        let _scope = self.timeline.context.enter()?;
-        self.step(host, wait)
+        let scope = self.timeline.context.enter()?;
+        self.step(&scope, host, wait)
     }
 }

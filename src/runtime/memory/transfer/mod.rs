@@ -3,6 +3,7 @@
 //! The device never touches the caller's memory. Data goes through pinned staging slots, and the caller's
 //! side is copied only while its call is running. So a caller that gives up may free its memory at once.
 
+mod across;
 mod crew;
 mod download;
 mod host_copy;
@@ -13,17 +14,16 @@ mod upload;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use across::copy;
 pub use download::download;
-pub use linear::{clear, copy, copy_bytes, fill_bytes, Linear};
-pub use staging::Staging;
+pub use linear::{clear, copy_bytes, fill_bytes, zero, Linear};
+
 pub use upload::upload;
 
 use crate::runtime::base::error::{require, Kind, Result};
 use crate::runtime::base::wait::Wait;
-use crate::runtime::device::context::Scope;
-use crate::runtime::features::buffer::Buffer;
-use crate::runtime::order::timeline::Timeline;
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::memory::Allocation;
+use crate::runtime::order::{Copying, OnStream, Tracked};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -36,7 +36,7 @@ pub enum Direction {
 /// Packed bytes at the other end of a copy.
 #[derive(Clone, Copy)]
 pub enum Place {
-    /// Host memory. It is pinned, unless the copy is small enough for the driver to read it during the call.
+    /// Host memory. If it is not pinned, the driver uses it during the call.
     Host(*mut u8),
     Device(u64),
 }
@@ -60,10 +60,10 @@ pub trait Endpoint: Send + Sync + 'static {
     /// Enqueues a copy between `range`, which is not empty, and `place`. It neither orders nor notes it.
     ///
     /// # Safety
-    /// `place` must have `range.len()` bytes until the copy ends, and the context must be current.
+    /// `place` must have `range.len()` bytes until the copy ends.
     unsafe fn copy(
         &self,
-        timeline: &Timeline,
+        on: OnStream,
         direction: Direction,
         range: Range<usize>,
         place: Place,
@@ -87,24 +87,25 @@ fn check_size(endpoint: &dyn Endpoint, host_bytes: usize) -> Result<()> {
 }
 
 /// Temporary device memory, unless finding room would mean waiting.
-fn scratch_if_room(scope: &Scope, timeline: &'static Timeline, bytes: usize) -> Result<Option<Linear>> {
-    match Buffer::scratch(scope, timeline, bytes, &mut Wait::new(Some(0))) {
+fn scratch_if_room(on: OnStream, bytes: usize) -> Result<Option<Linear>> {
+    match Allocation::scratch(on, bytes, &mut Wait::new(Some(0))) {
         Err(error) if matches!(error.kind(), Kind::OutOfMemory | Kind::Pending) => Ok(None),
-        allocated => allocated?.range(0, bytes as u64).map(Some),
+        allocated => Ok(Some(Linear::all_of(allocated?))),
     }
 }
 
 /// Copies all of `endpoint` from or to `scratch`, which has its size.
 fn copy_on_device(
-    timeline: &'static Timeline,
+    on: OnStream,
     endpoint: &dyn Endpoint,
     direction: Direction,
     scratch: &Linear,
 ) -> Result<()> {
     // SAFETY: the sizes are equal, and both uses are noted.
-    let copy =
-        |_| unsafe { endpoint.copy(timeline, direction, 0..scratch.bytes, Place::Device(scratch.address)) };
-    timeline.run_exclusive(&[&**endpoint.storage(), &*scratch.storage], copy).map(drop)
+    let copy = |on: OnStream| unsafe {
+        endpoint.copy(on, direction, 0..scratch.bytes, Place::Device(scratch.address))
+    };
+    on.run(Copying(&[&**endpoint.storage(), &*scratch.storage]), copy).map(drop)
 }
 
 /// The size of a transfer's pieces: small enough that the host's copy of one overlaps the device's copy of

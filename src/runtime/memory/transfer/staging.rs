@@ -1,14 +1,15 @@
-//! A context's pinned staging memory: at most 128 MiB, pinned as it is needed.
+//! A context's staging memory: slots of pinned host memory, at most 128 MiB, pinned as they are needed.
 
-use std::ptr;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::runtime::base::attachments::Attachment;
 use crate::runtime::base::error::{require, Result};
+use crate::runtime::device::Scope;
+use crate::runtime::memory::account::{Charge, Purpose};
 use crate::runtime::memory::pages::{Pages, Registration};
-use crate::runtime::order::timeline::{Mark, Marks, Timeline};
-use crate::runtime::order::usage::{Access, Tracked};
+use crate::runtime::order::{Access, Mark, Marks, OnStream, Tracked};
 
 pub const LARGEST_SLOT: usize = 2 << 20;
 /// Memory is pinned in slabs of one largest slot.
@@ -16,55 +17,74 @@ const SLAB: usize = LARGEST_SLOT;
 /// Each class's slot size and most slots.
 const CLASSES: [(usize, usize); 3] = [(16 << 10, 512), (512 << 10, 48), (LARGEST_SLOT, 48)];
 
+/// How badly a transfer needs a slot. The value is the eighths of a class that may be in use when it gets one.
+///
+/// Slots can be stuck behind a long kernel, or in a download that nobody goes on with. The last ones are for
+/// transfers that will give them back without anybody's help.
+#[derive(Clone, Copy)]
+pub enum Need {
+    /// It could do without, or its copy may have to wait for earlier work.
+    Ahead = 6,
+    /// It cannot move without, but its caller may leave it unfinished for any length of time.
+    Detached = 7,
+    /// It cannot move without, and its caller is waiting.
+    Blocking = 8,
+}
+
 #[derive(Default)]
-pub struct Staging([Mutex<Class>; 3]);
+struct Staging([Mutex<Class>; 3]);
 
 #[derive(Default)]
 struct Class {
-    free: Vec<Slot>,
+    free: Vec<Part>,
     /// Given back, with a copy that may still be running. Oldest first.
-    busy: Vec<(Slot, Mark)>,
-    /// Free, busy, leased, or being pinned.
+    busy: Vec<(Part, Mark)>,
+    /// Free, busy, taken, or being pinned.
     slots: usize,
 }
 
+struct Slab {
+    memory: Arc<Registration>,
+    _charge: Charge,
+}
+
+/// Where a slot lies.
 #[derive(Clone)]
-struct Slot {
-    slab: Arc<Registration>,
+struct Part {
+    slab: Arc<Slab>,
     offset: usize,
 }
 
-/// The sole use of a slot. Dropping it gives the slot back, for after its copy.
-pub struct Lease {
-    slot: Slot,
+/// The sole use of a part of a slab. Dropping it gives the part back, for after its copy.
+pub struct Slot {
+    part: Part,
     class: &'static Mutex<Class>,
     copy: Option<Mark>,
 }
 
-impl Staging {
-    /// A slot of at least `bytes`, or `None` for now.
-    ///
-    /// Slots can be stuck behind a long kernel. So one stream gets at most half of a class, and the last
-    /// quarter is only for a transfer that is `needy`: it cannot move without this slot.
-    pub fn lease(timeline: &Timeline, bytes: usize, needy: bool) -> Result<Option<Lease>> {
+impl Slot {
+    /// A slot of at least `bytes`, or `None` for now. The copies of one stream hold at most half of a class.
+    pub fn take(on: OnStream, bytes: usize, need: Need) -> Result<Option<Self>> {
         require!(bytes <= LARGEST_SLOT, "A row of {bytes} bytes is longer than the limit of {LARGEST_SLOT}.");
         let index = CLASSES.partition_point(|&(size, _)| size < bytes);
-        let ((size, most), class) = (CLASSES[index], &timeline.context.staging.0[index]);
-        let lease = |slot| Ok(Some(Lease { slot, class, copy: None }));
+        let ((size, most), class) =
+            (CLASSES[index], &on.timeline.context.attachments.get::<Staging>().0[index]);
+        let slot = |part| Ok(Some(Self { part, class, copy: None }));
 
         let mut state = class.lock();
         if state.free.is_empty() || state.slots - state.free.len() >= most / 2 {
-            Class::reclaim(&mut state)?;
+            Class::reclaim(&mut state, on.scope)?;
         }
         let taken = state.slots - state.free.len();
         if taken >= most / 2 {
-            let own = state.busy.iter().filter(|(_, mark)| ptr::eq(mark.timeline, timeline)).count();
-            if own >= most / 2 || (taken >= most / 4 * 3 && !(needy && own == 0)) {
+            let own = state.busy.iter().filter(|(_, mark)| mark.is_on(on.timeline)).count();
+            let need = if own > 0 { Need::Ahead } else { need };
+            if own >= most / 2 || taken >= most / 8 * need as usize {
                 return Ok(None);
             }
         }
-        if let Some(slot) = state.free.pop() {
-            return lease(slot);
+        if let Some(part) = state.free.pop() {
+            return slot(part);
         }
         if state.slots >= most {
             return Ok(None);
@@ -72,42 +92,69 @@ impl Staging {
         state.slots += SLAB / size;
         drop(state);
 
-        let slab = Pages::new(SLAB).and_then(|pages| Registration::new(&timeline.context.enter()?, pages));
+        let memory = Pages::new(SLAB).and_then(|pages| Registration::new(on.scope, pages));
         let mut state = class.lock();
-        let slab = slab.inspect_err(|_| state.slots -= SLAB / size)?;
-        state.free.extend((size..SLAB).step_by(size).map(|offset| Slot { slab: slab.clone(), offset }));
-        lease(Slot { slab, offset: 0 })
+        let memory = memory.inspect_err(|_| state.slots -= SLAB / size)?;
+        let slab = Arc::new(Slab { memory, _charge: Charge::new(Purpose::Staging, SLAB) });
+        state.free.extend((size..SLAB).step_by(size).map(|offset| Part { slab: slab.clone(), offset }));
+        slot(Part { slab, offset: 0 })
     }
 
-    /// Releases every slab that has no slot on lease.
-    pub fn clear(&self) {
-        for (class, (size, _)) in self.0.iter().zip(CLASSES) {
-            let Class { free, busy, slots } = &mut *class.lock();
-            let slabs: Vec<_> = free
-                .iter()
-                .chain(busy.iter().map(|entry| &entry.0))
-                .map(|slot| Arc::as_ptr(&slot.slab))
-                .collect();
-            let is_whole = |slot: &Slot| {
-                slabs.iter().filter(|&&slab| slab == Arc::as_ptr(&slot.slab)).count() == SLAB / size
-            };
-            for (slot, mark) in busy.iter() {
-                slot.slab.usage().note(*mark, Access::Shared);
-            }
-            free.retain(|slot| !is_whole(slot));
-            busy.retain(|(slot, _)| !is_whole(slot));
-            *slots -= slabs.len() - free.len() - busy.len();
+    pub fn start(&self) -> *mut u8 {
+        self.part.slab.memory.pages.start().wrapping_add(self.part.offset)
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.part.slab.memory.is_pinned
+    }
+
+    /// Runs `enqueue`, and keeps the slot from being reused until its work on the stream has ended.
+    pub fn fill_with(&mut self, on: OnStream, enqueue: impl FnOnce(*mut u8) -> Result<Mark>) -> Result<Mark> {
+        let enqueued = enqueue(self.start());
+        // A failed copy may have been enqueued in part.
+        self.copy = Some(enqueued.as_ref().copied().unwrap_or_else(|_| on.timeline.latest()));
+        enqueued
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        let mut class = self.class.lock();
+        match self.copy.filter(|mark| !mark.is_done()) {
+            Some(mark) => class.busy.push((self.part.clone(), mark)),
+            None => class.free.push(self.part.clone()),
+        }
+        drop(class);
+        let context = self.part.slab.memory.usage().context;
+        if context.is_lost() {
+            context.attachments.get::<Staging>().clear();
         }
     }
+}
 
-    pub fn bytes(&self) -> usize {
-        self.0.iter().zip(CLASSES).map(|(class, (size, _))| class.lock().slots * size).sum()
+impl Attachment for Staging {
+    /// Releases every slab that has no slot taken.
+    fn clear(&self) {
+        for (class, (size, _)) in self.0.iter().zip(CLASSES) {
+            let Class { free, busy, slots } = &mut *class.lock();
+            let parts = free.iter().chain(busy.iter().map(|entry| &entry.0));
+            let slabs: Vec<_> = parts.map(|part| Arc::as_ptr(&part.slab)).collect();
+            let is_whole = |part: &Part| {
+                slabs.iter().filter(|&&slab| slab == Arc::as_ptr(&part.slab)).count() == SLAB / size
+            };
+            for (part, mark) in busy.iter() {
+                part.slab.memory.usage().note(*mark, Access::Shared);
+            }
+            free.retain(|part| !is_whole(part));
+            busy.retain(|(part, _)| !is_whole(part));
+            *slots -= slabs.len() - free.len() - busy.len();
+        }
     }
 }
 
 impl Class {
     /// Frees the slots whose copies are known to have ended. If there are none, asks the driver.
-    fn reclaim(state: &mut MutexGuard<Self>) -> Result<()> {
+    fn reclaim(state: &mut MutexGuard<Self>, scope: &Scope) -> Result<()> {
         if state.collect() {
             return Ok(());
         }
@@ -116,11 +163,11 @@ impl Class {
             state.busy.get(state.busy.len().max(8) / 2).map(|entry| entry.1).into_iter().collect();
         let late = marks.len();
         for &(_, mark) in &state.busy {
-            if marks[late..].iter().all(|first| !ptr::eq(first.timeline, mark.timeline)) {
+            if marks[late..].iter().all(|first| !first.is_on(mark.timeline)) {
                 marks.push(mark);
             }
         }
-        MutexGuard::unlocked(state, || marks.iter().try_for_each(|mark| mark.poll().map(drop)))?;
+        MutexGuard::unlocked(state, || marks.iter().try_for_each(|mark| mark.poll(scope).map(drop)))?;
         state.collect();
         Ok(())
     }
@@ -129,38 +176,5 @@ impl Class {
         let before = self.free.len();
         self.free.extend(self.busy.extract_if(.., |(_, mark)| mark.is_done()).map(|entry| entry.0));
         self.free.len() > before
-    }
-}
-
-impl Lease {
-    pub fn start(&self) -> *mut u8 {
-        self.slot.slab.pages.start().wrapping_add(self.slot.offset)
-    }
-
-    /// Runs `enqueue`, and keeps the slot from being reused until its work on `timeline` has ended.
-    pub fn fill_with(
-        &mut self,
-        timeline: &'static Timeline,
-        enqueue: impl FnOnce(*mut u8) -> Result<Mark>,
-    ) -> Result<Mark> {
-        let enqueued = enqueue(self.start());
-        // A failed copy may have been enqueued in part.
-        self.copy = Some(enqueued.as_ref().copied().unwrap_or_else(|_| timeline.latest()));
-        enqueued
-    }
-}
-
-impl Drop for Lease {
-    fn drop(&mut self) {
-        let mut class = self.class.lock();
-        match self.copy.filter(|mark| !mark.is_done()) {
-            Some(mark) => class.busy.push((self.slot.clone(), mark)),
-            None => class.free.push(self.slot.clone()),
-        }
-        drop(class);
-        let context = self.slot.slab.usage().context;
-        if context.is_lost() {
-            context.staging.clear();
-        }
     }
 }

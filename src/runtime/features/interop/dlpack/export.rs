@@ -11,7 +11,7 @@ use super::{compact, device_of, Legacy, Tensor, Versioned, CODES, MAJOR_VERSION,
 use crate::runtime::base::error::{require, Result};
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::interop::{borrow_stream, Lease, PER_THREAD_STREAM};
-use crate::runtime::order::usage::Tracked;
+use crate::runtime::order::{Copying, Tracked};
 
 /// The consumer gets a pointer to the first field, and hands it to [`delete`].
 #[repr(C)]
@@ -59,7 +59,7 @@ pub unsafe fn export<Held: Any + Send>(
     if !on_default {
         // SAFETY: the caller's promise.
         let stream = unsafe { borrow_stream(&scope, consumer, Arc::default()) }?;
-        stream.timeline(&scope)?.run_exclusive(&[&*buffer], |_| Ok(()))?;
+        stream.on(&scope)?.run(Copying(&[&*buffer]), |_| Ok(()))?;
     }
     let (device_type, device_id) = device_of(&scope);
     let tensor = Tensor {

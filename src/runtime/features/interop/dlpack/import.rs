@@ -17,7 +17,7 @@ use super::{
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::base::Raw;
-use crate::runtime::device::context::{Context, Scope};
+use crate::runtime::device::{Context, Scope};
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::interop::borrow_memory;
 
@@ -42,11 +42,11 @@ static FINISHED: Mutex<Vec<Taken>> = Mutex::new(Vec::new());
 /// Tensors that are taken and not yet collected.
 static HELD: AtomicUsize = AtomicUsize::new(0);
 
-/// A buffer's owner. It stays empty if the import fails, since the tensor is then still the caller's.
+/// A buffer's keeper. It stays empty if the import fails, since the tensor is then still the caller's.
 #[derive(Default)]
-struct Owner(OnceLock<Taken>);
+struct TensorKeeper(OnceLock<Taken>);
 
-impl Drop for Owner {
+impl Drop for TensorKeeper {
     fn drop(&mut self) {
         FINISHED.lock().extend(self.0.take());
     }
@@ -86,10 +86,11 @@ pub unsafe fn import<T>(
     );
     // SAFETY: the caller's promise.
     let (element, length) = (element_of(&tensor)?, unsafe { length_of(&tensor) }?);
-    let (owner, address) = (Arc::new(Owner::default()), tensor.data.wrapping_add(tensor.byte_offset));
-    let registered = register(borrow_memory(scope, address, element, length, Box::new(owner.clone()))?)?;
+    let (keeper, address) = (Arc::new(TensorKeeper::default()), tensor.data.wrapping_add(tensor.byte_offset));
+    let registered =
+        register(borrow_memory(scope, address, element, length, Some(Box::new(keeper.clone())))?)?;
     HELD.fetch_add(1, Ordering::Relaxed);
-    owner.0.get_or_init(|| Taken { managed: Raw(managed), deleter, context: scope.context });
+    keeper.0.get_or_init(|| Taken { managed: Raw(managed), deleter, context: scope.context });
     Ok(registered)
 }
 

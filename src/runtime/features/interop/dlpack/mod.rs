@@ -10,7 +10,7 @@ pub use import::{collect, import};
 use mooring_compiler::Scalar::{self, *};
 
 use crate::runtime::base::error::{require, Result};
-use crate::runtime::device::context::Context;
+use crate::runtime::device::Context;
 
 const MAJOR_VERSION: u32 = 1;
 const READ_ONLY: u64 = 1;

@@ -1,0 +1,77 @@
+//! The one kind of store for idle objects that are dear to make.
+
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+
+/// Values by key, and by age within a key. Past its bounds it drops the oldest, and a value's `Drop` releases it.
+pub struct Store<K, V, const MOST: usize> {
+    entries: VecDeque<Entry<K, V>>,
+    next_age: u64,
+    bytes: usize,
+}
+
+struct Entry<K, V> {
+    key: K,
+    age: u64,
+    bytes: usize,
+    value: V,
+}
+
+impl<K, V, const MOST: usize> Default for Store<K, V, MOST> {
+    fn default() -> Self {
+        Self { entries: VecDeque::new(), next_age: 0, bytes: 0 }
+    }
+}
+
+impl<K: Ord, V, const MOST: usize> Store<K, V, MOST> {
+    pub fn put(&mut self, key: K, value: V) {
+        self.put_weighed(key, value, 0, 0);
+    }
+
+    /// Keeps a value of `bytes`, in a store of at most `most_bytes`. One that can never fit pushes no other out.
+    pub fn put_weighed(&mut self, key: K, value: V, bytes: usize, most_bytes: usize) {
+        if bytes > most_bytes {
+            return;
+        }
+        let at = self.entries.partition_point(|entry| entry.key <= key);
+        self.entries.insert(at, Entry { key, age: self.next_age, bytes, value });
+        self.next_age += 1;
+        self.bytes += bytes;
+        while self.entries.len() > MOST || self.bytes > most_bytes {
+            let oldest = self.entries.iter().enumerate().min_by_key(|(_, entry)| entry.age);
+            self.remove(oldest.map_or(0, |(at, _)| at));
+        }
+    }
+
+    /// The values under `keys`, by key and then oldest first, each with its place for [`Self::remove`].
+    pub fn within(&self, keys: RangeInclusive<&K>) -> impl DoubleEndedIterator<Item = (usize, &V)> {
+        let start = self.entries.partition_point(|entry| entry.key < **keys.start());
+        let end = self.entries.partition_point(|entry| entry.key <= **keys.end());
+        (start..end).map(|at| (at, &self.entries[at].value))
+    }
+
+    /// The values under `key`, in the manner of [`Self::within`].
+    pub fn under(&self, key: &K) -> impl DoubleEndedIterator<Item = (usize, &V)> {
+        self.within(key..=key)
+    }
+
+    pub fn remove(&mut self, at: usize) -> Option<V> {
+        let entry = self.entries.remove(at)?;
+        self.bytes -= entry.bytes;
+        Some(entry.value)
+    }
+
+    /// Takes the newest value under `key`.
+    pub fn take(&mut self, key: &K) -> Option<V> {
+        let (at, _) = self.under(key).next_back()?;
+        self.remove(at)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::default();
+    }
+}

@@ -1,0 +1,143 @@
+//! Turning the driver's results into errors, and telling a failure that passes from a fault that stays.
+
+use std::ffi::{c_char, CStr};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use mooring_driver::{code, Code, Driver};
+
+use super::{Context, Scope};
+use crate::runtime::base::attachments::Attachment;
+use crate::runtime::base::error::{Error, Kind, Result};
+
+/// How many losses and faults the process has had. Hosts read it through a pointer.
+pub static INCIDENTS: AtomicU32 = AtomicU32::new(0);
+
+/// A call that fails this often in a row is taken to fail for good.
+pub const TRIES: usize = 8;
+
+/// The driver gives `UNKNOWN` both for a passing failure and after the system has reset the GPU. Only more tries tell.
+impl Scope {
+    /// [`Context::check`], for a call that was made with the context current.
+    #[inline]
+    pub fn check(&self, result: Code, call: &str) -> Result<()> {
+        if result == code::UNKNOWN && self.is_broken() {
+            return Err(self.fault(result));
+        }
+        self.context.check(result, call)
+    }
+
+    #[cold]
+    fn is_broken(&self) -> bool {
+        // SAFETY: the outputs are valid.
+        (0..TRIES).all(|_| unsafe { (self.driver().cuMemGetInfo_v2)(&mut 0, &mut 0) } == code::UNKNOWN)
+    }
+}
+
+impl Context {
+    /// Makes and checks one of the calls that enter the context, which are safe to repeat.
+    #[inline(always)]
+    pub(super) fn ask(&self, name: &str, mut call: impl FnMut() -> Code) -> Result<()> {
+        for _ in 0..TRIES {
+            match call() {
+                code::UNKNOWN => {}
+                result => return self.check(result, name),
+            }
+        }
+        Err(self.fault(code::UNKNOWN))
+    }
+
+    /// Turns a driver result into an error, and latches a fault.
+    #[inline]
+    pub fn check(&self, result: Code, call: &str) -> Result<()> {
+        if result == code::SUCCESS {
+            Ok(())
+        } else {
+            self.fail(result, call)
+        }
+    }
+
+    #[cold]
+    fn fail(&self, result: Code, call: &str) -> Result<()> {
+        if result == code::CONTEXT_IS_DESTROYED {
+            // The next entry confirms it. The pools may be locked here.
+            Err(self.lost_error().with_driver_code(result))
+        } else if code::is_sticky(result) {
+            Err(self.fault(result))
+        } else {
+            check(self.driver, result, call.trim_end_matches("_v2"))
+        }
+    }
+
+    /// The error for a poll that keeps failing with `result`. Nobody can learn any more whether work has ended.
+    #[cold]
+    pub fn fail_for_good(&self, result: Code) -> Error {
+        match self.still_exists() {
+            Ok(false) => self.lost_error().with_driver_code(result),
+            _ => self.fault(result),
+        }
+    }
+
+    #[cold]
+    fn fault(&self, result: Code) -> Error {
+        let device = self.device;
+        let launches: Vec<_> = device
+            .contexts()
+            .flat_map(|context| context.attachments.iter())
+            .flat_map(Attachment::suspects)
+            .collect();
+        let message = format!(
+            "{} on {device}: {}.{} Recent launches, latest first: {}. CUDA cannot recover from this: restart the \
+             process.",
+            if code::is_sticky(result) { "A kernel faulted" } else { "The driver keeps failing" },
+            explain(self.driver, result),
+            cause(result),
+            if launches.is_empty() { "none by Mooring".to_owned() } else { launches.join(", ") },
+        );
+        let fault = Error::new(Kind::DeviceFaulted, message).with_driver_code(result);
+        if device.fault.set(fault.clone()).is_ok() {
+            INCIDENTS.fetch_add(1, Ordering::AcqRel);
+        }
+        device.fault.get().cloned().unwrap_or(fault)
+    }
+}
+
+fn cause(result: Code) -> &'static str {
+    match result {
+        code::LAUNCH_TIMEOUT => {
+            " The display's watchdog ended a kernel that ran too long, which on Windows is 2 seconds. Split the \
+             work into shorter launches."
+        }
+        code::UNKNOWN => " The system may have reset the GPU, as a display's watchdog does after a long kernel.",
+        _ => "",
+    }
+}
+
+/// Turns the result of a call that needs no context into an error.
+pub fn check(driver: &Driver, result: Code, call: &str) -> Result<()> {
+    if result == code::SUCCESS {
+        return Ok(());
+    }
+    if code::is_sticky(result) {
+        let fault = explain(driver, result);
+        let message = format!(
+            "A kernel has faulted: {fault}.{} CUDA cannot recover from this: restart the process.",
+            cause(result)
+        );
+        return Err(Error::new(Kind::DeviceFaulted, message).with_driver_code(result));
+    }
+    let kind = if result == code::OUT_OF_MEMORY { Kind::OutOfMemory } else { Kind::Cuda };
+    Err(Error::new(kind, format!("{call} failed with {}.", explain(driver, result))).with_driver_code(result))
+}
+
+/// The driver's name and text for a result code.
+fn explain(driver: &Driver, result: Code) -> String {
+    let text = |get: unsafe extern "C" fn(Code, *mut *const c_char) -> Code| {
+        let mut text = std::ptr::null();
+        // SAFETY: on success the driver gives a string that it keeps.
+        unsafe { (get(result, &mut text) == code::SUCCESS).then(|| CStr::from_ptr(text).to_string_lossy()) }
+    };
+    match (text(driver.cuGetErrorName), text(driver.cuGetErrorString)) {
+        (Some(name), Some(meaning)) => format!("{name} ({meaning})"),
+        _ => format!("CUDA error {result}"),
+    }
+}

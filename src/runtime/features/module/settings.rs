@@ -1,0 +1,90 @@
+//! What the host has set in a module, to set again in a clone or after a lost context.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::code::Code;
+use super::runs::Runs;
+use super::variables::Variable;
+use crate::runtime::base::error::{Kind, Result};
+use crate::runtime::base::wait::Wait;
+use crate::runtime::device::Scope;
+use crate::runtime::features::resource::{Resource, View};
+use crate::runtime::memory::transfer::upload;
+use crate::runtime::memory::trim::take_stream;
+use crate::runtime::order::{Tracked, Usage};
+
+/// Variables go by their index in the image. One has a value or a binding, never both.
+#[derive(Clone, Default)]
+pub struct Settings {
+    values: BTreeMap<usize, Runs>,
+    bindings: Vec<Binding>,
+}
+
+#[derive(Clone)]
+pub struct Binding {
+    pub variable: usize,
+    pub name: String,
+    pub resource: Arc<dyn Resource>,
+    pub view: View,
+    /// In the context of the code, unless the resource was lost: then launches fail until it is replaced.
+    pub storage: Arc<dyn Tracked>,
+}
+
+impl Settings {
+    #[inline(always)]
+    pub fn bound(&self) -> impl Iterator<Item = &Usage> {
+        self.bindings.iter().map(|binding| binding.storage.usage())
+    }
+
+    /// Visits what is bound. An error gets the binding's name.
+    #[inline(always)]
+    pub fn each_bound(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        for Binding { name, storage, .. } in &self.bindings {
+            visit(storage.usage()).map_err(|error| error.about(format_args!("What is bound to {name}")))?;
+        }
+        Ok(())
+    }
+
+    pub fn is_bound(&self, variable: usize) -> bool {
+        self.bindings.iter().any(|binding| binding.variable == variable)
+    }
+
+    pub fn set(&mut self, variable: usize, offset: usize, bytes: &[u8]) {
+        self.bindings.retain(|binding| binding.variable != variable);
+        self.values.entry(variable).or_default().write(offset, bytes);
+    }
+
+    pub fn bind(&mut self, binding: Binding) {
+        self.values.remove(&binding.variable);
+        self.bindings.retain(|other| other.variable != binding.variable);
+        self.bindings.push(binding);
+    }
+
+    /// Writes these settings into fresh code, and makes them what they are there. After a failure they are
+    /// unchanged.
+    pub fn apply(&mut self, scope: &Scope, code: &Arc<Code>) -> Result<()> {
+        let stream = take_stream(scope)?;
+        let write = |variable: &Variable, offset, bytes: &[u8]| {
+            upload(stream.on(scope), &variable.range(offset, bytes.len())?, bytes, &mut Wait::unbounded())
+        };
+        for (&index, runs) in &self.values {
+            let variable = Variable::at(code, index)?;
+            runs.iter().try_for_each(|(offset, run)| write(&variable, offset, run))?;
+        }
+        let mut bindings = self.bindings.clone();
+        for binding in &mut bindings {
+            let variable = Variable::at(code, binding.variable)?;
+            match binding.resource.clone().resolve(scope, binding.view, &variable.info.ty) {
+                Ok(resolved) => {
+                    write(&variable, 0, &resolved.word.to_le_bytes())?;
+                    binding.storage = resolved.storage;
+                }
+                Err(error) if error.kind() == Kind::DeviceLost => {}
+                Err(error) => return Err(error),
+            }
+        }
+        self.bindings = bindings;
+        Ok(())
+    }
+}
