@@ -1,5 +1,5 @@
 // The symbol of mooring_type_probe<decltype(name)> spells out a type, and the size of what is behind each of its
-// parameters, pointers or arrays. The size of an incomplete type is 0.
+// parameters, pointers or arrays. The size of an incomplete type is 0. Its last argument is mooring_folded.
 
 template <class T, class = void>
 struct mooring_size { enum { value = 0 }; };
@@ -24,5 +24,15 @@ struct mooring_sizes { typedef mooring_list<mooring_element<T>::value> list; };
 template <class... Parameters>
 struct mooring_sizes<void(Parameters...)> { typedef mooring_list<mooring_element<Parameters>::value...> list; };
 
-template <class T, class = typename mooring_sizes<T>::list>
+// Whether the compiler may put a variable's initial value into code. An array of const elements matches const T.
+template <class T>
+struct mooring_folded { enum { value = 0 }; };
+template <class T>
+struct mooring_folded<const T> { enum { value = 1 }; };
+template <class T>
+struct mooring_folded<const volatile T> { enum { value = 0 }; };
+template <class T>
+struct mooring_folded<T&> { enum { value = 1 }; };
+
+template <class T, class = typename mooring_sizes<T>::list, int = mooring_folded<T>::value>
 __global__ void mooring_type_probe() {}

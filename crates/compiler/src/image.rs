@@ -52,6 +52,9 @@ pub struct VariableInfo {
     pub space: Space,
     pub size: usize,
     pub ty: Type,
+    /// Whether the compiler may have put its initial value into the code, so that kernels would miss a write. That
+    /// holds for what is `const` and not `volatile`. Only source tells: in a loaded image this is false.
+    pub folded: bool,
 }
 
 impl Image {

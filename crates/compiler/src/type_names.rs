@@ -22,11 +22,16 @@ pub fn variable_type(probe: &str) -> Option<Type> {
     Some(parse_type(&ty, *sizes.first()?))
 }
 
+/// Whether a probe's last template argument is 1. This holds even for a type that cannot be demangled.
+pub fn is_folded(probe: &str) -> bool {
+    probe.ends_with("Li1EEvv")
+}
+
 /// The type and the sizes in a probe's symbol.
 fn probed(symbol: &str) -> Option<(String, Vec<Option<usize>>)> {
     let name = demangle(symbol, DemangleOptions::new().no_params())?;
     let (_, arguments) = split_group(&name, '<', '>').filter(|(template, _)| *template == PROBE)?;
-    let [ty, sizes] = split_list(arguments)[..] else { return None };
+    let [ty, sizes, _folded] = split_list(arguments)[..] else { return None };
     let sizes = split_list(split_group(sizes, '<', '>')?.1).into_iter();
     Some((ty.to_owned(), sizes.map(|size| size.parse().ok().filter(|&size| size > 0)).collect()))
 }

@@ -124,6 +124,7 @@ fn list(header: &Header, bytes: &[u8]) -> Result<Image, Error> {
                     space,
                     size,
                     ty,
+                    folded: false,
                 });
             }
             (STT_CUDA_TEXTURE | STT_CUDA_SURFACE, _) => return refuse_reference(name),

@@ -89,14 +89,15 @@ fn list(text: &str, program: &Program, probes: &HashMap<&str, &str>) -> Image {
         KernelInfo::new(kernel.name, typed, Some(kernel.parameters.iter().map(parameter).collect()))
     };
     let variable = |variable: &Variable| {
-        let (plain, probed) =
-            (plain_type(variable), probes.get(variable.name).and_then(|it| type_names::variable_type(it)));
+        let (plain, probe) = (plain_type(variable), probes.get(variable.name));
+        let probed = probe.and_then(|it| type_names::variable_type(it));
         Some(VariableInfo {
             space: state_space(variable)?,
             symbol: variable.name.to_owned(),
             name: names::source_name(variable.name),
             size: variable.size,
             ty: probed.map(|ty| ty.fitted(variable.size, &plain)).unwrap_or(plain),
+            folded: probe.is_some_and(|it| type_names::is_folded(it)),
         })
     };
     // The driver cannot find a variable that is declared inside a body.

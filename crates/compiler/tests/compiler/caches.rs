@@ -65,6 +65,7 @@ fn four_threads_compile_one_source() {
     let (counts, image) = (statistics(), compiled(&request));
     assert_eq!((counts.compiles + counts.disk_hits, counts.memory_hits), (1, 3));
     assert!(image.code.starts_with(b"\x7fELF") && !image.diagnostics.is_empty());
+    assert!(image.variables.iter().all(|it| it.folded == (it.name == "unused")));
     println!("compiled: {}", counts.compiles == 1);
 }
 

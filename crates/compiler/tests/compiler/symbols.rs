@@ -7,7 +7,7 @@ pub const SOURCE: &str = r#"
     enum Mode { Fast, Slow };
     __constant__ float taps[3][2];
     static __constant__ unsigned short hidden;
-    __constant__ Pair unused;
+    __constant__ const Pair unused = {};
     __device__ const int* __restrict__ cursor;
     namespace fx { __constant__ double2 gain; namespace { __device__ size_t seen; } }
 
@@ -131,4 +131,33 @@ fn a_struct_behind_a_pointer_or_in_an_array_has_its_size() {
     assert_eq!(ty("plain", 1), Type::Pointer(pair()));
     assert_eq!(ty("generic", 0), Type::Pointer(pair()));
     assert_eq!(ty("plain", 2), Type::Pointer(Box::new(Type::Named("Opaque".into(), None))));
+}
+
+/// Each `const` here is folded even where it has no initialiser: the compiler then puts zeros into the code.
+const CONSTANTS: &str = r#"
+    struct Plain { int a; }; struct Built { int a; Built() {} }; struct Mixed { const int a; int b; };
+    __constant__ const int folded_number = 1;
+    __constant__ const float folded_rows[2][2] = {{1, 2}, {3, 4}};
+    __constant__ constexpr double folded_constexpr = 2;
+    __device__ const Plain folded_struct = {3};
+    __constant__ const Built folded_built;
+    extern __constant__ const int folded_extern[2];
+    __device__ float* const __restrict__ folded_pointer = nullptr;
+    namespace fx { static const int folded_unmarked = 4; }
+    __constant__ int number = 1, rows[2][2] = {{1}};
+    __constant__ const volatile int fresh = 1, fresh_row[2] = {1, 2};
+    __device__ const float* pointer;
+    __device__ const float* __restrict__ pointers[2];
+    __constant__ Mixed mixed = {1, 2};
+    __global__ void k(const void** out) { *out = &fx::folded_unmarked; }"#;
+
+#[test]
+fn a_variable_is_folded_when_it_is_itself_const_and_not_volatile() {
+    for request in [request(CONSTANTS), Request { target: HOPPER, ..request(CONSTANTS) }] {
+        let image = compiled(&request);
+        assert_eq!(image.variables.len(), 15);
+        for variable in &image.variables {
+            assert_eq!(variable.folded, variable.name.contains("folded_"), "{}", variable.name);
+        }
+    }
 }
