@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use mooring_driver::search::include_directories;
 use mooring_driver::{driver, newest_major, nvrtc, report};
 
 fn folder(name: &str) -> PathBuf {
@@ -32,7 +33,11 @@ fn real() -> &'static Path {
 
 /// What the ignored test `name` prints in an environment that has only `variables`.
 fn run(name: &str, variables: &[(&str, &dyn AsRef<std::ffi::OsStr>)]) -> String {
-    let mut command = Command::new(env::current_exe().unwrap());
+    run_as(&env::current_exe().unwrap(), name, variables)
+}
+
+fn run_as(program: &Path, name: &str, variables: &[(&str, &dyn AsRef<std::ffi::OsStr>)]) -> String {
+    let mut command = Command::new(program);
     command.args([name, "--exact", "--ignored", "--nocapture"]).env_clear();
     let output = command.envs(variables.iter().map(|(name, value)| (name, value.as_ref()))).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -143,4 +148,45 @@ fn a_failure_is_not_remembered() {
     let variables: [(_, &dyn AsRef<_>); 3] =
         [("MOORING_CUDA_PATH", &folder("later")), ("MOORING_CUDA_SEARCH", &"only"), ("REAL", &real())];
     assert!(run("seek_before_and_after_installing", &variables).contains("1 passed"));
+}
+
+#[test]
+fn the_folder_above_the_application_is_searched_only_for_python() {
+    let top = folder("above");
+    let library = install(real(), &top.join("lib"), 13);
+    let seek_as = |program: &str| {
+        let program = top.join(program);
+        fs::create_dir_all(program.parent().unwrap()).unwrap();
+        // A copy could not be run while another test's new process still has it open for writing.
+        fs::hard_link(env::current_exe().unwrap(), &program).unwrap();
+        run_as(&program, "seek", &[])
+    };
+    for program in ["app/viewer", "bin/viewer", "app/python3"] {
+        let output = seek_as(program);
+        assert!(!output.contains(library.to_str().unwrap()), "{output}");
+    }
+    assert_loads(&seek_as("bin/python3.12"), &library);
+    let beside = install(real(), &top.join("app"), 13);
+    assert_loads(&seek_as("app/editor"), &beside);
+}
+
+#[test]
+fn headers_are_taken_from_the_librarys_installation_and_not_from_above_an_application() {
+    for (libraries, headers, is_found) in [
+        ("app", "app/include", true),
+        ("app", "include", false),
+        ("app/lib", "include", false),
+        ("lib64", "include", true),
+        ("lib/x86_64-linux-gnu", "include", true),
+        ("nvidia/cuda_nvrtc/lib", "nvidia/cuda_runtime/include", true),
+    ] {
+        let top = folder("headers").canonicalize().unwrap();
+        let (library, header) =
+            (top.join(libraries).join("libnvrtc.so.13"), top.join(headers).join("cuda_fp16.h"));
+        for file in [&library, &header] {
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, "").unwrap();
+        }
+        assert_eq!(include_directories(&library), Vec::from_iter(is_found.then(|| top.join(headers))));
+    }
 }

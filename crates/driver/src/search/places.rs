@@ -30,8 +30,8 @@ fn list(variable: &str) -> impl Iterator<Item = PathBuf> {
 fn usual() -> Vec<PathBuf> {
     let mut roots = Vec::new();
     let folder_of = |file: Option<PathBuf>| Some(file?.parent()?.to_owned());
-    let application = folder_of(env::current_exe().ok());
-    roots.extend(application.clone());
+    let executable = env::current_exe().ok();
+    roots.extend(folder_of(executable.clone()));
     if let Some(own) = folder_of(system::own_path()) {
         // Under `dotnet app.dll` the executable is dotnet's, and the application is above runtimes/<rid>/native.
         let above =
@@ -42,8 +42,7 @@ fn usual() -> Vec<PathBuf> {
     roots.extend(["CUDA_PATH", "CUDA_HOME"].into_iter().flat_map(list));
 
     let mut prefixes: Vec<_> = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().flat_map(list).collect();
-    // A Python host's own environment.
-    prefixes.extend(if cfg!(windows) { application } else { folder_of(application) });
+    prefixes.extend(executable.as_deref().and_then(python_prefix));
     for prefix in prefixes {
         roots.push(prefix.clone());
         roots.extend(site_packages(&prefix));
@@ -76,6 +75,16 @@ fn usual() -> Vec<PathBuf> {
         }
     }
     kept
+}
+
+/// A Python host's own environment. The folder above any other program may be one that everybody can write to.
+fn python_prefix(executable: &Path) -> Option<PathBuf> {
+    let folder = executable.parent()?;
+    if cfg!(windows) {
+        return Some(folder.to_owned());
+    }
+    let is_python = executable.file_name()?.to_str()?.starts_with("python") && folder.ends_with("bin");
+    folder.parent().filter(|_| is_python).map(Path::to_owned)
 }
 
 /// The folders under a Python prefix in which pip has put CUDA's libraries.
@@ -123,7 +132,7 @@ pub(super) fn starting_with(folder: &Path, start: &str) -> Vec<PathBuf> {
 pub fn include_directories(library: &Path) -> Vec<PathBuf> {
     let library = library.canonicalize().ok().filter(|_| cfg!(unix)).unwrap_or_else(|| library.to_owned());
     let mut found = Vec::new();
-    // The top is one to three folders above the library: lib, bin\x64, or a CUDA 12 wheel's cuda_nvrtc/lib.
+    // The top is up to three folders above the library: lib, bin\x64, or a CUDA 12 wheel's cuda_nvrtc/lib.
     for top in library.ancestors().skip(1).take(3) {
         let wheels = ["cuda_runtime", "cuda_nvcc", "cuda_cccl", "curand"].map(|wheel| top.join(wheel));
         for include in [top.to_owned()].iter().chain(&wheels).map(|top| top.join("include")) {
@@ -131,9 +140,17 @@ pub fn include_directories(library: &Path) -> Vec<PathBuf> {
                 found.extend([include.join("cccl"), include].into_iter().filter(|folder| folder.is_dir()));
             }
         }
-        if !found.is_empty() {
+        if !found.is_empty() || !is_below_a_top(top) {
             break;
         }
     }
     found
+}
+
+/// Whether an installer would give a folder this name. What lies above any other, such as an application's own
+/// folder, is no part of the installation.
+fn is_below_a_top(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let names: &[&str] = if cfg!(windows) { &["bin", "x64", "x86_64"] } else { &["lib64"] };
+    names.contains(&&*name) || ["lib", "cuda_nvrtc"].contains(&&*name) || name.ends_with("-linux-gnu")
 }
