@@ -132,11 +132,11 @@ unsafe fn explain(text: &str, count: c_uint, options: *const CUjit_option, value
 
 /// # Safety
 /// `name` is null or a C string.
-unsafe fn position<'a>(name: *const c_char, mut names: impl Iterator<Item = &'a String>) -> Result<usize> {
+unsafe fn position(name: *const c_char, find: impl FnOnce(&str) -> Option<usize>) -> Result<usize> {
     require(!name.is_null())?;
     // SAFETY: the caller's contract.
-    let name = unsafe { CStr::from_ptr(name) }.to_bytes();
-    names.position(|known| known.as_bytes() == name).ok_or(CUDA_ERROR_NOT_FOUND.into())
+    let name = unsafe { CStr::from_ptr(name) }.to_str();
+    name.ok().and_then(find).ok_or(CUDA_ERROR_NOT_FOUND.into())
 }
 
 pub(crate) unsafe extern "C" fn cuModuleLoadDataEx(
@@ -180,7 +180,7 @@ pub(crate) unsafe extern "C" fn cuModuleGetFunction(
     unsafe {
         returning("cuModuleGetFunction", output, |context| {
             let module = context.objects.get::<Module>(module as u64)?;
-            let index = position(name, module.program.kernels().iter().map(|kernel| &kernel.name))?;
+            let index = position(name, |name| module.program.find_kernel(name))?;
             Ok(module.functions[index] as CUfunction)
         })
     }
@@ -197,7 +197,7 @@ pub(crate) unsafe extern "C" fn cuModuleGetGlobal_v2(
         let variables = module.program.variables();
         // SAFETY: the row's name and outputs.
         unsafe {
-            let index = position(name, variables.iter().map(|variable| &variable.name))?;
+            let index = position(name, |name| module.program.find_variable(name))?;
             offer(address, module.addresses[index]);
             offer(bytes, variables[index].size);
         }

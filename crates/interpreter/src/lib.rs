@@ -38,7 +38,7 @@ pub mod limits {
     pub const HEAP: usize = 8 << 20;
     /// Blocks that run at once when they wait for each other.
     pub const RESIDENT_BLOCKS: usize = 64;
-    /// Bytes that one `printf` writes. The rest is dropped.
+    /// Bytes that one `printf` writes. A note takes the place of the rest.
     pub const PRINTF: usize = 1 << 20;
     /// The functions and shared variables that each kernel can reach, and the cases of each indexed
     /// branch, summed over a module.

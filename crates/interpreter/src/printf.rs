@@ -9,8 +9,11 @@ use crate::number::Int;
 /// A kernel's `long` is the host's.
 const LONG: usize = size_of::<std::ffi::c_long>();
 
-/// The most digits after the point that Rust's formatting takes, with room for `%g`'s extra ones.
-const MOST_DIGITS: usize = 60_000;
+/// Past this many, every digit of a double is 0. Rust's formatting takes only so many, so the rest are added.
+const EXACT_DIGITS: usize = 1100;
+
+/// One byte more than is printed, which shows that there was more.
+const PAST_LIMIT: usize = limits::PRINTF + 1;
 
 /// One thread's arguments: each is aligned to its size, and none is smaller than an `int`.
 struct Arguments<'c, 'a, 'g> {
@@ -55,19 +58,28 @@ pub fn print(cx: &mut Context, lane: usize, format: u64, address: u64) -> Outcom
     if format == 0 {
         return Ok(u64::MAX);
     }
-    let format = cx.string(lane, format, limits::PRINTF)?;
+    let format = cx.string(lane, format, PAST_LIMIT)?;
+    let is_format_cut = format.len() == PAST_LIMIT;
     let (mut format, mut text) = (&format[..], Vec::new());
     let mut arguments = Arguments { cx, lane, address, taken: 0 };
-    while !format.is_empty() && text.len() < limits::PRINTF {
+    while !format.is_empty() && text.len() < PAST_LIMIT {
         let start = format;
         format = &format[1..];
         if start[0] != b'%' || !convert(&mut format, &mut arguments, &mut text)? {
             text.extend(&start[..start.len() - format.len()]);
         }
     }
-    text.truncate(limits::PRINTF);
+    if is_format_cut || text.len() > limits::PRINTF {
+        cut(&mut text);
+    }
     arguments.cx.block.grid.device.print(&text);
     Ok(arguments.taken)
+}
+
+/// Ends a kernel's text at the limit, and says so.
+pub fn cut(text: &mut Vec<u8>) {
+    text.truncate(limits::PRINTF);
+    text.extend(format!("\n[The emulator cut this text at {} MiB.]\n", limits::PRINTF >> 20).bytes());
 }
 
 /// Formats what follows a `%`. False if that is not a conversion.
@@ -86,14 +98,13 @@ fn convert(format: &mut &[u8], arguments: &mut Arguments, text: &mut Vec<u8>) ->
         (Some(b'l'), None) => LONG,
         _ => 8,
     };
-    let conversion =
-        Conversion { flags, width: (width.unsigned_abs() as usize).min(limits::PRINTF), precision };
+    let conversion = Conversion { flags, width: (width.unsigned_abs() as usize).min(PAST_LIMIT), precision };
     match take(format, b"%cspdiuoxXfFeEgGaA") {
         None => return Ok(false),
         Some(b'%') => text.push(b'%'),
         Some(b'c') => conversion.pad(text, "", &[arguments.next(4)? as u8], false),
         Some(b's') => {
-            let limit = precision.unwrap_or(usize::MAX).min(limits::PRINTF);
+            let limit = precision.unwrap_or(usize::MAX).min(PAST_LIMIT);
             let string = match arguments.next(8)? {
                 0 => b"(null)".to_vec(),
                 address => arguments.cx.string(arguments.lane, address, limit)?,
@@ -137,14 +148,15 @@ impl Conversion {
     }
 
     fn integer(&self, text: &mut Vec<u8>, kind: u8, value: i128) {
-        let (magnitude, least) = (value.unsigned_abs(), self.precision.unwrap_or(1).min(MOST_DIGITS));
+        let (magnitude, least) = (value.unsigned_abs(), self.precision.unwrap_or(1).min(PAST_LIMIT));
         let digits = match kind {
             _ if magnitude == 0 && least == 0 => String::new(),
-            b'o' => format!("{magnitude:0least$o}"),
-            b'x' => format!("{magnitude:0least$x}"),
-            b'X' => format!("{magnitude:0least$X}"),
-            _ => format!("{magnitude:0least$}"),
+            b'o' => format!("{magnitude:o}"),
+            b'x' => format!("{magnitude:x}"),
+            b'X' => format!("{magnitude:X}"),
+            _ => magnitude.to_string(),
         };
+        let digits = zeros(least.saturating_sub(digits.len())) + &digits;
         let prefix = match kind {
             b'd' | b'i' => self.sign(value < 0),
             b'o' if self.has(b'#') && !digits.starts_with('0') => "0",
@@ -157,11 +169,11 @@ impl Conversion {
 
     fn float(&self, text: &mut Vec<u8>, kind: u8, value: f64) {
         let mut prefix = self.sign(value.is_sign_negative()).to_owned();
-        let (magnitude, digits) = (value.abs(), self.precision.unwrap_or(6).min(MOST_DIGITS));
+        let (magnitude, digits) = (value.abs(), self.precision.unwrap_or(6).min(PAST_LIMIT));
         let (mut mantissa, exponent) = match kind.to_ascii_lowercase() {
             _ if value.is_nan() => ("nan".into(), String::new()),
             _ if value.is_infinite() => ("inf".into(), String::new()),
-            b'f' => (format!("{magnitude:.digits$}"), String::new()),
+            b'f' => (fixed(magnitude, digits), String::new()),
             b'e' => {
                 let (mantissa, power) = scientific(magnitude, digits);
                 (mantissa, format!("e{power:+03}"))
@@ -188,7 +200,7 @@ impl Conversion {
         let mut exponent = format!("e{power:+03}");
         if (-4..significant as i32).contains(&power) {
             (mantissa, exponent) =
-                (format!("{magnitude:.*}", (significant as i32 - 1 - power) as usize), String::new());
+                (fixed(magnitude, (significant as i32 - 1 - power) as usize), String::new());
         }
         if !self.has(b'#') {
             mantissa = trimmed(&mantissa);
@@ -205,10 +217,20 @@ fn trimmed(mantissa: &str) -> String {
     }
 }
 
+fn zeros(count: usize) -> String {
+    "0".repeat(count)
+}
+
+fn fixed(magnitude: f64, digits: usize) -> String {
+    let exact = digits.min(EXACT_DIGITS);
+    format!("{magnitude:.exact$}") + &zeros(digits - exact)
+}
+
 fn scientific(magnitude: f64, digits: usize) -> (String, i32) {
-    let text = format!("{magnitude:.digits$e}");
+    let exact = digits.min(EXACT_DIGITS);
+    let text = format!("{magnitude:.exact$e}");
     let (mantissa, power) = text.split_once('e').expect("a finite number has an exponent");
-    (mantissa.into(), power.parse().expect("an exponent is an integer"))
+    (mantissa.to_owned() + &zeros(digits - exact), power.parse().expect("an exponent is an integer"))
 }
 
 fn hexadecimal(magnitude: f64, digits: Option<usize>) -> (String, String) {
@@ -221,7 +243,7 @@ fn hexadecimal(magnitude: f64, digits: Option<usize>) -> (String, String) {
     let mantissa = match digits {
         None => trimmed(&all),
         Some(0) => all[..1].into(),
-        Some(digits) => format!("{all:0<0$.0$}", digits + 2),
+        Some(digits) => all[..2 + digits.min(13)].to_owned() + &zeros(digits.saturating_sub(13)),
     };
     (mantissa, format!("p{power:+}"))
 }

@@ -1,5 +1,6 @@
 //! A decoded module, its symbols, and the description of a launch.
 
+use std::collections::HashMap;
 use std::sync::atomic::AtomicBool;
 
 use crate::code::{Entry, Function, Op};
@@ -10,6 +11,9 @@ use crate::{Device, Fault, LoadError};
 pub struct Program {
     pub(crate) kernels: Vec<Kernel>,
     pub(crate) variables: Vec<Variable>,
+    /// Positions in those two lists, by name.
+    pub(crate) kernel_names: HashMap<String, usize>,
+    pub(crate) variable_names: HashMap<String, usize>,
     /// One for each kernel.
     pub(crate) entries: Vec<Entry>,
     pub(crate) functions: Vec<Function>,
@@ -95,6 +99,16 @@ impl Program {
 
     pub fn variables(&self) -> &[Variable] {
         &self.variables
+    }
+
+    /// The index in [`Self::kernels`] of the one with this symbol.
+    pub fn find_kernel(&self, name: &str) -> Option<usize> {
+        self.kernel_names.get(name).copied()
+    }
+
+    /// The index in [`Self::variables`] of the first with this symbol.
+    pub fn find_variable(&self, name: &str) -> Option<usize> {
+        self.variable_names.get(name).copied()
     }
 
     /// The first bytes of variable `index` in a load whose variables are at `addresses`. They are no

@@ -7,10 +7,7 @@ use crate::context::Context;
 use crate::fault::{Outcome, Stop};
 use crate::lanes::lanes;
 use crate::memory::Area;
-use crate::{printf, FaultKind};
-
-/// The most bytes of each string in a failed assertion's message.
-const ASSERTION_TEXT: usize = 1024;
+use crate::{limits, printf, FaultKind};
 
 /// One thread's call: from its lane and its arguments to the result.
 type Builtin = fn(&mut Context, usize, &[u64]) -> Outcome<u64>;
@@ -34,8 +31,12 @@ fn find(name: &str) -> Option<(Builtin, &'static [usize], &'static [usize])> {
 
 fn assertion_failed(cx: &mut Context, lane: usize, arguments: &[u64]) -> Outcome<u64> {
     let mut text = |index: usize| {
-        cx.string(lane, arguments[index], ASSERTION_TEXT)
-            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        cx.string(lane, arguments[index], limits::PRINTF + 1).map(|mut bytes| {
+            if bytes.len() > limits::PRINTF {
+                printf::cut(&mut bytes);
+            }
+            String::from_utf8_lossy(&bytes).into_owned()
+        })
     };
     let why = format!("{}:{}: the assertion `{}` failed in {}", text(1)?, arguments[2], text(0)?, text(3)?);
     Err(Stop::new(FaultKind::Assert, lane, why))

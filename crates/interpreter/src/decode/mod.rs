@@ -127,6 +127,8 @@ impl Module<'_> {
                  compile the CUDA source instead, or use texture objects"
             )),
             Space::Global | Space::Const => {
+                let index = self.program.variables.len();
+                self.program.variable_names.entry(variable.name.into()).or_insert(index);
                 self.program.variables.push(Variable {
                     name: variable.name.into(),
                     constant: variable.space == Space::Const,
@@ -135,7 +137,7 @@ impl Module<'_> {
                     bytes: variable.initializer.bytes.clone(),
                     pointers: Vec::new(),
                 });
-                Ok(Symbol::Variable(self.program.variables.len() - 1))
+                Ok(Symbol::Variable(index))
             }
             Space::Shared if variable.is_extern || variable.size == 0 => {
                 self.dynamic_align = self.dynamic_align.max(variable.align);
@@ -201,6 +203,7 @@ impl Module<'_> {
             }
         }
         let bound = parsed.max_threads.or(parsed.required_threads).unwrap_or([u32::MAX; 3]);
+        self.program.kernel_names.insert(parsed.name.into(), self.program.kernels.len());
         self.program.kernels.push(Kernel {
             name: parsed.name.into(),
             parameters: parsed

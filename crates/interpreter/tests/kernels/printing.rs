@@ -21,7 +21,32 @@ fn printed(format: &str, word: u64) -> String {
 #[test]
 fn odd_formats_are_printed_as_they_stand_and_huge_ones_are_cut() {
     assert_eq!(printed("100%% %y %n %s %", 0), "100% %y %n (null) %");
-    assert_eq!(printed("%99999999999999999999.999999999999g", 0).len(), limits::PRINTF);
+    let huge = printed("%99999999999999999999.999999999999g", 0);
+    assert_eq!(&huge[limits::PRINTF..], "\n[The emulator cut this text at 1 MiB.]\n");
+    assert_eq!(printed(&format!("%{}d", limits::PRINTF), 0).len(), limits::PRINTF);
+}
+
+#[test]
+fn a_precision_is_kept_however_large() {
+    let (half, zeros) = (0.5f64.to_bits(), "0".repeat(69_999));
+    assert!(printed("%.70000d", 7) == format!("{zeros}7"));
+    assert!(printed("%.70000f", half) == format!("0.5{zeros}"));
+    assert!(printed("%#.70000g", half) == format!("0.5{zeros}"));
+    assert!(printed("%.69999e", half) == format!("5.{zeros}e-01"));
+    assert!(printed("%.69999a", half) == format!("0x1.{zeros}p-1"));
+}
+
+#[test]
+fn a_failed_assertion_gives_its_whole_text() {
+    let declarations = format!(
+        ".extern .func __assertfail(.param .b64 a, .param .b64 b, .param .b32 c, .param .b64 d, .param .b64 e);
+         .global .b8 text[] = {{{}0}};",
+        "120,".repeat(5000)
+    );
+    let body = ".param .b64 t; .param .b32 n; st.param.b64 [t], text; st.param.b32 [n], 1;
+                call __assertfail, (t, t, n, t, t);";
+    let fault = Host::new(&declarations, body, &[0]).run(1, 1).unwrap_err();
+    assert!(fault.detail.contains(&format!("`{}`", "x".repeat(5000))));
 }
 
 // Other C libraries differ from glibc where the standard lets them.
