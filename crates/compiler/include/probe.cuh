@@ -4,7 +4,7 @@
 template <class T, class = void>
 struct mooring_size { enum { value = 0 }; };
 template <class T>
-struct mooring_size<T, decltype(void(sizeof(T)))> { enum { value = (int)sizeof(T) }; };
+struct mooring_size<T, decltype(void(sizeof(T)))> { enum : size_t { value = sizeof(T) }; };
 
 template <class T>
 struct mooring_element : mooring_size<T> {};
@@ -17,7 +17,7 @@ struct mooring_element<T* __restrict__> : mooring_element<T> {};
 template <class T, size_t N>
 struct mooring_element<T[N]> : mooring_element<T> {};
 
-template <int... Sizes>
+template <size_t... Sizes>
 struct mooring_list {};
 template <class T>
 struct mooring_sizes { typedef mooring_list<mooring_element<T>::value> list; };

@@ -3,8 +3,8 @@
 use crate::diagnostics;
 use crate::nvrtc::{Compiler, Job, Output};
 use crate::product::Product;
-use crate::source::{alias, builtin, Unit};
-use crate::{binary, names, type_names, CodeKind, Error, Image, Parameter, Target, Type};
+use crate::source::{alias, anchor, builtin, Unit};
+use crate::{architecture, binary, names, type_names, Error, Image, Parameter, Type};
 
 /// The name that messages about a define's value show.
 const PRELUDE: &str = "(defines)";
@@ -61,18 +61,11 @@ fn options(compiler: &Compiler, unit: &Unit) -> Result<Vec<String>, Error> {
         options.push("--no-cache".into());
     }
     if !given(&["-arch", "--gpu-architecture"]) {
-        let Target { compute, code, .. } = unit.target;
-        let best = compiler.architectures().into_iter().filter(|&known| known <= compute).max().ok_or_else(
-            || {
-                let ((major, minor), compute) = (compiler.version, binary::capability(compute));
-                Error::Invalid(format!(
-                    "NVRTC {major}.{minor} cannot compile for compute capability {compute}."
-                ))
-            },
-        )?;
-        // A driver refuses PTX from a compiler newer than itself, but takes its cubins.
-        let kind = if code == CodeKind::Native && best / 10 == compute / 10 { "sm" } else { "compute" };
-        options.push(format!("-arch={kind}_{best}"));
+        let best = architecture::to_compile_for(&compiler.architectures(), unit.target).ok_or_else(|| {
+            let ((major, minor), compute) = (compiler.version, binary::capability(unit.target.compute));
+            Error::Invalid(format!("NVRTC {major}.{minor} cannot compile for compute capability {compute}."))
+        })?;
+        options.push(format!("-arch={best}"));
     }
     options.extend(unit.options.iter().cloned());
     options.extend(compiler.includes.iter().map(|directory| alias::include_option(directory)));
@@ -89,22 +82,29 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn run(&self, more_options: &[&str], expressions: &[String]) -> Result<Output, Error> {
         let files = &self.unit.files;
-        let mut headers: Vec<_> =
-            files[1..].iter().map(|file| (file.name.as_str(), file.text.as_str())).collect();
+        let source = &files[0];
+        let mut own: Vec<_> =
+            files[1..].iter().map(|it| (&*it.name, &*it.text, it.folder.as_deref())).collect();
+        own.push((PRELUDE, &self.prelude, source.folder.as_deref()));
+        let anchored: Vec<_>;
+        let mut given = vec![(&*source.name, &*source.text)];
+        if self.unit.open_ended {
+            let headers =
+                own.iter().enumerate().flat_map(|(number, it)| anchor::header(number, it.0, it.1, it.2));
+            let source = anchor::source(&source.name, &source.text, source.folder.as_deref());
+            anchored = [source].into_iter().chain(headers).collect();
+            given = anchored.iter().map(|(name, text)| (&**name, &**text)).collect();
+        } else {
+            given.extend(own.iter().map(|&(name, text, _)| (name, text)));
+        }
         for (names, text) in builtin::HEADERS {
             let free = names.iter().filter(|&name| files.iter().all(|file| file.name != *name));
-            headers.extend(free.map(|name| (*name, *text)));
+            given.extend(free.map(|name| (*name, *text)));
         }
-        headers.push((PRELUDE, &self.prelude));
+        let (name, source) = given.remove(0);
         let options =
             self.options.iter().cloned().chain(more_options.iter().map(|&it| it.to_owned())).collect();
-        self.compiler.run(&Job {
-            name: &files[0].name,
-            source: &files[0].text,
-            headers,
-            options,
-            expressions,
-        })
+        self.compiler.run(&Job { name, source, headers: given, options, expressions })
     }
 
     /// Learns the types of variables and `extern "C"` kernels, by having a template instantiated with each and

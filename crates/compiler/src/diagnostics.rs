@@ -32,9 +32,9 @@ pub fn parse(log: &str) -> Vec<Diagnostic> {
 }
 
 fn parse_line(text: &str) -> Option<Diagnostic> {
-    let placed = text.match_indices("): ").take(8).find_map(|(at, _)| {
-        let (file, line) = text[..at].rsplit_once('(')?;
-        Some((file, line.parse().ok()?, &text[at + 3..]))
+    let placed = text.match_indices("): ").find_map(|(at, _)| {
+        let opened = text[..at].trim_end_matches(|it: char| it.is_ascii_digit());
+        Some((opened.strip_suffix('(')?, text[opened.len()..at].parse().ok()?, &text[at + 3..]))
     });
     let (file, line, rest) = placed.unwrap_or(("", 0, text));
     let rest =

@@ -1,6 +1,10 @@
 //! Loadable code, and what is known of its symbols.
 
-use crate::{names, type_names, Diagnostic, Type};
+use std::sync::Arc;
+
+use crate::binary::fatbin::Choices;
+use crate::lookup::Index;
+use crate::{Diagnostic, Type};
 
 /// Code for `cuModuleLoadDataEx`, with its symbols.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +20,11 @@ pub struct Image {
     pub complete: bool,
     /// The compiler's warnings.
     pub diagnostics: Vec<Diagnostic>,
+    /// The rest of a fatbin's entries that suit the device.
+    pub(crate) others: Option<Choices>,
+    /// These are filled by the first search, so no name or symbol may change after it.
+    pub(crate) kernel_index: Index,
+    pub(crate) variable_index: Index,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,22 +67,21 @@ pub struct VariableInfo {
 }
 
 impl Image {
+    /// What to load if the driver refuses this code: the next best entry of the fatbin that it came from.
+    pub fn next_choice(&self) -> Option<Arc<Self>> {
+        Some(Arc::new(self.others.as_ref()?.best()?.ok()?.sealed()))
+    }
+
+    /// About how much memory it holds.
+    pub(crate) fn held_bytes(&self) -> usize {
+        const FOR_ITSELF: usize = 4096;
+        const FOR_A_SYMBOL: usize = 512;
+        let others = self.others.as_ref().map_or(0, Choices::stored_bytes);
+        FOR_ITSELF + self.code.len() + others + FOR_A_SYMBOL * (self.kernels.len() + self.variables.len())
+    }
+
     /// Sets the digest, once the code is final.
     pub(crate) fn sealed(self) -> Self {
         Self { digest: blake3::hash(&self.code).into(), ..self }
-    }
-}
-
-impl KernelInfo {
-    /// Gives `parameters` the types that the mangled name `typed` has, where they fit the layout.
-    pub(crate) fn new(symbol: &str, typed: &str, mut parameters: Option<Vec<Parameter>>) -> Self {
-        if let (Some(parameters), Some(types)) = (&mut parameters, type_names::parameter_types(typed)) {
-            if parameters.len() == types.len() {
-                for (parameter, ty) in parameters.iter_mut().zip(types) {
-                    parameter.ty = ty.fitted(parameter.size, &parameter.ty);
-                }
-            }
-        }
-        Self { symbol: symbol.to_owned(), name: names::source_name(symbol), parameters }
     }
 }

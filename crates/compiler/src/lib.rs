@@ -4,6 +4,7 @@
 //! on where the files lie. The unit's hash is the key to both caches, so an edited header is always
 //! noticed, and the same source in a new folder is never compiled again.
 
+mod architecture;
 mod binary;
 mod build;
 mod cache;

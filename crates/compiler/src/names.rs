@@ -4,13 +4,16 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
-/// A short symbol can stand for text of exponential length.
-struct Bounded(String);
+/// A short symbol can stand for text of exponential length, so the text may only grow with the symbol.
+struct Bounded {
+    text: String,
+    most: usize,
+}
 
 impl fmt::Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() > 16 << 10 {
+        self.text.push_str(text);
+        if self.text.len() > self.most {
             Err(fmt::Error)
         } else {
             Ok(())
@@ -19,12 +22,12 @@ impl fmt::Write for Bounded {
 }
 
 pub fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
-    if !symbol.starts_with("_Z") || symbol.len() > 4096 {
+    if !symbol.starts_with("_Z") {
         return None;
     }
-    let mut text = Bounded(String::new());
-    Symbol::new(symbol).ok()?.structured_demangle(&mut text, &options.no_return_type()).ok()?;
-    let mut name = text.0.replace("(anonymous namespace)::", "");
+    let mut bounded = Bounded { text: String::new(), most: (64 * symbol.len()).max(16 << 10) };
+    Symbol::new(symbol).ok()?.structured_demangle(&mut bounded, &options.no_return_type()).ok()?;
+    let mut name = bounded.text.replace("(anonymous namespace)::", "");
     // CUDA puts what is `static` into a namespace of its own.
     if name.starts_with("_INTERNAL_") {
         name = name.split_once("::")?.1.to_owned();
@@ -51,6 +54,19 @@ pub fn is_local(symbol: &str) -> bool {
 pub fn is_generated(symbol: &str) -> bool {
     symbol.contains(['$', '.'])
         || ["__cudart_", "__unnamed_", "_ZT"].iter().any(|start| symbol.starts_with(start))
+}
+
+/// Whether `symbol` is a constant of the standard library or the toolkit, such as `numeric_limits<int>::is_signed`.
+/// NVRTC makes a variable of each one that it sees, and one header can have a thousand.
+pub fn is_library_constant(symbol: &str) -> bool {
+    const NAMESPACES: [&str; 6] =
+        ["St", "3std", "2nv6target", "4cuda3std", "4cuda3__", "18cooperative_groups"];
+    let Some(path) = symbol.strip_prefix("_ZN").or(symbol.strip_prefix("_Z")) else { return false };
+    // A name is mangled as its length and its text. What is `static` has CUDA's own namespace first.
+    let past_internal = path
+        .split_once("_INTERNAL_")
+        .and_then(|(length, _)| path[length.len()..].get(length.parse().ok()?..));
+    NAMESPACES.iter().any(|namespace| past_internal.unwrap_or(path).starts_with(namespace))
 }
 
 /// Text that ends in a bracketed group, as what is before the group and what is in it.

@@ -28,7 +28,7 @@ impl Product {
                 kernel.name = name.trim_start_matches(['&', ' ']).to_owned();
             }
         }
-        image.diagnostics = diagnostics::parse(&self.log);
+        image.diagnostics.splice(..0, diagnostics::parse(&self.log));
         image.diagnostics.retain(|warning| !diagnostics::is_about_builtin_macro(warning));
         // An architecture among the caller's options may give a cubin for another device.
         if binary::cubin::suits(&self.cubin, target) {

@@ -8,7 +8,38 @@ use crate::{Geometry, Scalar, Type};
 /// The kernel template whose instances' symbols carry the types that other symbols lack.
 pub const PROBE: &str = "mooring_type_probe";
 
-/// The types of a kernel's parameters, from its own symbol or its probe's.
+/// The size of `long`. Device code follows the system that built it, which need not be this one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Long {
+    Bits32,
+    Bits64,
+}
+
+impl Long {
+    pub const HOST: Self = if cfg!(windows) { Self::Bits32 } else { Self::Bits64 };
+
+    /// What `long` must be for a value of type `ty` to have `size` bytes, if `ty` is made of it.
+    pub fn shown_by(ty: &Type, size: usize) -> Option<Self> {
+        let Type::Named(name, _) = ty else { return None };
+        [Self::Bits32, Self::Bits64].into_iter().find(|&long| match number(name, Some(long)) {
+            Some(Type::Scalar(scalar)) => scalar.size() == size,
+            Some(Type::Vector(scalar, lanes)) => scalar.size() * usize::from(lanes) == size,
+            _ => false,
+        })
+    }
+}
+
+/// Gives `long` and its vectors their sizes. Without one they stay names, which say nothing of what they hold.
+pub fn with_long(ty: Type, long: Option<Long>) -> Type {
+    match ty {
+        Type::Pointer(to) => Type::Pointer(Box::new(with_long(*to, long))),
+        Type::Array(of) => Type::Array(Box::new(with_long(*of, long))),
+        Type::Named(name, size) => number(&name, long).unwrap_or(Type::Named(name, size)),
+        _ => ty,
+    }
+}
+
+/// The types of a kernel's parameters, from its own symbol or its probe's. [`with_long`] completes them.
 pub fn parameter_types(symbol: &str) -> Option<Vec<Type>> {
     let (signature, sizes) = probed(symbol).or_else(|| Some((signature(symbol)?, Vec::new())))?;
     let (_, list) = split_group(&signature, '(', ')')?;
@@ -19,7 +50,7 @@ pub fn parameter_types(symbol: &str) -> Option<Vec<Type>> {
 /// A variable's type, from its probe's symbol.
 pub fn variable_type(probe: &str) -> Option<Type> {
     let (ty, sizes) = probed(probe)?;
-    Some(parse_type(&ty, *sizes.first()?))
+    Some(with_long(parse_type(&ty, *sizes.first()?), Some(Long::HOST)))
 }
 
 /// Whether a probe's last template argument is 1. This holds even for a type that cannot be demangled.
@@ -33,7 +64,9 @@ fn probed(symbol: &str) -> Option<(String, Vec<Option<usize>>)> {
     let (_, arguments) = split_group(&name, '<', '>').filter(|(template, _)| *template == PROBE)?;
     let [ty, sizes, _folded] = split_list(arguments)[..] else { return None };
     let sizes = split_list(split_group(sizes, '<', '>')?.1).into_iter();
-    Some((ty.to_owned(), sizes.map(|size| size.parse().ok().filter(|&size| size > 0)).collect()))
+    let size =
+        |text: &str| text.trim_matches(|it: char| !it.is_ascii_digit()).parse().ok().filter(|&size| size > 0);
+    Some((ty.to_owned(), sizes.map(size).collect()))
 }
 
 fn split_list(list: &str) -> Vec<&str> {
@@ -82,12 +115,14 @@ fn parse_element(text: &str, size: Option<usize>) -> Type {
     let base = match text {
         "void" => Type::Void,
         _ if text.ends_with(')') => Type::Word,
-        _ => number(text).or_else(|| reference(text)).unwrap_or_else(|| Type::Named(text.to_owned(), size)),
+        _ => number(text, None)
+            .or_else(|| reference(text))
+            .unwrap_or_else(|| Type::Named(text.to_owned(), size)),
     };
     (0..pointers).fold(base, |ty, _| Type::Pointer(Box::new(ty)))
 }
 
-fn number(name: &str) -> Option<Type> {
+fn number(name: &str, long: Option<Long>) -> Option<Type> {
     let scalar = |name| {
         Some(match name {
             "bool" => Scalar::Bool,
@@ -97,9 +132,8 @@ fn number(name: &str) -> Option<Type> {
             "unsigned short" | "ushort" | "char16_t" => Scalar::U16,
             "int" => Scalar::I32,
             "unsigned int" | "uint" | "char32_t" => Scalar::U32,
-            // Device code follows the host's data model.
-            "long" if cfg!(windows) => Scalar::I32,
-            "unsigned long" | "ulong" if cfg!(windows) => Scalar::U32,
+            "long" if long? == Long::Bits32 => Scalar::I32,
+            "unsigned long" | "ulong" if long? == Long::Bits32 => Scalar::U32,
             "long" | "long long" | "longlong" => Scalar::I64,
             "unsigned long" | "ulong" | "unsigned long long" | "ulonglong" => Scalar::U64,
             "__half" => Scalar::F16,
@@ -138,7 +172,7 @@ fn reference(text: &str) -> Option<Type> {
     match (template, split_list(arguments).as_slice()) {
         ("mooring_legacy::surface", [_, shape]) => geometry(shape).map(Type::SurfaceReference),
         ("mooring_legacy::texture", [texel, shape, mode]) => {
-            let (scalar, lanes) = match number(texel)? {
+            let (scalar, lanes) = match number(texel, Some(Long::HOST))? {
                 Type::Vector(scalar, lanes) => (scalar, lanes),
                 Type::Scalar(scalar) => (scalar, 1),
                 _ => return None,

@@ -7,8 +7,11 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::LittleEndian as LE;
 
+use super::kernels::{self, Declared};
 use super::{capability, refuse, refuse_reference};
-use crate::{names, CodeKind, Error, Image, KernelInfo, Parameter, Space, Target, Type, VariableInfo};
+use crate::architecture::{Architecture, Fit, Suffix};
+use crate::type_names::Long;
+use crate::{names, CodeKind, Error, Image, Parameter, Space, Target, Type, VariableInfo};
 
 pub const MAGIC: &[u8] = &elf::ELFMAG;
 
@@ -22,21 +25,14 @@ const NEW_ABI: u8 = 8;
 
 type Header = FileHeader64<LE>;
 
-/// Whether a cubin for `architecture` runs on the target.
-pub fn runs_on(architecture: u32, target: Target) -> bool {
-    target.code == CodeKind::Native
-        && architecture / 10 == target.compute / 10
-        && architecture <= target.compute
-}
-
 pub fn suits(bytes: &[u8], target: Target) -> bool {
-    Header::parse(bytes).is_ok_and(|header| check(header, target).is_ok())
+    Header::parse(bytes).is_ok_and(|header| check(header, bytes, target).is_ok())
 }
 
-pub fn read(bytes: &[u8], target: Target) -> Result<Image, Error> {
+pub fn read(bytes: &[u8], target: Target, long: Option<Long>) -> Result<Image, Error> {
     let header = Header::parse(bytes).map_err(damaged)?;
-    let mut image = list(header, bytes)?;
-    check(header, target)?;
+    let mut image = list(header, bytes, long)?;
+    check(header, bytes, target)?;
     image.code = bytes.to_vec();
     Ok(image)
 }
@@ -45,9 +41,24 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Image(format!("The cubin is truncated or damaged: {cause}."))
 }
 
-fn check(header: &Header, target: Target) -> Result<(), Error> {
-    let new_abi = header.e_ident.abi_version >= NEW_ABI;
-    let architecture = header.e_flags(LE) >> if new_abi { 8 } else { 0 } & 0xff;
+/// A cubin does not record the suffix `f`, which changes nothing about where it runs.
+fn architecture(header: &Header, bytes: &[u8]) -> Architecture {
+    const IS_SPECIFIC: u8 = 9;
+    let flags = header.e_flags(LE);
+    let (number, flagged) = match header.e_ident.abi_version >= NEW_ABI {
+        true => (flags >> 8 & 0xff, flags & 0x8 != 0),
+        false => (flags & 0xff, flags & 0x800 != 0),
+    };
+    // CUDA 12 marks the suffix `a` with a flag, and CUDA 13 with a record.
+    let section =
+        || header.sections(LE, bytes).ok()?.section_by_name(LE, b".nv.compat")?.1.data(LE, bytes).ok();
+    let recorded =
+        records(section().unwrap_or_default()).any(|it| it.attribute == IS_SPECIFIC && it.value != 0);
+    Architecture { number, suffix: if flagged || recorded { Suffix::Specific } else { Suffix::None } }
+}
+
+fn check(header: &Header, bytes: &[u8], target: Target) -> Result<(), Error> {
+    let (new_abi, architecture) = (header.e_ident.abi_version >= NEW_ABI, architecture(header, bytes));
     if target.code == CodeKind::Ptx {
         return refuse(format!(
             "The image is a cubin for sm_{architecture}, but this device (compute capability {}) runs only PTX. \
@@ -55,7 +66,7 @@ fn check(header: &Header, target: Target) -> Result<(), Error> {
             capability(target.compute)
         ));
     }
-    if !runs_on(architecture, target) {
+    if architecture.cubin_fit(target) == Fit::No {
         return refuse(format!(
             "The cubin is for sm_{architecture}, but the device has compute capability {}. Build it with \
              -arch=sm_{}, or load PTX.",
@@ -63,7 +74,7 @@ fn check(header: &Header, target: Target) -> Result<(), Error> {
             target.compute
         ));
     }
-    if new_abi && architecture < 100 && target.driver_version < 13000 {
+    if new_abi && architecture.number < 100 && target.driver_version < 13000 {
         let driver = Version(target.driver_version);
         return refuse(format!("The cubin is from CUDA 13 or later, but this driver is for CUDA {driver}."));
     }
@@ -73,7 +84,7 @@ fn check(header: &Header, target: Target) -> Result<(), Error> {
     Ok(())
 }
 
-fn list(header: &Header, bytes: &[u8]) -> Result<Image, Error> {
+fn list(header: &Header, bytes: &[u8], long: Option<Long>) -> Result<Image, Error> {
     if header.e_machine(LE) != EM_CUDA {
         return refuse(
             "The image is an ELF file for a CPU, not a cubin. Build it with nvcc --fatbin, --cubin or --ptx.",
@@ -109,14 +120,17 @@ fn list(header: &Header, bytes: &[u8]) -> Result<Image, Error> {
     if symbols.is_empty() || attribute_bytes > bytes.len() {
         return Err(damaged("its symbols cannot be read"));
     }
-    let mut image = Image { complete: true, ..Image::default() };
+    let (mut image, mut declared) = (Image { complete: true, ..Image::default() }, Vec::new());
     for symbol in symbols.iter() {
         let name = text(symbols.symbol_name(LE, symbol).map_err(damaged)?)?;
         match (symbol.st_type(), spaces.get(usize::from(symbol.st_shndx(LE)))) {
             (elf::STT_FUNC, _) if symbol.st_other() & STO_CUDA_ENTRY != 0 => {
-                image.kernels.push(KernelInfo::new(name, name, attributes.remove(name).and_then(parameters)));
+                let parameters = attributes.remove(name).and_then(parameters);
+                declared.push(Declared { symbol: name, typed: name, parameters });
             }
-            (elf::STT_OBJECT | STT_CUDA_OBJECT, Some(&Some(space))) if !names::is_generated(name) => {
+            (elf::STT_OBJECT | STT_CUDA_OBJECT, Some(&Some(space)))
+                if !names::is_generated(name) && !names::is_library_constant(name) =>
+            {
                 let (size, ty) = (symbol.st_size(LE) as usize, Type::Unknown);
                 image.variables.push(VariableInfo {
                     symbol: name.into(),
@@ -131,24 +145,42 @@ fn list(header: &Header, bytes: &[u8]) -> Result<Image, Error> {
             _ => {}
         }
     }
+    kernels::add(&mut image, declared, long);
     Ok(image)
 }
 
-/// A kernel's parameters from its attribute records, which NVIDIA does not document: `None` unless they add up.
-fn parameters(mut records: &[u8]) -> Option<Vec<Parameter>> {
+/// An entry of a `.nv.info` or `.nv.compat` section. NVIDIA does not document them.
+struct Record<'a> {
+    attribute: u8,
+    value: usize,
+    payload: &'a [u8],
+}
+
+/// The records up to the first that is cut short.
+fn records(mut bytes: &[u8]) -> impl Iterator<Item = Record<'_>> {
     const WITH_PAYLOAD: u8 = 4;
+    std::iter::from_fn(move || {
+        let &[format, attribute, low, high] = bytes.split_off(..4)?.first_chunk()?;
+        let value = usize::from(u16::from_le_bytes([low, high]));
+        let payload = bytes.split_off(..if format == WITH_PAYLOAD { value } else { 0 })?;
+        Some(Record { attribute, value, payload })
+    })
+}
+
+/// A kernel's parameters from its records: `None` unless they add up.
+fn parameters(section: &[u8]) -> Option<Vec<Parameter>> {
     const PARAMETER: u8 = 0x17;
     const TOTAL_SIZE: u8 = 0x19;
+    /// Takes the place of `PARAMETER` in a kernel with over 4 KiB of parameters.
+    const WIDE_PARAMETER: u8 = 0x45;
     let (mut found, mut total) = (Vec::new(), 0);
-    while let Some(&[format, attribute, low, high]) = records.split_off(..4) {
-        let value = usize::from(u16::from_le_bytes([low, high]));
-        let payload = records.split_off(..if format == WITH_PAYLOAD { value } else { 0 })?;
+    let number = |bytes| usize::from(u16::from_le_bytes(bytes));
+    for Record { attribute, value, payload } in records(section) {
         match (attribute, payload.as_chunks().0) {
             (TOTAL_SIZE, _) => total = value,
-            (PARAMETER, &[_, _, ordinal, offset, _, size]) => {
-                let [ordinal, offset, size] =
-                    [ordinal, offset, size].map(|it| usize::from(u16::from_le_bytes(it)));
-                found.push((ordinal, Parameter { offset, size: size >> 2, ty: Type::Unknown }));
+            (PARAMETER | WIDE_PARAMETER, &[_, _, ordinal, offset, low, high]) => {
+                let size = if attribute == PARAMETER { number(high) >> 2 } else { number(low) };
+                found.push((number(ordinal), Parameter { offset: number(offset), size, ty: Type::Unknown }));
             }
             _ => {}
         }

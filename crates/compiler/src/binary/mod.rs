@@ -1,7 +1,8 @@
 //! Module images. The driver takes one as a bare pointer and trusts its lengths, so they are checked here.
 
 pub mod cubin;
-mod fatbin;
+pub mod fatbin;
+mod kernels;
 pub mod ptx;
 
 use crate::{limits, Error, Image, Target};
@@ -9,9 +10,9 @@ use crate::{limits, Error, Image, Target};
 pub fn read(bytes: &[u8], target: Target) -> Result<Image, Error> {
     let image = match bytes {
         [] => return refuse("The module image is empty."),
-        _ if bytes.starts_with(cubin::MAGIC) => cubin::read(bytes, target),
+        _ if bytes.starts_with(cubin::MAGIC) => cubin::read(bytes, target, None),
         _ if bytes.starts_with(fatbin::MAGIC) => fatbin::read(bytes, target),
-        _ => ptx::read(bytes, target),
+        _ => ptx::read(bytes, target, None),
     };
     image.map(Image::sealed)
 }

@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use mooring_driver::Version;
 use mooring_ptx::{self as ptx, Program, Statement, Variable};
 
+use super::kernels::{self, Declared};
 use super::{capability, refuse, refuse_reference};
+use crate::architecture::{Architecture, Fit, Suffix};
 use crate::source::text::decode;
-use crate::{
-    names, type_names, CodeKind, Error, Image, KernelInfo, Parameter, Scalar, Space, Target, Type,
-    VariableInfo,
-};
+use crate::type_names::{self, Long};
+use crate::{names, CodeKind, Error, Image, Parameter, Scalar, Space, Target, Type, VariableInfo};
 
 /// PTX from outside, which may not suit the device.
-pub fn read(bytes: &[u8], target: Target) -> Result<Image, Error> {
+pub fn read(bytes: &[u8], target: Target, long: Option<Long>) -> Result<Image, Error> {
     let text = ascii(bytes)?;
     if !text.contains(".version") {
         return refuse(match text.trim() {
@@ -26,7 +26,7 @@ pub fn read(bytes: &[u8], target: Target) -> Result<Image, Error> {
     }
     let program = outline(&text)?;
     check(&program, target)?;
-    Ok(list(&text, &program, &HashMap::new()))
+    Ok(list(&text, &program, &HashMap::new(), long))
 }
 
 /// PTX from NVRTC.
@@ -37,7 +37,7 @@ pub fn describe(bytes: &[u8]) -> Result<Image, Error> {
 /// `probes` gives, by symbol, the mangled name that has its type.
 pub fn describe_with(bytes: &[u8], probes: &HashMap<&str, &str>) -> Result<Image, Error> {
     let text = ascii(bytes)?;
-    Ok(list(&text, &outline(&text)?, probes))
+    Ok(list(&text, &outline(&text)?, probes, Some(Long::HOST)))
 }
 
 /// The driver refuses other characters even in a comment, where a source's path may put them.
@@ -67,8 +67,12 @@ fn check(program: &Program, target: Target) -> Result<(), Error> {
              {driver}. Update the driver, or build with an older toolkit or as a cubin."
         ));
     }
-    let architecture = program.architecture().unwrap_or(0);
-    if architecture > target.compute || (program.target.ends_with('a') && architecture != target.compute) {
+    let suffix = match program.target.as_bytes().last() {
+        Some(b'a') => Suffix::Specific,
+        Some(b'f') => Suffix::Family,
+        _ => Suffix::None,
+    };
+    if (Architecture { number: program.architecture().unwrap_or(0), suffix }).ptx_fit(target) == Fit::No {
         return refuse(format!(
             "The PTX is for {}, but the device has compute capability {}. Build it with -arch=compute_{}.",
             program.target,
@@ -82,11 +86,15 @@ fn check(program: &Program, target: Target) -> Result<(), Error> {
     program.references().next().map_or(Ok(()), |reference| refuse_reference(reference.name))
 }
 
-fn list(text: &str, program: &Program, probes: &HashMap<&str, &str>) -> Image {
-    let kernel = |kernel: &ptx::Function| {
+fn list<'a>(text: &str, program: &Program<'a>, probes: &HashMap<&str, &'a str>, long: Option<Long>) -> Image {
+    let kernel = |kernel: &ptx::Function<'a>| {
         let parameter = |it: &Variable| Parameter { offset: it.offset, size: it.size, ty: plain_type(it) };
         let typed = probes.get(kernel.name).unwrap_or(&kernel.name);
-        KernelInfo::new(kernel.name, typed, Some(kernel.parameters.iter().map(parameter).collect()))
+        Declared {
+            symbol: kernel.name,
+            typed,
+            parameters: Some(kernel.parameters.iter().map(parameter).collect()),
+        }
     };
     let variable = |variable: &Variable| {
         let (plain, probe) = (plain_type(variable), probes.get(variable.name));
@@ -104,16 +112,25 @@ fn list(text: &str, program: &Program, probes: &HashMap<&str, &str>) -> Image {
     let mut statements = program.functions.iter().flat_map(|function| function.body.iter().flatten());
     let hidden =
         statements.any(|it| matches!(it, Statement::Variable(inner) if state_space(inner).is_some()));
-    // Hand-written PTX may write to a variable whose name looks like one that a compiler makes.
-    let generated = |it: &&Variable| names::is_generated(it.name) && !it.initializer.bytes.is_empty();
-    let variables = program.variables.iter().filter(|it| !generated(it));
-    Image {
+    // Hand-written PTX may write to a variable whose name looks like one that a compiler makes. Of
+    // those, only an empty string has no initialiser.
+    let generated = |it: &Variable| {
+        names::is_generated(it.name) && (!it.initializer.bytes.is_empty() || is_empty_string(it))
+    };
+    let variables =
+        program.variables.iter().filter(|it| !generated(it) && !names::is_library_constant(it.name));
+    let mut image = Image {
         code: [text.as_bytes(), b"\0"].concat(),
-        kernels: program.kernels().map(kernel).collect(),
         variables: variables.filter_map(variable).collect(),
         complete: !hidden,
         ..Image::default()
-    }
+    };
+    kernels::add(&mut image, program.kernels().map(kernel).collect(), long);
+    image
+}
+
+fn is_empty_string(variable: &Variable) -> bool {
+    variable.name.strip_prefix("$str").is_some_and(|rest| !rest.contains(char::is_alphabetic))
 }
 
 /// `None` for what the host cannot set.

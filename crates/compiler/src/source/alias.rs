@@ -31,7 +31,7 @@ fn short_name(path: &Path) -> Option<String> {
         fn GetShortPathNameW(long: *const u16, short: *mut u16, capacity: u32) -> u32;
     }
     let long: Vec<u16> = path.to_str().filter(|text| !text.is_ascii())?.encode_utf16().chain([0]).collect();
-    let mut short = [0; 1024];
+    let mut short = vec![0; 32_768];
     // SAFETY: `long` ends in a NUL, and `short` has the capacity that is given.
     let length = unsafe { GetShortPathNameW(long.as_ptr(), short.as_mut_ptr(), short.len() as u32) };
     String::from_utf16(short.get(..length as usize).filter(|_| length > 0)?).ok()

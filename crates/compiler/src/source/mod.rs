@@ -1,6 +1,7 @@
 //! A request to the text that NVRTC compiles.
 
 pub mod alias;
+pub mod anchor;
 pub mod builtin;
 mod defines;
 mod includes;
@@ -29,13 +30,13 @@ pub struct Unit {
     pub options: Vec<String>,
     pub instances: Vec<String>,
     pub target: Target,
-    /// Whether NVRTC reads files that are not in `files`.
-    open_ended: bool,
+    /// Whether NVRTC may read more than the unit holds: other files, or the clock.
+    pub open_ended: bool,
 }
 
 impl Unit {
     pub fn read(request: &Request) -> Result<Self, Error> {
-        let (mut options, directories) = split_options(request)?;
+        let Options { mut options, directories, pre_includes } = split_options(request)?;
         if let Some(instance) =
             request.instances.iter().find(|it| it.trim().is_empty() || it.contains(char::is_control))
         {
@@ -46,14 +47,18 @@ impl Unit {
 
         let mut uses = scan::Uses::default();
         let defines = defines::directives(&request.defines)?;
-        scan::scan(&defines, &mut uses)
+        let asked_by_defines = scan::scan(&defines, &mut uses)
             .map_err(|(_, excess)| Error::Invalid(format!("In a define, {excess}.")))?;
         let files = includes::gather(request, &directories, &mut uses)?;
-        let prelude = support_for(uses) + &defines;
+        let prelude = support_for(uses) + &defines + &pre_includes;
 
-        let pre_included =
-            options.iter().any(|it| it.starts_with("-include") || it.starts_with("--pre-include"));
-        let open_ended = uses.computed_include || pre_included;
+        // An option can define a macro that asks for a file, or name a precompiled header.
+        let reads =
+            |it: &String| it.contains("__has_include") || it.trim_start_matches('-').starts_with("use-pch");
+        let open_ended = uses.unknown_input
+            || !asked_by_defines.is_empty()
+            || !pre_includes.is_empty()
+            || options.iter().any(reads);
         if open_ended {
             let mut folders: Vec<_> =
                 directories.iter().chain(files.iter().flat_map(|file| &file.folder)).collect();
@@ -106,19 +111,34 @@ fn support_for(uses: scan::Uses) -> String {
     text
 }
 
-/// Takes include directories out of the options, because Mooring reads included files itself.
-fn split_options(request: &Request) -> Result<(Vec<String>, Vec<PathBuf>), Error> {
+struct Options {
+    /// Those that NVRTC gets.
+    options: Vec<String>,
+    directories: Vec<PathBuf>,
+    /// An `#include` for each `--pre-include`, whose file NVRTC would seek in the current directory.
+    pre_includes: String,
+}
+
+/// Takes out the options that say where included files are, because Mooring decides that.
+fn split_options(request: &Request) -> Result<Options, Error> {
     let (mut options, mut directories) = (Vec::new(), request.include_directories.clone());
+    let mut pre_includes = String::new();
     for option in request.options.iter().map(|option| option.trim()) {
         if !option.starts_with('-') || option.contains('\0') {
             return Err(Error::Invalid(format!(
                 "Each option must be one NVRTC option with its value, like --std=c++17, but one is {option:?}."
             )));
         }
-        match option.strip_prefix("-I").or_else(|| option.strip_prefix("--include-path")) {
-            Some(directory) => directories.push(directory.trim_start_matches(['=', ' ']).into()),
-            None => options.push(option.to_owned()),
+        let value = |names: [&str; 2]| {
+            Some(names.iter().find_map(|name| option.strip_prefix(name))?.trim_start_matches(['=', ' ']))
+        };
+        if let Some(directory) = value(["-I", "--include-path"]) {
+            directories.push(directory.into());
+        } else if let Some(file) = value(["-include", "--pre-include"]) {
+            pre_includes += &format!("#include \"{}\"\n", file.trim_matches('"'));
+        } else {
+            options.push(option.to_owned());
         }
     }
-    Ok((options, directories))
+    Ok(Options { options, directories, pre_includes })
 }

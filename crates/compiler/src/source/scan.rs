@@ -39,8 +39,8 @@ pub struct Uses {
     /// `__shfl` and its like.
     pub warp_functions: Removed,
     pub main: bool,
-    /// `#include MACRO`, which only the preprocessor can follow.
-    pub computed_include: bool,
+    /// An input that only the preprocessor can know, such as the file of `#include MACRO` or the time.
+    pub unknown_input: bool,
 }
 
 impl Uses {
@@ -55,15 +55,41 @@ impl Uses {
 
 /// Fails with the line that passes a limit, and which limit that is.
 pub fn scan(text: &str, uses: &mut Uses) -> Result<Vec<Include>, (usize, String)> {
+    let includes = scan_as_written(text, uses)?;
+    // The preprocessor first replaces trigraphs and joins lines, which can make or unmake a directive.
+    uses.unknown_input |= text.contains("??=") || text.contains("??/");
+    if text.contains("\\\n") {
+        let (joined, mut joined_uses) = (text.replace("\\\n", ""), Uses::default());
+        let is_same = scan_as_written(&joined, &mut joined_uses).is_ok_and(|others| {
+            let written = includes.iter().map(|it| &text[it.span.clone()]);
+            written.eq(others.into_iter().map(|it| &joined[it.span]))
+        });
+        uses.unknown_input |= !is_same || joined_uses.unknown_input;
+    }
+    Ok(includes)
+}
+
+fn scan_as_written(text: &str, uses: &mut Uses) -> Result<Vec<Include>, (usize, String)> {
     let mut includes = Vec::new();
     let (mut window, mut depth, mut run) = ([""; 4], 0usize, 0);
+    let mut asks_for_support = false;
     for token in lexer::code(text) {
-        window = [window[1], window[2], window[3], token.text];
+        // Without its bracket, `__has_include` is the value of a macro.
+        uses.unknown_input |= window[3] == "__has_include" && token.text != "(" && !asks_for_support;
+        (window, asks_for_support) = ([window[1], window[2], window[3], token.text], false);
         match window {
-            [_, "#", "include", _] | [_, "__has_include", "(", _] => match token.kind {
-                Kind::Word => uses.computed_include = true,
-                _ => includes.extend(include(text, token.start)),
-            },
+            [_, "#", "include", _] | ["%", ":", "include", _] | [_, "__has_include", "(", _] => {
+                match include(text, token.start) {
+                    Some(include) => includes.push(include),
+                    None => uses.unknown_input = true,
+                }
+            }
+            // Asking whether the preprocessor has these reads no file.
+            [.., "ifdef" | "ifndef" | "defined", "__has_include" | "__has_include_next"]
+            | [_, "defined", "(", "__has_include" | "__has_include_next"] => asks_for_support = true,
+            [.., "include_next" | "__has_include_next" | "__has_embed" | "__DATE__" | "__TIME__"
+            | "__TIMESTAMP__"]
+            | [.., "#", "embed"] => uses.unknown_input = true,
             [.., "struct" | "class" | "using", name @ ("texture" | "surface")] => {
                 uses.reference(name).declared = true
             }
@@ -97,19 +123,18 @@ pub fn scan(text: &str, uses: &mut Uses) -> Result<Vec<Include>, (usize, String)
         };
         return Err((1 + text[..token.start].matches('\n').count(), excess));
     }
+    uses.unknown_input |= window[3] == "__has_include" && !asks_for_support;
     Ok(includes)
 }
 
 fn include(text: &str, start: usize) -> Option<Include> {
-    const LONGEST_PATH: usize = 4096;
     let close = match text.as_bytes()[start] {
         b'"' => b'"',
         b'<' => b'>',
         _ => return None,
     };
     let name = &text.as_bytes()[start + 1..];
-    let length =
-        name.iter().take(LONGEST_PATH).position(|&byte| matches!(byte, b'"' | b'<' | b'>' | b'\n'))?;
+    let length = name.iter().position(|&byte| matches!(byte, b'"' | b'<' | b'>' | b'\n'))?;
     (name[length] == close).then_some(Include { span: start + 1..start + 1 + length, quoted: close == b'"' })
 }
 

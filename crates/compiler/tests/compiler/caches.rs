@@ -2,10 +2,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
-use mooring_compiler::{remembered, statistics, Request, Source};
+use mooring_compiler::{inspect, remembered, statistics, Request, Source};
 
+use crate::images::module;
 use crate::symbols::{signature, with_instances};
-use crate::{child, compiled, folder, initial, request, request_for, write, HOPPER};
+use crate::{child, compiled, folder, initial, request, request_for, write, HOPPER, PTX};
 
 fn project(name: &str, value: i32) -> Request {
     let folder = folder(name);
@@ -43,14 +44,10 @@ fn each_part_of_a_request_is_part_of_its_key() {
 }
 
 #[test]
-fn a_file_that_a_macro_includes_is_read_again_each_time() {
-    let folder = folder("computed include");
-    let source = "#define NAME \"value.h\"\n#include NAME\n__device__ int value = VALUE;";
-    let request = request_for(Source::File(write(folder.join("k.cu"), source)));
-    for value in [1i32, 2] {
-        write(folder.join("value.h"), format!("#define VALUE {value}\n"));
-        assert_eq!(initial(&compiled(&request), "value"), value.to_le_bytes());
-    }
+fn the_process_remembers_more_than_a_thousand_small_images() {
+    let image = |number| inspect(&module("8.0", "sm_75", &format!("// {number}")), PTX).unwrap();
+    let all: Vec<_> = (0..2000).map(image).collect();
+    assert!(Arc::ptr_eq(&all[0], &image(0)));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use mooring_compiler::{inspect, Image, Request, Target};
 
 use crate::symbols::{signature, with_instances};
-use crate::{assert_says, compiled, HOPPER, PTX};
+use crate::{assert_says, compiled, request, HOPPER, PTX};
 
 pub fn ptx() -> Vec<u8> {
     compiled(&with_instances()).code.clone()
@@ -23,13 +23,18 @@ pub enum Packing {
 
 /// A fatbin of these codes, each with its architecture.
 pub fn fatbin(codes: &[(&[u8], u32)], packing: Packing) -> Vec<u8> {
+    const LINUX_64: u64 = 0x11;
+    fatbin_with_flags(&Vec::from_iter(codes.iter().map(|&(code, number)| (code, number, LINUX_64))), packing)
+}
+
+pub fn fatbin_with_flags(codes: &[(&[u8], u32, u64)], packing: Packing) -> Vec<u8> {
     let mut body = Vec::new();
-    for &(code, architecture) in codes {
-        let (flags, mut payload) = match packing {
-            Packing::Plain => (0x11u64, code.to_vec()),
-            Packing::Lz4 => (0x2011, lz4_flex::compress(code)),
+    for &(code, architecture, flags) in codes {
+        let (compression, mut payload) = match packing {
+            Packing::Plain => (0, code.to_vec()),
+            Packing::Lz4 => (0x2000, lz4_flex::compress(code)),
             Packing::Zstd => {
-                (0x8011, ruzstd::encoding::compress_to_vec(code, ruzstd::encoding::CompressionLevel::Fastest))
+                (0x8000, ruzstd::encoding::compress_to_vec(code, ruzstd::encoding::CompressionLevel::Fastest))
             }
         };
         let mut header = [0; 64];
@@ -39,7 +44,7 @@ pub fn fatbin(codes: &[(&[u8], u32)], packing: Packing) -> Vec<u8> {
         payload.resize(payload.len().next_multiple_of(8), 0);
         header[8..16].copy_from_slice(&payload.len().to_le_bytes());
         header[28..32].copy_from_slice(&architecture.to_le_bytes());
-        header[40..48].copy_from_slice(&flags.to_le_bytes());
+        header[40..48].copy_from_slice(&(flags | compression).to_le_bytes());
         header[56..].copy_from_slice(&code.len().to_le_bytes());
         body.extend(header.into_iter().chain(payload));
     }
@@ -84,7 +89,7 @@ fn a_fatbin_gives_each_device_its_best_entry_however_it_is_packed() {
     assert_says(inspect(&only_cubin, Target { compute: 86, ..HOPPER }), &["sm_90", "8.6", "compute_86"]);
 }
 
-fn module(version: &str, target: &str, rest: &str) -> Vec<u8> {
+pub fn module(version: &str, target: &str, rest: &str) -> Vec<u8> {
     format!(".version {version}\n.target {target}\n.address_size 64\n{rest}").into()
 }
 
@@ -130,4 +135,52 @@ fn ptx_from_a_windows_editor_becomes_what_the_driver_takes() {
 fn state_that_the_driver_cannot_name_makes_an_image_incomplete() {
     let hidden = module("8.0", "sm_75", ".entry k() { .global .u32 count; ret; }");
     assert!(!inspect(&hidden, PTX).unwrap().complete);
+}
+
+#[test]
+fn long_has_the_size_that_it_had_where_the_image_was_built() {
+    const LINUX: u64 = 0x11;
+    const WINDOWS: u64 = 0x41;
+    // fill(long*, ulong2*), and count(unsigned long).
+    let fill = ".entry _Z4fillPlP6ulong2(.param .u64 a, .param .u64 b) { ret; }";
+    let with_count =
+        |bits| module("8.0", "sm_75", &format!("{fill} .entry _Z5countm(.param .u{bits} n) {{ ret; }}"));
+    let alone = module("8.0", "sm_75", fill);
+    let built_on = |system| fatbin_with_flags(&[(&alone, 75, system)], Packing::Plain);
+    let (narrow, wide) = ("int* 0+8, uint2* 8+8", "long long* 0+8, ulonglong2* 8+8");
+    for (image, expected) in [
+        (with_count(32), narrow),
+        (with_count(64), wide),
+        (built_on(WINDOWS), narrow),
+        (built_on(LINUX), wide),
+        (alone.clone(), "long* 0+8, ulong2* 8+8"),
+    ] {
+        assert_eq!(signature(&inspect(&image, PTX).unwrap(), "fill"), expected);
+    }
+    assert_eq!(signature(&inspect(&with_count(32), PTX).unwrap(), "count"), "unsigned int 0+4");
+}
+
+fn sizes_in_ptx_and_cubins(declaration: &str) -> [Vec<usize>; 3] {
+    let source =
+        format!("{declaration}; extern \"C\" __global__ void k(double* o, V v, int n) {{ *o = v.x[n]; }}");
+    [PTX, Target { compute: 75, ..NEW_HOPPER }, NEW_HOPPER].map(|target| {
+        let code = &compiled(&Request { target, ..request(&source) }).code;
+        let parameters = inspect(code, target).unwrap().kernels[0].parameters.clone();
+        parameters.expect("a layout").iter().map(|it| it.size).collect()
+    })
+}
+
+#[test]
+fn the_sizes_of_parameters_are_read_at_any_alignment() {
+    for bytes in [32, 64, 128] {
+        let declaration = format!("struct __align__({bytes}) V {{ double x[4]; }}");
+        assert_eq!(sizes_in_ptx_and_cubins(&declaration), [[8, bytes, 4]; 3]);
+    }
+}
+
+#[test]
+fn the_sizes_of_parameters_are_read_past_four_kibibytes() {
+    for bytes in [8000, 32_000] {
+        assert_eq!(sizes_in_ptx_and_cubins(&format!("struct V {{ char x[{bytes}]; }}")), [[8, bytes, 4]; 3]);
+    }
 }

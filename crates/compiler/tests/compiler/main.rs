@@ -1,7 +1,9 @@
 //! The compiler through its public functions, with the real NVRTC.
 
+mod architectures;
 mod caches;
 mod images;
+mod includes;
 mod legacy;
 mod robustness;
 mod sources;

@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::{select, Index};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
+use crate::architectures::CONCATENATED;
 use crate::images::{cubin, fatbin, ptx, Packing, NEW_HOPPER};
 use crate::request;
 
@@ -29,7 +30,7 @@ fn a_damaged_image_is_refused_or_has_parameters_in_order() {
     let (ptx, cubin) = (ptx(), cubin());
     let packed =
         [Packing::Plain, Packing::Lz4, Packing::Zstd].map(|packing| fatbin(&[(&cubin, 90)], packing));
-    for image in packed.iter().chain([&ptx, &cubin]) {
+    for image in packed.iter().chain([&ptx, &cubin, &CONCATENATED.to_vec()]) {
         // Half of the changes fall on the first bytes, where the lengths are.
         check(150, vec((any::<Index>(), any::<bool>(), any::<u8>()), 1..6), |changes| {
             let mut bytes = image.clone();

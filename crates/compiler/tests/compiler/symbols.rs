@@ -1,4 +1,4 @@
-use mooring_compiler::{compile, source_name, Image, Request, Space, Type};
+use mooring_compiler::{compile, inspect, source_name, Image, Request, Space, Type};
 
 use crate::{assert_says, compiled, request, HOPPER};
 
@@ -160,4 +160,41 @@ fn a_variable_is_folded_when_it_is_itself_const_and_not_volatile() {
             assert_eq!(variable.folded, variable.name.contains("folded_"), "{}", variable.name);
         }
     }
+}
+
+#[test]
+fn the_constants_of_library_headers_are_not_listed() {
+    let source = r#"#include <limits>
+        #include <cuda/std/type_traits>
+        namespace nv { __device__ int own; }
+        namespace cuda { static __device__ int mine; }
+        __global__ void k() { printf("%s%d", "", nv::own + cuda::mine++); }"#;
+    let from_source = compiled(&Request { target: HOPPER, ..request(source) });
+    for image in [&from_source, &inspect(&from_source.code, HOPPER).unwrap()] {
+        let mut names: Vec<_> = image.variables.iter().map(|it| &*it.name).collect();
+        names.sort();
+        assert_eq!(names, ["cuda::mine", "nv::own"]);
+        assert!(image.complete);
+    }
+}
+
+#[test]
+fn a_long_symbol_keeps_its_name_and_types_and_one_that_cannot_be_read_is_reported() {
+    let name = "n".repeat(20_000);
+    let image = compiled(&request(format!("namespace {name} {{ __global__ void lengthy(short*) {{}} }}")));
+    assert_eq!(signature(&image, "lengthy"), "short* 0+8");
+    assert_eq!(image.diagnostics, []);
+
+    let nested = format!("{}int{}", "Box<".repeat(100), ">".repeat(100));
+    let source = format!("template <class> struct Box {{}}; __global__ void deep({nested}*) {{}}");
+    let image = compiled(&request(source));
+    let [warning] = &image.diagnostics[..] else { panic!("{:?}", image.diagnostics) };
+    assert!(warning.message.contains(&image.kernels[0].symbol) && warning.message.contains("by size alone"));
+}
+
+#[test]
+fn a_struct_of_many_gibibytes_has_its_size() {
+    let image = compiled(&request("struct Huge { char x[5ull << 30]; }; __global__ void k(Huge*) {}"));
+    let expected = Type::Pointer(Box::new(Type::Named("Huge".into(), Some(5 << 30))));
+    assert_eq!(image.kernels[0].parameters.as_ref().unwrap()[0].ty, expected);
 }
