@@ -101,9 +101,12 @@ fn entries_that_were_compressed_together_are_found() {
     assert_says(inspect(CONCATENATED, gpu(70)), &["compute_75, compute_80, compute_90a, compute_100f"]);
 }
 
-/// No NVRTC knows 10.2, and the nearest that CUDA 12 knows is the Tegra 10.1.
+/// No NVRTC knows these two. The nearest that CUDA 12 knows to 10.2, and CUDA 13 to 11.1, is a Tegra.
 #[test]
-fn source_is_compiled_to_a_cubin_that_a_gpu_unknown_to_the_compiler_runs() {
-    let source = "__global__ void k() {}\n#if __CUDA_ARCH__ != 1000\n#error\n#endif";
-    assert!(compiled(&Request { target: gpu(102), ..request(source) }).code.starts_with(b"\x7fELF"));
+fn source_is_compiled_to_code_that_a_gpu_unknown_to_the_compiler_runs() {
+    let is_cubin = |compute, source: &str| {
+        compiled(&Request { target: gpu(compute), ..request(source) }).code.starts_with(b"\x7fELF")
+    };
+    assert!(is_cubin(102, "__global__ void k() {}\n#if __CUDA_ARCH__ != 1000\n#error\n#endif"));
+    assert!(!is_cubin(111, "__global__ void k() {}"));
 }
