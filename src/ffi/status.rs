@@ -5,7 +5,7 @@ use mooring_compiler::{Diagnostic, Severity};
 
 use super::guard::{last_error, ungated};
 use super::marshal::{give, nth, CChar, Out};
-use crate::runtime::error::{Error, Kind};
+use crate::runtime::base::error::{Error, Kind};
 
 /// The result of a call.
 #[ffi_type]
@@ -89,6 +89,14 @@ pub unsafe extern "C" fn mooring_last_error(message: *mut *const CChar) -> Moori
     })
 }
 
+/// The driver's `CUresult` that caused this thread's last failure, or 0 if none did.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_last_driver_code(code: *mut u32) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    ungated(|| unsafe { Out::new(code, "code") }?.set(last_error().map_or(0, |error| error.driver_code())))
+}
+
 /// How many compiler messages this thread's last failure has.
 #[ffi_function]
 #[no_mangle]
@@ -120,5 +128,5 @@ pub unsafe extern "C" fn mooring_last_diagnostic(
 }
 
 super::exports! {
-    functions: mooring_last_error, mooring_last_diagnostic_count, mooring_last_diagnostic;
+    functions: mooring_last_error, mooring_last_driver_code, mooring_last_diagnostic_count, mooring_last_diagnostic;
 }
