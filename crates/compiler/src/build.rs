@@ -128,7 +128,8 @@ impl Builder<'_> {
         let mut quick: &[&str] = &["--fdevice-syntax-only"];
         while !wanted.is_empty() {
             let expression = |(_, name): &(_, String)| format!("{}<decltype({name})>", type_names::PROBE);
-            let output = self.run(quick, &wanted.iter().map(expression).collect::<Vec<_>>())?;
+            let expressions: Vec<_> = wanted.iter().map(expression).collect();
+            let output = self.run(quick, &expressions)?;
             if output.succeeded() {
                 return Ok(wanted
                     .iter()
@@ -140,9 +141,10 @@ impl Builder<'_> {
                 quick = &[];
                 continue;
             }
-            // The log quotes each name that is overloaded or hidden. Those are checked by size alone.
-            let before = wanted.len();
-            wanted.retain(|it| !output.log.contains(&expression(it)));
+            // A name that is overloaded, private or hidden is checked by size alone.
+            let (before, refused) =
+                (wanted.len(), diagnostics::refused_expressions(&output.log, &expressions));
+            wanted.retain(|it| !refused.contains(&*expression(it)));
             if wanted.len() == before {
                 break;
             }

@@ -1,5 +1,7 @@
 //! NVRTC's log to diagnostics, and advice for the errors that have a usual cause.
 
+use std::collections::{BTreeSet, HashSet};
+
 use crate::source::{builtin, HOST_CODE};
 use crate::Error;
 
@@ -54,6 +56,21 @@ fn parse_line(text: &str) -> Option<Diagnostic> {
         _ => Severity::Remark,
     };
     Some(Diagnostic { severity, file: file.to_owned(), line, message: message.trim().to_owned() })
+}
+
+/// The name expressions that a failed compile's log complains of.
+pub fn refused_expressions<'a>(log: &'a str, expressions: &'a [String]) -> HashSet<&'a str> {
+    let quoted = log.lines().filter_map(|line| line.trim().strip_prefix("#pragma nv_mangled_name "));
+    let mut refused: HashSet<_> = quoted.collect();
+    if refused.is_empty() {
+        // NVRTC 12.0 quotes no lines. Its file has the expressions in sorted order, from line 2.
+        let sorted = Vec::from_iter(BTreeSet::from_iter(expressions));
+        let errors =
+            parse(log).into_iter().filter(|it| it.file == EXPRESSIONS && it.severity == Severity::Error);
+        refused
+            .extend(errors.filter_map(|it| Some(sorted.get((it.line as usize).checked_sub(2)?)?.as_str())));
+    }
+    refused
 }
 
 /// The identifier that an error says is undefined.
@@ -114,5 +131,25 @@ fn advice(error: &Diagnostic) -> Option<&'static str> {
         Some("Put the file beside the source, add its folder to the include directories, or pass it as a header.")
     } else {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_that_quotes_no_lines_still_tells_which_expressions_failed() {
+        let log = "__nv_name_map(2): error: member \"X::p\"\nk.cu(39): here is inaccessible\n\n\
+                   __nv_name_map(4): error: identifier \"nope\" is undefined\n";
+        let expressions = ["a", "s", "X::p", "nope", "a"].map(String::from);
+        assert_eq!(refused_expressions(log, &expressions), HashSet::from(["X::p", "nope"]));
+    }
+
+    #[test]
+    fn a_file_may_have_any_number_of_brackets_in_its_name() {
+        let file = "(a): ".repeat(20);
+        let found = parse(&format!("{file}(7): error: wrong"));
+        assert_eq!((&found[0].file, found[0].line), (&file, 7));
     }
 }

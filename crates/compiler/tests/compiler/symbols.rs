@@ -107,7 +107,8 @@ fn a_name_that_cannot_be_probed_costs_only_its_own_types() {
         r#"extern "C" __global__ void first(int* a) {}
            extern "C" __global__ void shared_name(int* a) {}
            __device__ void shared_name(float) {}
-           __constant__ float last;"#,
+           __constant__ float last;
+           class Closed { static const int inside = 1; };"#,
     ));
     assert_eq!(signature(&image, "first"), "int* 0+8");
     assert_eq!(signature(&image, "shared_name"), "integer or pointer 0+8");
