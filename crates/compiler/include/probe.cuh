@@ -1,10 +1,10 @@
 // The symbol of mooring_type_probe<decltype(name)> spells out a type, and the size of what is behind each of its
-// parameters, pointers or arrays. The size of an incomplete type is 0.
+// parameters, pointers or arrays. The size of an incomplete type is 0. Its last argument is mooring_folded.
 
 template <class T, class = void>
 struct mooring_size { enum { value = 0 }; };
 template <class T>
-struct mooring_size<T, decltype(void(sizeof(T)))> { enum { value = (int)sizeof(T) }; };
+struct mooring_size<T, decltype(void(sizeof(T)))> { enum : size_t { value = sizeof(T) }; };
 
 template <class T>
 struct mooring_element : mooring_size<T> {};
@@ -17,12 +17,22 @@ struct mooring_element<T* __restrict__> : mooring_element<T> {};
 template <class T, size_t N>
 struct mooring_element<T[N]> : mooring_element<T> {};
 
-template <int... Sizes>
+template <size_t... Sizes>
 struct mooring_list {};
 template <class T>
 struct mooring_sizes { typedef mooring_list<mooring_element<T>::value> list; };
 template <class... Parameters>
 struct mooring_sizes<void(Parameters...)> { typedef mooring_list<mooring_element<Parameters>::value...> list; };
 
-template <class T, class = typename mooring_sizes<T>::list>
+// Whether the compiler may put a variable's initial value into code. An array of const elements matches const T.
+template <class T>
+struct mooring_folded { enum { value = 0 }; };
+template <class T>
+struct mooring_folded<const T> { enum { value = 1 }; };
+template <class T>
+struct mooring_folded<const volatile T> { enum { value = 0 }; };
+template <class T>
+struct mooring_folded<T&> { enum { value = 1 }; };
+
+template <class T, class = typename mooring_sizes<T>::list, int = mooring_folded<T>::value>
 __global__ void mooring_type_probe() {}

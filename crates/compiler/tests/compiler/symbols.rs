@@ -1,4 +1,4 @@
-use mooring_compiler::{compile, source_name, Image, Request, Space, Type};
+use mooring_compiler::{compile, inspect, source_name, Image, Request, Space, Type};
 
 use crate::{assert_says, compiled, request, HOPPER};
 
@@ -7,7 +7,7 @@ pub const SOURCE: &str = r#"
     enum Mode { Fast, Slow };
     __constant__ float taps[3][2];
     static __constant__ unsigned short hidden;
-    __constant__ Pair unused;
+    __constant__ const Pair unused = {};
     __device__ const int* __restrict__ cursor;
     namespace fx { __constant__ double2 gain; namespace { __device__ size_t seen; } }
 
@@ -107,7 +107,8 @@ fn a_name_that_cannot_be_probed_costs_only_its_own_types() {
         r#"extern "C" __global__ void first(int* a) {}
            extern "C" __global__ void shared_name(int* a) {}
            __device__ void shared_name(float) {}
-           __constant__ float last;"#,
+           __constant__ float last;
+           class Closed { static const int inside = 1; };"#,
     ));
     assert_eq!(signature(&image, "first"), "int* 0+8");
     assert_eq!(signature(&image, "shared_name"), "integer or pointer 0+8");
@@ -131,4 +132,70 @@ fn a_struct_behind_a_pointer_or_in_an_array_has_its_size() {
     assert_eq!(ty("plain", 1), Type::Pointer(pair()));
     assert_eq!(ty("generic", 0), Type::Pointer(pair()));
     assert_eq!(ty("plain", 2), Type::Pointer(Box::new(Type::Named("Opaque".into(), None))));
+}
+
+/// Each `const` here is folded even where it has no initialiser: the compiler then puts zeros into the code.
+const CONSTANTS: &str = r#"
+    struct Plain { int a; }; struct Built { int a; Built() {} }; struct Mixed { const int a; int b; };
+    __constant__ const int folded_number = 1;
+    __constant__ const float folded_rows[2][2] = {{1, 2}, {3, 4}};
+    __constant__ constexpr double folded_constexpr = 2;
+    __device__ const Plain folded_struct = {3};
+    __constant__ const Built folded_built;
+    extern __constant__ const int folded_extern[2];
+    __device__ float* const __restrict__ folded_pointer = nullptr;
+    namespace fx { static const int folded_unmarked = 4; }
+    __constant__ int number = 1, rows[2][2] = {{1}};
+    __constant__ const volatile int fresh = 1, fresh_row[2] = {1, 2};
+    __device__ const float* pointer;
+    __device__ const float* __restrict__ pointers[2];
+    __constant__ Mixed mixed = {1, 2};
+    __global__ void k(const void** out) { *out = &fx::folded_unmarked; }"#;
+
+#[test]
+fn a_variable_is_folded_when_it_is_itself_const_and_not_volatile() {
+    for request in [request(CONSTANTS), Request { target: HOPPER, ..request(CONSTANTS) }] {
+        let image = compiled(&request);
+        assert_eq!(image.variables.len(), 15);
+        for variable in &image.variables {
+            assert_eq!(variable.folded, variable.name.contains("folded_"), "{}", variable.name);
+        }
+    }
+}
+
+#[test]
+fn the_constants_of_library_headers_are_not_listed() {
+    let source = r#"#include <limits>
+        #include <cuda/std/type_traits>
+        namespace nv { __device__ int own; }
+        namespace cuda { static __device__ int mine; }
+        __global__ void k() { printf("%s%d", "", nv::own + cuda::mine++); }"#;
+    let from_source = compiled(&Request { target: HOPPER, ..request(source) });
+    for image in [&from_source, &inspect(&from_source.code, HOPPER).unwrap()] {
+        let mut names: Vec<_> = image.variables.iter().map(|it| &*it.name).collect();
+        names.sort();
+        assert_eq!(names, ["cuda::mine", "nv::own"]);
+        assert!(image.complete);
+    }
+}
+
+#[test]
+fn a_long_symbol_keeps_its_name_and_types_and_one_that_cannot_be_read_is_reported() {
+    let name = "n".repeat(20_000);
+    let image = compiled(&request(format!("namespace {name} {{ __global__ void lengthy(short*) {{}} }}")));
+    assert_eq!(signature(&image, "lengthy"), "short* 0+8");
+    assert_eq!(image.diagnostics, []);
+
+    let nested = format!("{}int{}", "Box<".repeat(100), ">".repeat(100));
+    let source = format!("template <class> struct Box {{}}; __global__ void deep({nested}*) {{}}");
+    let image = compiled(&request(source));
+    let [warning] = &image.diagnostics[..] else { panic!("{:?}", image.diagnostics) };
+    assert!(warning.message.contains(&image.kernels[0].symbol) && warning.message.contains("by size alone"));
+}
+
+#[test]
+fn a_struct_of_many_gibibytes_has_its_size() {
+    let image = compiled(&request("struct Huge { char x[5ull << 30]; }; __global__ void k(Huge*) {}"));
+    let expected = Type::Pointer(Box::new(Type::Named("Huge".into(), Some(5 << 30))));
+    assert_eq!(image.kernels[0].parameters.as_ref().unwrap()[0].ty, expected);
 }
