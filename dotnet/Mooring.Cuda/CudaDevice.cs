@@ -9,7 +9,7 @@ public sealed unsafe partial class CudaDevice
 {
     private static readonly List<CudaDevice> Known = [];
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private CudaDevice(MooringDeviceInfo info)
     {
         Number = info.device;
@@ -79,7 +79,7 @@ public sealed unsafe partial class CudaDevice
     /// <summary>One of the emulator's devices.</summary>
     internal static CudaDevice Emulated(int ordinal) => Find(NativeMethods.MOORING_DEVICE_EMULATOR + (uint)ordinal);
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private static CudaDevice Find(uint number)
     {
         NativeLoader.EnsureLoaded();

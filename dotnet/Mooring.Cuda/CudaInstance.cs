@@ -15,7 +15,7 @@ public sealed unsafe partial class CudaInstance : IDisposable
     private readonly ResourceHandle handle = new();
     private readonly Owner owner;
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private CudaInstance(CudaDevice device, InstanceOptions? options, Assembly? caller)
     {
         Device = device;

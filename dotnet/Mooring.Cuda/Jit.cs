@@ -8,5 +8,5 @@ internal static class Jit
     /// For set-up code. A collectible load context has no tiered compilation, so a plug-in that brings this assembly
     /// would wait at every reload for such a method to be optimised, and then run it once or twice.
     /// </summary>
-    public const MethodImplOptions Quickly = MethodImplOptions.NoOptimization;
+    public const MethodImplOptions Unoptimised = MethodImplOptions.NoOptimization;
 }

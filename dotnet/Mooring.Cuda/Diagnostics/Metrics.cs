@@ -18,7 +18,7 @@ internal static class Metrics
         }
     }
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private static void Publish()
     {
         var meter = new Meter("Mooring.Cuda");

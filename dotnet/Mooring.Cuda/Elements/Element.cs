@@ -13,7 +13,7 @@ internal static class Element<T>
 
 internal static class Element
 {
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     public static MooringElement Describe(Type type, int size)
     {
         // By name, because netstandard2.0 has few of these.
@@ -30,7 +30,7 @@ internal static class Element
     }
 
     // An enum has its underlying type's code.
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private static MooringScalar ScalarOf(Type type) => Type.GetTypeCode(type) switch
     {
         TypeCode.Boolean => MooringScalar.Bool,

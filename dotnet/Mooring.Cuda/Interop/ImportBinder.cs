@@ -29,7 +29,7 @@ internal static class ImportBinder
     private delegate void MonoMapInsert(IntPtr image, byte[] library, byte[]? function, byte[] targetLibrary, byte[]? targetFunction);
 
     /// <summary>Takes effect once; the caller holds the loader's lock.</summary>
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     public static void Bind(IntPtr library)
     {
         if (bound != IntPtr.Zero)

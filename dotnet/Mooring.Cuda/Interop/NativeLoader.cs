@@ -11,7 +11,7 @@ internal static class NativeLoader
 
     /// <summary>Call before any import that takes no handle. A failure is not remembered, so a later call tries again.</summary>
     /// <exception cref="CudaLibraryMissingException">The library is missing or too old, or the process is 32-bit.</exception>
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     public static void EnsureLoaded()
     {
         if (loaded)
@@ -40,7 +40,7 @@ internal static class NativeLoader
         }
     }
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private static void Load()
     {
         Require64Bit(IntPtr.Size);

@@ -6,7 +6,7 @@ namespace Mooring.Cuda.Interop;
 /// <summary>Text as the C ABI has it: UTF-8 that ends in a NUL.</summary>
 internal static unsafe class NativeText
 {
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     public static byte[] Encode(string text, [CallerArgumentExpression(nameof(text))] string name = "")
     {
         if (Require.NotNull(text, name).IndexOf('\0') >= 0)

@@ -20,7 +20,7 @@ public sealed unsafe partial class CudaInstance
         where T : unmanaged => DeviceBuffer<T>.Adopt(this, FindOrKeep(name, version, isTexture: false, Element<T>.Value, factory));
 
     /// <summary>Gives a new id for a kept buffer or texture.</summary>
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     internal ResourceHandle FindOrKeep(string name, string version, bool isTexture, MooringElement element, Func<CudaResource> factory)
     {
         Require.NotNull(factory);

@@ -13,7 +13,7 @@ public sealed unsafe partial class Kernel
     private readonly ResourceHandle handle;
     private readonly int parameterCount;
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     internal Kernel(CudaInstance instance, ResourceHandle handle)
     {
         (Instance, this.handle) = (instance, handle);

@@ -44,7 +44,7 @@ internal sealed class Owner
     public bool HasUnloaded => Volatile.Read(ref unloaded);
 
     /// <summary>The owner that an assembly, a load context or the current domain stands for.</summary>
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     public static Owner Of(object? owner) => owner switch
     {
         null => Library,
@@ -56,7 +56,7 @@ internal sealed class Owner
 
     /// <summary>Runs <paramref name="ending"/> at the unload, before those that were added earlier; or now, if that has begun.</summary>
     /// <returns>What <see cref="Remove"/> takes.</returns>
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     public LinkedListNode<Action>? Add(Action ending)
     {
         lock (endings)
@@ -79,7 +79,7 @@ internal sealed class Owner
         }
     }
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private static Owner OfLibrary()
     {
         if (OwnContext is not null && IsCollectible(OwnContext))
@@ -108,7 +108,7 @@ internal sealed class Owner
     private static bool IsCollectible(object context) => LoadContext!.GetProperty("IsCollectible")?.GetValue(context) is true;
 #endif
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private static Owner Watch(object context)
     {
         var owner = new Owner();

@@ -57,7 +57,7 @@ public sealed unsafe class PinnedBuffer<T> : CudaResource
     }
 
 #if NET
-    /// <summary>Lends the memory to <paramref name="access"/>. It stays valid until that returns, even if the buffer is disposed.</summary>
+    /// <summary>Gives the memory to <paramref name="access"/>. It stays valid until that returns, even if the buffer is disposed.</summary>
     public void Access(PinnedAccess<T> access)
     {
         Require.NotNull(access);
@@ -65,7 +65,7 @@ public sealed unsafe class PinnedBuffer<T> : CudaResource
     }
 #endif
 
-    /// <summary>Lends the memory to <paramref name="access"/> as a pointer. It stays valid until that returns, even if the buffer is disposed.</summary>
+    /// <summary>Gives the memory to <paramref name="access"/> as a pointer. It stays valid until that returns, even if the buffer is disposed.</summary>
     public void AccessPointer(PinnedPointerAccess<T> access)
     {
         Require.NotNull(access);

@@ -29,11 +29,11 @@ public sealed unsafe class CompileOptions
     /// <summary>The instances of kernel templates to generate, such as <c>scale&lt;float&gt;</c>.</summary>
     public IList<string> TemplateInstances { get; } = [];
 
-    /// <summary>Lends the native form of the options, which is null for none.</summary>
-    internal static ResourceHandle Lend(CompileOptions? options, Use use) => options is null ? use(null) : options.Lend(use);
+    /// <summary>Calls <paramref name="use"/> with the native form of the options, which is null for none.</summary>
+    internal static ResourceHandle WithNative(CompileOptions? options, Use use) => options is null ? use(null) : options.WithNative(use);
 
-    [MethodImpl(Jit.Quickly)]
-    private ResourceHandle Lend(Use use)
+    [MethodImpl(Jit.Unoptimised)]
+    private ResourceHandle WithNative(Use use)
     {
         var pins = new List<GCHandle>();
         try

@@ -12,12 +12,12 @@ public sealed unsafe partial class CudaInstance
     /// <summary>Compiles CUDA C++ for this device, and loads it. Compiled code is cached in the process and on disk.</summary>
     /// <exception cref="CudaCompileException">The source has errors.</exception>
     /// <exception cref="CudaLibraryMissingException">NVRTC was not found.</exception>
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     public CudaModule Compile(string source, CompileOptions? options)
     {
         byte[] bytes = Encoding.UTF8.GetBytes(Require.NotNull(source));
         byte[] fileName = NativeText.Encode(options?.FileName ?? CompileOptions.DefaultFileName, "options.FileName");
-        return new(this, CompileOptions.Lend(options, native => Create((id, wait) =>
+        return new(this, CompileOptions.WithNative(options, native => Create((id, wait) =>
         {
             fixed (byte* name = fileName, text = bytes)
             {
@@ -34,7 +34,7 @@ public sealed unsafe partial class CudaInstance
     public CudaModule CompileFile(string path, CompileOptions? options)
     {
         byte[] file = NativeText.Encode(path);
-        return new(this, CompileOptions.Lend(options, native => Create((id, wait) =>
+        return new(this, CompileOptions.WithNative(options, native => Create((id, wait) =>
         {
             fixed (byte* text = file)
             {

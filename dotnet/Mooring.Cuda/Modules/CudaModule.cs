@@ -52,7 +52,7 @@ public sealed unsafe partial class CudaModule : CudaResource
         }
     }
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private Kernel FindKernel(string name)
     {
         Kernel kernel;
