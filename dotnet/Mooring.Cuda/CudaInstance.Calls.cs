@@ -50,12 +50,17 @@ public sealed unsafe partial class CudaInstance
     internal Task CallAsync(NativeCall synchronize, CancellationToken cancellation) =>
         CallAsync(synchronize, static wait => NativeMethods.mooring_operation_finish(null, 0, wait), cancellation);
 
+    // Makes an id as Create does, while no thread waits for it.
+    private Task<TResult> CreateAsync<TResult>(NativeFactory factory, Func<ResourceHandle, TResult> wrap, CancellationToken cancellation)
+    {
+        var created = new ResourceHandle();
+        return AsyncCall.Allocating(wait => created.Fill(factory, wait), Device.Name, Check, () => wrap(created), cancellation);
+    }
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     private MooringStatus CollectAndRepeat(NativeCall call)
     {
-        Logger.Write($"{Device.Name} is out of memory, so abandoned resources are being collected.");
-        GC.Collect();
-        GC.WaitForPendingFinalizers();
+        Collector.Collect(Device.Name);
         return SlicedWait.Run(call);
     }
 

@@ -1,3 +1,6 @@
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using System.Security;
 using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
 
@@ -15,11 +18,14 @@ public sealed unsafe partial class CudaInstance
     /// <summary>
     /// Raised once for each time that another library destroys the instance's context, at the end of the instance's next
     /// call and on that call's thread. Modules, constants, streams and restorable textures come back by themselves.
-    /// Other memory throws <see cref="CudaDeviceLostException"/>, and has to be created again.
+    /// Other memory throws <see cref="CudaDeviceLostException"/>, and has to be created again. A handler's exception goes to
+    /// <see cref="CudaDiagnostics.Log"/>.
     /// </summary>
     public event EventHandler? DeviceLost
     {
-        add => lossHandlers.Add(value);
+        [DynamicSecurityMethod]
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        add => lossHandlers.Add(value, Owner.CanUnloadCallers ? Assembly.GetCallingAssembly() : null);
         remove => lossHandlers.Remove(value);
     }
 
@@ -49,7 +55,7 @@ public sealed unsafe partial class CudaInstance
             if (Interlocked.CompareExchange(ref seenOwnLosses, seen + 1, seen) == seen)
             {
                 Logger.Write($"Another library destroyed the context of {Device.Name}.");
-                Array.ForEach(lossHandlers.Current, handler => handler(this, EventArgs.Empty));
+                Array.ForEach(lossHandlers.Current, handler => Logger.Shield($"A handler of {nameof(DeviceLost)}", () => handler(this, EventArgs.Empty)));
             }
         }
     }

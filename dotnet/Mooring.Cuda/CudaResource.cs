@@ -31,6 +31,8 @@ public abstract class CudaResource : IDisposable
 
     internal bool IsView { get; }
 
+    private protected bool IsDisposed => handle.IsClosed || Instance.IsClosed;
+
     private string TypeName
     {
         [MethodImpl(MethodImplOptions.NoInlining)]
@@ -53,7 +55,7 @@ public abstract class CudaResource : IDisposable
     }
 
     /// <inheritdoc/>
-    public override string ToString() => $"{TypeName}{Details}{(handle.IsClosed || Instance.IsClosed ? " (disposed)" : "")}";
+    public override string ToString() => $"{TypeName}{Details}{(IsDisposed ? " (disposed)" : "")}";
 
     private protected virtual void OnDisposed()
     {

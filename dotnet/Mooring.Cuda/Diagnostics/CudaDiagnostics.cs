@@ -1,3 +1,6 @@
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using System.Security;
 using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
 
@@ -7,13 +10,16 @@ namespace Mooring.Cuda;
 public static unsafe class CudaDiagnostics
 {
     /// <summary>
-    /// Messages about rare events in this copy of the assembly: leak reports, lost contexts, collections for want of memory,
-    /// and instances closed by an unload. A handler may run on any thread, the finalizer's included. Its exceptions are
-    /// ignored, and it is dropped when its own code unloads.
+    /// Messages about rare events in this copy of the assembly: leak reports, lost contexts, faults, collections for want of
+    /// memory, work that a recording missed, exceptions from other handlers, and instances closed by an unload.
+    /// A handler may run on any thread and may call Mooring. Its exceptions are ignored, and it is dropped when its own
+    /// code, or the code that subscribed it, unloads.
     /// </summary>
     public static event Action<string>? Log
     {
-        add => Logger.Listeners.Add(value);
+        [DynamicSecurityMethod]
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        add => Logger.Listeners.Add(value, Owner.CanUnloadCallers ? Assembly.GetCallingAssembly() : null);
         remove => Logger.Listeners.Remove(value);
     }
 

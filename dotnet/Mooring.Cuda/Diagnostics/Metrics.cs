@@ -21,14 +21,20 @@ internal static class Metrics
     [MethodImpl(Jit.Unoptimised)]
     private static void Publish()
     {
+        // Listeners are called as each instrument is made, and again when the meter is disposed.
+        const string Listener = "A metrics listener";
         var meter = new Meter("Mooring.Cuda");
-        meter.CreateObservableUpDownCounter("mooring.instances", () => CudaDiagnostics.Snapshot().LiveInstances, "{instance}", "Open instances");
-        meter.CreateObservableUpDownCounter("mooring.resources", () => CudaDiagnostics.Snapshot().LiveResources, "{resource}", "Live resources");
-        meter.CreateObservableUpDownCounter("mooring.memory", Memory, "By", "Memory by state: live, pooled, pending, kept or staging");
-        meter.CreateObservableCounter("mooring.compilations", () => CudaDiagnostics.Snapshot().Compilations, "{compilation}", "Runs of NVRTC");
+        Action[] instruments =
+        [
+            () => meter.CreateObservableUpDownCounter("mooring.instances", () => CudaDiagnostics.Snapshot().LiveInstances, "{instance}", "Open instances"),
+            () => meter.CreateObservableUpDownCounter("mooring.resources", () => CudaDiagnostics.Snapshot().LiveResources, "{resource}", "Live resources"),
+            () => meter.CreateObservableUpDownCounter("mooring.memory", Memory, "By", "Memory by state: live, pooled, pending, kept or staging"),
+            () => meter.CreateObservableCounter("mooring.compilations", () => CudaDiagnostics.Snapshot().Compilations, "{compilation}", "Runs of NVRTC"),
+        ];
+        Array.ForEach(instruments, create => Logger.Shield(Listener, create));
 
         // The runtime's list of meters would otherwise keep this assembly loaded.
-        Owner.Library.Add(meter.Dispose);
+        Owner.Library.Add(() => Logger.Shield(Listener, meter.Dispose));
     }
 
     private static IEnumerable<Measurement<long>> Memory()

@@ -23,27 +23,43 @@ internal static class ImportBinder
     public const MethodImplOptions Forwarder = MethodImplOptions.NoInlining;
 #endif
 
+    private static readonly object Gate = new();
     private static IntPtr bound;
 
     [UnmanagedFunctionPointer(CallingConvention.Cdecl)]
     private delegate void MonoMapInsert(IntPtr image, byte[] library, byte[]? function, byte[] targetLibrary, byte[]? targetFunction);
 
-    /// <summary>Takes effect once; the caller holds the loader's lock.</summary>
+    /// <summary>Takes effect once. A resolver that the host has set for this assembly stays, and decides.</summary>
     [MethodImpl(Jit.Unoptimised)]
     public static void Bind(IntPtr library)
     {
-        if (bound != IntPtr.Zero)
+        lock (Gate)
         {
-            return;
-        }
+            if (bound != IntPtr.Zero)
+            {
+                return;
+            }
 
-        bound = library;
+            bound = library;
+            try
+            {
+                Redirect();
+            }
+            catch (Exception error) when (error.GetBaseException() is InvalidOperationException)
+            {
+                // An assembly has at most one resolver.
+            }
+        }
+    }
+
+    private static void Redirect()
+    {
 #if NET
         NativeLibrary.SetDllImportResolver(typeof(ImportBinder).Assembly, Resolve);
 #else
         if (SystemLoader.IsMono)
         {
-            MapOnMono(library);
+            MapOnMono(bound);
         }
         else
         {

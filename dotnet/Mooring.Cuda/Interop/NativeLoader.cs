@@ -6,8 +6,10 @@ namespace Mooring.Cuda.Interop;
 /// <summary>Binds the imports to the native library, and prefers the copy that an earlier domain or load context left in the process.</summary>
 internal static class NativeLoader
 {
-    private static readonly object Gate = new();
     private static volatile bool loaded;
+
+    [ThreadStatic]
+    private static bool loading;
 
     /// <summary>Call before any import that takes no handle. A failure is not remembered, so a later call tries again.</summary>
     /// <exception cref="CudaLibraryMissingException">The library is missing or too old, or the process is 32-bit.</exception>
@@ -19,13 +21,22 @@ internal static class NativeLoader
             return;
         }
 
-        lock (Gate)
+        // Loading calls the host's resolvers, which may wait for another thread or call Mooring. So it takes no lock:
+        // threads that race all arrive at the same library.
+        if (loading)
         {
-            if (!loaded)
-            {
-                Load();
-                loaded = true;
-            }
+            throw new CudaLibraryMissingException("Mooring was called by code that is resolving its native library. Call it once that has returned.");
+        }
+
+        try
+        {
+            loading = true;
+            Load();
+            loaded = true;
+        }
+        finally
+        {
+            loading = false;
         }
     }
 

@@ -113,6 +113,7 @@ public sealed unsafe partial class Kernel
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void Enqueue(CudaStream? stream, MooringLaunchShape* shape, MooringArgument* packed, uint count)
     {
+        Instance.NoteRecordable(stream, this);
         MooringWait wait = default;
         MooringStatus status = NativeMethods.mooring_kernel_launch(handle, shape, packed, count, stream?.Handle, &wait);
         Instance.Check(status == MooringStatus.Pending ? AwaitReload(stream, shape, packed, count, wait) : status);

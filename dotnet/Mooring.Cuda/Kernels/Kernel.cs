@@ -6,7 +6,7 @@ namespace Mooring.Cuda;
 
 /// <summary>
 /// A <c>__global__</c> function. It needs no disposing, and keeps its module's code, constants and bindings alive, so it
-/// goes on working after the module is disposed. Any thread may launch it.
+/// goes on working after the module is disposed, until <see cref="CudaModule.Unload"/>. Any thread may launch it.
 /// </summary>
 public sealed unsafe partial class Kernel
 {

@@ -30,6 +30,6 @@ internal sealed class Closer(ulong id, Owner owner, LeakReport? leaks)
     {
         Owner.Library.Remove(withLibrary);
         owner.Remove(withOwner);
-        leaks?.Close();
+        leaks?.Close(inFinalizer: instance?.WasAbandoned == true);
     }
 }

@@ -13,7 +13,13 @@ internal sealed class LeakReport
     public void Track(ResourceHandle handle, string kind)
     {
         string site = $"A {kind} was never disposed. It was created{Environment.NewLine}{new StackTrace(skipFrames: 3, fNeedFileInfo: true)}";
-        handle.Released += released => Forget(released.Id, report: released.WasAbandoned);
+        handle.Released += released =>
+        {
+            if (Forget(released.Id) is string abandoned && released.WasAbandoned)
+            {
+                Logger.WriteFromFinalizer(abandoned);
+            }
+        };
         lock (sites)
         {
             sites[handle.Id] = site;
@@ -21,29 +27,25 @@ internal sealed class LeakReport
     }
 
     /// <summary>Reports all that is left, when the instance closes.</summary>
-    public void Close()
+    public void Close(bool inFinalizer)
     {
-        ulong[] left;
+        string[] left;
         lock (sites)
         {
-            left = [.. sites.Keys];
+            left = [.. sites.Values];
+            sites.Clear();
         }
 
-        Array.ForEach(left, id => Forget(id, report: true));
+        Array.ForEach<string>(left, inFinalizer ? Logger.WriteFromFinalizer : Logger.WriteOrPrint);
     }
 
-    private void Forget(ulong id, bool report)
+    private string? Forget(ulong id)
     {
-        string? site;
         lock (sites)
         {
-            sites.TryGetValue(id, out site);
+            sites.TryGetValue(id, out string? site);
             sites.Remove(id);
-        }
-
-        if (report && site is not null && !Logger.Write(site))
-        {
-            Console.Error.WriteLine(site);
+            return site;
         }
     }
 }

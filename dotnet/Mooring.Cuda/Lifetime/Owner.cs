@@ -19,7 +19,8 @@ internal sealed class Owner
     private static readonly Type? LoadContext = typeof(AssemblyLoadContext);
 #else
     // Found by reflection, because this build also runs on runtimes that have load contexts. Mono's is only a shell.
-    private static readonly Type? LoadContext = SystemLoader.IsMono ? null : Type.GetType("System.Runtime.Loader.AssemblyLoadContext, System.Runtime.Loader");
+    // It is not sought by its assembly's name, which would call the host's AssemblyResolve handlers on .NET Framework.
+    private static readonly Type? LoadContext = SystemLoader.IsMono ? null : typeof(object).Assembly.GetType("System.Runtime.Loader.AssemblyLoadContext");
 #endif
     private static readonly object? OwnContext = ContextOf(typeof(Owner).Assembly);
 
@@ -50,7 +51,7 @@ internal sealed class Owner
         null => Library,
         Assembly assembly => Of(ContextOf(assembly)),
         _ when owner == OwnContext || owner == AppDomain.CurrentDomain => Library,
-        _ when LoadContext?.IsInstanceOfType(owner) == true => IsCollectible(owner) ? Known.GetValue(owner, Watch) : Library,
+        _ when LoadContext?.IsInstanceOfType(owner) == true => IsCollectible(owner) ? Known.GetValue(owner, WatchOther) : Library,
         _ => throw Require.Refusal("Owner", "an Assembly, an AssemblyLoadContext or the current AppDomain", owner.GetType()),
     };
 
@@ -84,7 +85,9 @@ internal sealed class Owner
     {
         if (OwnContext is not null && IsCollectible(OwnContext))
         {
-            return Watch(OwnContext);
+            var own = new Owner();
+            own.Listen(OwnContext, on: true);
+            return own;
         }
 
         var domain = new Owner();
@@ -109,16 +112,48 @@ internal sealed class Owner
 #endif
 
     [MethodImpl(Jit.Unoptimised)]
-    private static Owner Watch(object context)
+    private static Owner WatchOther(object context)
     {
-        var owner = new Owner();
-        LoadContext!.GetEvent("Unloading")!.AddEventHandler(context, new Action<object>(owner.OnContextUnloading));
-        return owner;
+        var other = new Owner();
+        other.Listen(context, on: true);
+
+        // The other context refers to this assembly's code, and would keep it loaded if this is a plug-in's own copy.
+        var weak = new WeakReference(context);
+        LinkedListNode<Action>? parting = Library.Add(() =>
+        {
+            if (weak.Target is object alive)
+            {
+                other.Listen(alive, on: false);
+                Known.Remove(alive);
+            }
+        });
+        other.Add(() => Library.Remove(parting));
+        return other;
     }
 
     // The runtime raises Unloading at process exit too, and only the stack tells the two apart. Closing then would
     // throw on background threads that are still computing, and so replace the process's exit code.
     private static bool ProcessIsExiting() => new StackTrace().ToString().Contains("AssemblyLoadContext.OnProcessExit");
+
+    [MethodImpl(Jit.Unoptimised)]
+    private void Listen(object context, bool on)
+    {
+        // The handler has the event's exact type. An Action<object> converts to it, but can't be combined with the host's.
+#if NET
+        if (on)
+        {
+            ((AssemblyLoadContext)context).Unloading += OnContextUnloading;
+        }
+        else
+        {
+            ((AssemblyLoadContext)context).Unloading -= OnContextUnloading;
+        }
+#else
+        EventInfo unloading = LoadContext!.GetEvent("Unloading");
+        var handler = Delegate.CreateDelegate(unloading.EventHandlerType, this, new Action<object>(OnContextUnloading).Method);
+        (on ? unloading.AddMethod : unloading.RemoveMethod).Invoke(context, [handler]);
+#endif
+    }
 
     private void OnContextUnloading(object context)
     {

@@ -1,32 +1,61 @@
+using System.Reflection;
+using System.Runtime.CompilerServices;
+
 namespace Mooring.Cuda.Lifetime;
 
-/// <summary>An event's handlers. Each is dropped when the code that it belongs to unloads.</summary>
+/// <summary>An event's handlers. Each is dropped when its code, or the code that subscribed it, unloads.</summary>
 internal sealed class Subscribers<THandler>
     where THandler : Delegate
 {
-    private readonly List<Subscription> subscriptions = [];
+    private readonly LinkedList<Entry> entries = [];
 
-    /// <summary>The handlers as they are now.</summary>
+    // Lets a removal find its handler without searching all. The key is a number, so that it holds no handler.
+    private readonly Dictionary<int, LinkedList<Entry>> byHash = [];
+
+    /// <summary>The handlers as they are now, in the order of their subscription.</summary>
     public THandler[] Current
     {
         get
         {
-            lock (subscriptions)
+            lock (entries)
             {
-                return [.. subscriptions.Select(subscription => subscription.Handler).OfType<THandler>()];
+                var handlers = new List<THandler>(entries.Count);
+                foreach (Entry entry in entries.ToArray())
+                {
+                    if (entry.Subscription.Handler is THandler handler)
+                    {
+                        handlers.Add(handler);
+                    }
+                    else
+                    {
+                        Drop(entry);
+                    }
+                }
+
+                return [.. handlers];
             }
         }
     }
 
-    public void Add(THandler? handler)
+    public void Add(THandler? handler, Assembly? subscriber)
     {
-        foreach (THandler single in (handler?.GetInvocationList() ?? []).Cast<THandler>())
+        foreach (Delegate single in handler?.GetInvocationList() ?? [])
         {
-            var subscription = new Subscription(single);
-            lock (subscriptions)
+            var entry = new Entry(this, single);
+            lock (entries)
             {
-                subscriptions.RemoveAll(other => other.Handler is null);
-                subscriptions.Add(subscription);
+                if (!byHash.TryGetValue(entry.Hash, out LinkedList<Entry>? alike))
+                {
+                    byHash[entry.Hash] = alike = [];
+                }
+
+                entry.InOrder = entries.AddLast(entry);
+                entry.AmongAlike = alike.AddFirst(entry);
+            }
+
+            if (Owner.CanUnloadCallers)
+            {
+                entry.Subscription.Watch(subscriber);
             }
         }
     }
@@ -35,33 +64,48 @@ internal sealed class Subscribers<THandler>
     {
         foreach (Delegate single in handler?.GetInvocationList() ?? [])
         {
-            lock (subscriptions)
+            int hash = HashOf(single);
+            lock (entries)
             {
-                subscriptions.FindLast(subscription => single.Equals(subscription.Handler))?.End();
+                if (byHash.TryGetValue(hash, out LinkedList<Entry>? alike) && alike.FirstOrDefault(entry => single.Equals(entry.Subscription.Handler)) is Entry latest)
+                {
+                    Drop(latest);
+                }
             }
         }
     }
 
-    private sealed class Subscription
+    // A delegate's own hash is the same for all of one type on .NET Framework, and calls the target's code on Mono.
+    private static int HashOf(Delegate handler) => RuntimeHelpers.GetHashCode(handler.Target!) ^ handler.Method.Name.GetHashCode();
+
+    private void Drop(Entry entry)
     {
-        private readonly Owner owner;
-        private readonly LinkedListNode<Action>? ending;
-
-        public Subscription(THandler handler)
+        lock (entries)
         {
-            Handler = handler;
-            owner = Owner.Of((handler.Target?.GetType() ?? handler.Method.DeclaringType)?.Assembly);
-
-            // Weak, or the owner would keep the handler alive, and through it the instance that it listens to.
-            ending = owner == Owner.Library ? null : owner.Add(Ending(new WeakReference<Subscription>(this)));
+            if (entry.AmongAlike?.List is LinkedList<Entry> alike)
+            {
+                entries.Remove(entry.InOrder!);
+                alike.Remove(entry.AmongAlike);
+                if (alike.Count == 0)
+                {
+                    byHash.Remove(entry.Hash);
+                }
+            }
         }
 
-        ~Subscription() => owner.Remove(ending);
+        entry.Subscription.Dispose();
+    }
 
-        public THandler? Handler { get; private set; }
+    private sealed class Entry
+    {
+        public Entry(Subscribers<THandler> all, Delegate handler) => (Subscription, Hash) = (new Subscription(handler, () => all.Drop(this)), HashOf(handler));
 
-        public void End() => Handler = null;
+        public Subscription Subscription { get; }
 
-        private static Action Ending(WeakReference<Subscription> weak) => () => (weak.TryGetTarget(out Subscription? subscription) ? subscription : null)?.End();
+        public int Hash { get; }
+
+        public LinkedListNode<Entry>? InOrder { get; set; }
+
+        public LinkedListNode<Entry>? AmongAlike { get; set; }
     }
 }

@@ -43,7 +43,11 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
 
     /// <summary>Enqueues setting every byte to zero.</summary>
     /// <param name="stream">The stream, or null for the instance's own.</param>
-    public void Clear(CudaStream? stream = null) => Instance.Check(NativeMethods.mooring_buffer_clear(Handle, ByteOffset, Bytes, stream?.Handle));
+    public void Clear(CudaStream? stream = null)
+    {
+        Instance.NoteRecordable(stream, "A buffer's Clear");
+        Instance.Check(NativeMethods.mooring_buffer_clear(Handle, ByteOffset, Bytes, stream?.Handle));
+    }
 
     /// <summary>Enqueues a copy from another buffer, which may be another instance's, on any device.</summary>
     /// <param name="source">A buffer that does not overlap this one.</param>
@@ -51,6 +55,7 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     public void CopyFrom(DeviceBuffer<T> source, CudaStream? stream = null)
     {
         HostMemory.RequireLength(Length, Require.NotNull(source).Length, nameof(source));
+        Instance.NoteRecordable(stream, "A copy between buffers");
         Instance.Check(NativeMethods.mooring_buffer_copy(Handle, ByteOffset, source.Handle, source.ByteOffset, Bytes, stream?.Handle));
         GC.KeepAlive(source);
     }
@@ -93,6 +98,7 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     private void CopyPinned(PinnedBuffer<T> pinned, string name, bool toHost, CudaStream? stream)
     {
         HostMemory.RequireLength(Length, Require.NotNull(pinned, name).Length, name);
+        Instance.NoteRecordable(stream, "A copy of pinned memory");
         Instance.Call(wait => NativeMethods.mooring_pinned_transfer(
             pinned.Handle, pinned.ByteOffset, Handle, ByteOffset, Bytes, toHost ? 1u : 0u, stream?.Handle, wait));
     }

@@ -9,7 +9,7 @@ public sealed unsafe class CompileOptions
 {
     internal const string DefaultFileName = "source.cu";
 
-    internal delegate ResourceHandle Use(MooringCompileOptions* options);
+    internal delegate TResult Use<TResult>(MooringCompileOptions* options);
 
     /// <summary>The name that messages give to source that is passed as a string.</summary>
     public string FileName { get; set; } = DefaultFileName;
@@ -30,10 +30,23 @@ public sealed unsafe class CompileOptions
     public IList<string> TemplateInstances { get; } = [];
 
     /// <summary>Calls <paramref name="use"/> with the native form of the options, which is null for none.</summary>
-    internal static ResourceHandle WithNative(CompileOptions? options, Use use) => options is null ? use(null) : options.WithNative(use);
+    internal static TResult WithNative<TResult>(CompileOptions? options, Use<TResult> use) => options is null ? use(null) : options.WithNative(use);
+
+    // What a compilation keeps, so that the caller may change these options while it runs.
+    internal CompileOptions Copy()
+    {
+        static void AddAll<T>(ICollection<T> from, ICollection<T> to) => from.ToList().ForEach(to.Add);
+        var copy = new CompileOptions { FileName = FileName };
+        AddAll(Defines, copy.Defines);
+        AddAll(Headers, copy.Headers);
+        AddAll(IncludeDirectories, copy.IncludeDirectories);
+        AddAll(CompilerArguments, copy.CompilerArguments);
+        AddAll(TemplateInstances, copy.TemplateInstances);
+        return copy;
+    }
 
     [MethodImpl(Jit.Unoptimised)]
-    private ResourceHandle WithNative(Use use)
+    private TResult WithNative<TResult>(Use<TResult> use)
     {
         var pins = new List<GCHandle>();
         try

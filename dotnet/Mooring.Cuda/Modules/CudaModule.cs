@@ -11,13 +11,17 @@ public sealed unsafe partial class CudaModule : CudaResource
 {
     private readonly Dictionary<string, Kernel> kernels = [];
 
+    // Of every kernel that was given out. Ids and not handles, so that a disposed module keeps nothing alive.
+    private readonly List<ulong> kernelIds = [];
+    private IReadOnlyList<Kernel>? all;
+
     internal CudaModule(CudaInstance instance, ResourceHandle handle)
         : base(instance, handle)
     {
     }
 
     /// <summary>Every kernel in the module.</summary>
-    public IReadOnlyList<Kernel> Kernels => [.. Enumerable.Range(0, (int)Describe().kernel_count).Select(index => GetKernel(KernelSymbol(index)))];
+    public IReadOnlyList<Kernel> Kernels => all is { } known && !IsDisposed ? known : ListKernels();
 
     /// <summary>The compiler's warnings, also when the code came from a cache.</summary>
     public IReadOnlyList<CompileDiagnostic> Warnings =>
@@ -44,28 +48,67 @@ public sealed unsafe partial class CudaModule : CudaResource
     /// <summary>Loads the code again, for a thread that wants values of its own. The copy starts with what the host has set here.</summary>
     public CudaModule Clone() => new(Instance, Instance.Create((id, wait) => NativeMethods.mooring_module_clone(Handle, id, wait)));
 
+    /// <summary>
+    /// Disposes the module and every <see cref="Kernel"/> that came from it, which frees its code and what is bound to it without
+    /// waiting for the collector. It may follow <see cref="CudaResource.Dispose"/>, and returns at once. Enqueued launches still
+    /// run, and graphs and clones keep what they use.
+    /// </summary>
+    public void Unload()
+    {
+        Dispose();
+        lock (kernels)
+        {
+            kernelIds.ForEach(ResourceHandle.Release);
+            kernelIds.Clear();
+        }
+    }
+
     private protected override void OnDisposed()
     {
         lock (kernels)
         {
             kernels.Clear();
+            all = null;
         }
     }
 
     [MethodImpl(Jit.Unoptimised)]
     private Kernel FindKernel(string name)
     {
-        Kernel kernel;
+        ResourceHandle found;
         fixed (byte* pinned = NativeText.Encode(name))
         {
             byte* text = pinned;
-            kernel = new Kernel(Instance, Instance.Create((id, _) => NativeMethods.mooring_kernel_get(Handle, text, id)));
+            found = Instance.Create((id, _) => NativeMethods.mooring_kernel_get(Handle, text, id));
         }
 
+        try
+        {
+            var kernel = new Kernel(Instance, found);
+            lock (kernels)
+            {
+                // Another thread's Unload would miss a kernel that was added after it.
+                _ = Handle;
+                kernelIds.Add(found.Id);
+                return kernels[name] = kernel;
+            }
+        }
+        catch
+        {
+            found.Dispose();
+            throw;
+        }
+    }
+
+    private IReadOnlyList<Kernel> ListKernels()
+    {
+        IReadOnlyList<Kernel> listed = [.. Enumerable.Range(0, (int)Describe().kernel_count).Select(index => GetKernel(KernelSymbol(index)))];
         lock (kernels)
         {
-            return kernels[name] = kernel;
+            all = IsDisposed ? null : listed;
         }
+
+        return listed;
     }
 
     private MooringModuleInfo Describe()

@@ -76,6 +76,7 @@ public sealed unsafe partial class Blas
             Describe(status, ref call.status);
         }
 
+        instance.NoteRecordable(stream, "A BLAS call");
         MooringWait wait = default;
         MooringStatus outcome = NativeMethods.mooring_blas(instance.Handle, &call, stream?.Handle, &wait);
         if (outcome is MooringStatus.Pending or MooringStatus.OutOfMemory)

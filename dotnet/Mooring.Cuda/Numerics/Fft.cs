@@ -58,6 +58,7 @@ public sealed unsafe class Fft
             output_offset = (ulong)output.Offset,
             output_length = (ulong)output.Length,
         };
+        instance.NoteRecordable(stream, "An FFT");
         MooringWait wait = default;
         MooringStatus outcome = NativeMethods.mooring_fft(instance.Handle, &call, stream?.Handle, &wait);
         if (outcome is MooringStatus.Pending or MooringStatus.OutOfMemory)

@@ -1,9 +1,13 @@
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
 
 public sealed unsafe partial class CudaInstance
 {
+    // How many callbacks of Record are running, so that other launches need not ask their thread.
+    private int recordings;
+
     /// <summary>Creates a stream. An operation that is given none uses the instance's own.</summary>
     public CudaStream CreateStream() => new(this, Create((id, _) => NativeMethods.mooring_stream_create(Handle, id)));
 
@@ -21,13 +25,37 @@ public sealed unsafe partial class CudaInstance
     public Task SynchronizeAsync(CancellationToken cancellation = default) => CallAsync(SynchronizeSlice, cancellation);
 
     /// <summary>Records launches, device and pinned copies and library calls, without running them, for replay as one.</summary>
-    /// <param name="record">Enqueues the work on the stream that it is given, which is disposed afterwards.</param>
+    /// <param name="record">
+    /// Enqueues the work on the stream that it is given, which is disposed afterwards. Work that it gives no stream runs at
+    /// once, and <see cref="CudaDiagnostics.Log"/> gets a warning.
+    /// </param>
+    /// <exception cref="ArgumentException"><paramref name="record"/> is an <c>async</c> method.</exception>
     public CudaGraph Record(Action<CudaStream> record)
     {
-        Require.NotNull(record);
+        Recording.RequireSynchronous(Require.NotNull(record));
         using var stream = new CudaStream(this, Create((id, _) => NativeMethods.mooring_graph_begin(Handle, id)));
-        record(stream);
+        Interlocked.Increment(ref recordings);
+        try
+        {
+            using var watch = new Recording(this);
+            record(stream);
+        }
+        finally
+        {
+            Interlocked.Decrement(ref recordings);
+        }
+
         return new CudaGraph(this, Create((id, wait) => NativeMethods.mooring_graph_end(stream.Handle, id, wait)));
+    }
+
+    // Comes before work that a graph could hold. The text of `work` starts the warning, if a recording misses it.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    internal void NoteRecordable(CudaStream? stream, object work)
+    {
+        if (recordings != 0 && stream is null)
+        {
+            Recording.NoteMissed(this, work);
+        }
     }
 
     internal CudaEvent RecordEvent(CudaStream? stream) => new(this, Create((id, _) => NativeMethods.mooring_event_record(Handle, stream?.Handle, id)));

@@ -1,0 +1,42 @@
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda;
+
+// Reads a file of PTX, a cubin or a fatbin.
+internal static class ImageFile
+{
+    private const long MostBytes = 1 << 30;
+
+    public static ArraySegment<byte> Read(string path)
+    {
+        try
+        {
+            using FileStream file = File.OpenRead(path);
+            long length = file.CanSeek ? file.Length : 0;
+            RequireFits(path, length);
+
+            // A pipe has no length, and a file may grow, so the limit holds while reading too.
+            var image = new MemoryStream((int)length);
+            byte[] piece = new byte[64 << 10];
+            for (int count; (count = file.Read(piece, 0, piece.Length)) > 0;)
+            {
+                RequireFits(path, image.Length + count);
+                image.Write(piece, 0, count);
+            }
+
+            return new ArraySegment<byte>(image.GetBuffer(), 0, (int)image.Length);
+        }
+        catch (Exception error) when (error is IOException or UnauthorizedAccessException)
+        {
+            throw new ArgumentException($"Cannot read {path}: {error.Message}", nameof(path), error);
+        }
+    }
+
+    private static void RequireFits(string path, long bytes)
+    {
+        if (bytes > MostBytes)
+        {
+            throw new CudaException($"{path} has at least {bytes} bytes, and the limit for a module's image is {MostBytes}.");
+        }
+    }
+}
