@@ -12,7 +12,7 @@ namespace System.Runtime.CompilerServices
 
 namespace System.Security
 {
-    /// <summary>Keeps the caller's frame on the stack: without it, a tail call would hide the calling assembly.</summary>
+    // Keeps the caller's frame on the stack: without it, a tail call would hide the calling assembly.
     [AttributeUsage(AttributeTargets.Method)]
     internal sealed class DynamicSecurityMethodAttribute : Attribute;
 }

@@ -76,7 +76,7 @@ public sealed unsafe partial class CudaDevice
     /// <inheritdoc/>
     public override string ToString() => $"{Name} ({(IsEmulator ? "software" : $"GPU {Ordinal}")}, compute {ComputeCapability}, {TotalMemory >> 20} MiB)";
 
-    /// <summary>One of the emulator's devices.</summary>
+    // One of the emulator's devices.
     internal static CudaDevice Emulated(int ordinal) => Find(NativeMethods.MOORING_DEVICE_EMULATOR + (uint)ordinal);
 
     [MethodImpl(Jit.Unoptimised)]

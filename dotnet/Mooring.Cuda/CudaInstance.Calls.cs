@@ -7,7 +7,7 @@ namespace Mooring.Cuda;
 // How every feature reaches native code. A call that uses a resource ends in Check, which also keeps the instance alive.
 public sealed unsafe partial class CudaInstance
 {
-    /// <summary>Ends a call that does not wait: raises <see cref="DeviceLost"/> if it is due, and throws on a failure.</summary>
+    // Ends a call that does not wait: raises DeviceLost if it is due, and throws on a failure.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     internal void Check(MooringStatus status)
     {
@@ -17,19 +17,19 @@ public sealed unsafe partial class CudaInstance
         }
     }
 
-    /// <summary>Makes a call that may wait.</summary>
+    // Makes a call that may wait.
     internal void Call(NativeCall call) => Check(SlicedWait.Run(call));
 
-    /// <summary>Makes or resumes a call that needs memory. If that runs out, it collects abandoned resources and tries once more.</summary>
+    // Makes or resumes a call that needs memory. If that runs out, it collects abandoned resources and tries once more.
     internal void CallAllocating(NativeCall call, MooringWait begun)
     {
         MooringStatus status = SlicedWait.Resume(call, begun);
         Check(status == MooringStatus.OutOfMemory ? CollectAndRepeat(call) : status);
     }
 
-    /// <summary>Makes an id, as <see cref="CallAllocating"/> does.</summary>
-    /// <param name="factory">The native call.</param>
-    /// <param name="bytes">The memory behind the id, for the collector to know of.</param>
+    // Makes an id, as CallAllocating does.
+    // `factory`: the native call.
+    // `bytes`: the memory behind the id, for the collector to know of.
     [MethodImpl(MethodImplOptions.NoInlining)]
     internal ResourceHandle Create(NativeFactory factory, long bytes = 0)
     {
@@ -43,10 +43,10 @@ public sealed unsafe partial class CudaInstance
         return created;
     }
 
-    /// <inheritdoc cref="AsyncCall.Start"/>
+    // See AsyncCall.Start.
     internal Task CallAsync(NativeCall begin, NativeCall resume, CancellationToken cancellation) => AsyncCall.Start(begin, resume, Check, cancellation);
 
-    /// <summary>Awaits a native synchronisation.</summary>
+    // Awaits a native synchronisation.
     internal Task CallAsync(NativeCall synchronize, CancellationToken cancellation) =>
         CallAsync(synchronize, static wait => NativeMethods.mooring_operation_finish(null, 0, wait), cancellation);
 

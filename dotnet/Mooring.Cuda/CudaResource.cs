@@ -11,14 +11,14 @@ public abstract class CudaResource : IDisposable
 {
     private readonly ResourceHandle handle;
 
-    /// <summary>Takes over a handle from <see cref="CudaInstance.Create"/>.</summary>
+    // Takes over a handle from CudaInstance.Create.
     private protected CudaResource(CudaInstance instance, ResourceHandle handle)
     {
         (Instance, this.handle) = (instance, handle);
         instance.Leaks?.Track(handle, TypeName);
     }
 
-    /// <summary>A view, which shares the id of <paramref name="whole"/> and does not own it.</summary>
+    // A view, which shares the id of `whole` and does not own it.
     private protected CudaResource(CudaResource whole) => (Instance, handle, IsView) = (whole.Instance, whole.Handle, true);
 
     /// <summary>The instance that owns this. A resource keeps its instance from being collected.</summary>
@@ -26,7 +26,7 @@ public abstract class CudaResource : IDisposable
 
     internal ResourceHandle Handle => handle.IsClosed ? throw new ObjectDisposedException(TypeName) : handle;
 
-    /// <summary>The raw id, which native code refuses once it is released. The caller keeps this object alive.</summary>
+    // The raw id, which native code refuses once it is released. The caller keeps this object alive.
     internal ulong Id => handle.Id;
 
     internal bool IsView { get; }
@@ -39,7 +39,7 @@ public abstract class CudaResource : IDisposable
         get => GetType() is { IsGenericType: true } type ? $"{type.Name.Split('`')[0]}<{type.GenericTypeArguments[0].Name}>" : GetType().Name;
     }
 
-    /// <summary>What <see cref="ToString"/> shows after the type's name. It makes no native call.</summary>
+    // What ToString shows after the type's name. It makes no native call.
     private protected virtual string Details => "";
 
     /// <summary>Retires the resource and returns at once. It is freed later, when the work that uses it has ended.</summary>

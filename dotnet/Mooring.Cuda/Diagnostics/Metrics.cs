@@ -5,7 +5,7 @@ using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
-/// <summary>Publishes the snapshot's figures. They are read only when a listener asks, so calls pay nothing.</summary>
+// Publishes the snapshot's figures. They are read only when a listener asks, so calls pay nothing.
 internal static class Metrics
 {
     private static int started;

@@ -4,7 +4,7 @@ using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
 
-/// <summary>A .NET type as argument checks see it.</summary>
+// A .NET type as argument checks see it.
 internal static class Element<T>
     where T : unmanaged
 {

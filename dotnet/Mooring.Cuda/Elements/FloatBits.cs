@@ -1,6 +1,6 @@
 namespace Mooring.Cuda;
 
-/// <summary>Conversions between <see cref="float"/> and the 16-bit encodings.</summary>
+// Conversions between float and the 16-bit encodings.
 internal static unsafe class FloatBits
 {
     private const uint Infinity = 0x7F80_0000;
@@ -39,7 +39,7 @@ internal static unsafe class FloatBits
         return (ushort)(((Bits(value) >> 16) & 0x8000) | narrowed);
     }
 
-    /// <summary>A hash that is the same for both zeros and for all NaNs, on every runtime.</summary>
+    // A hash that is the same for both zeros and for all NaNs, on every runtime.
     public static int Hash(float value) => value == 0 || float.IsNaN(value) ? 0 : (int)Bits(value);
 
     private static uint ShiftToEven(uint value, int places) => (value + (1u << (places - 1)) - 1 + ((value >> places) & 1)) >> places;

@@ -1,6 +1,6 @@
 namespace Mooring.Cuda;
 
-/// <summary>Marks a struct as one of CUDA's vector types, so that argument checks know it.</summary>
+// Marks a struct as one of CUDA's vector types, so that argument checks know it.
 [AttributeUsage(AttributeTargets.Struct)]
 internal sealed class LanesAttribute(Type scalar, int count) : Attribute
 {

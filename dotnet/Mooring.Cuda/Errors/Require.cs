@@ -2,7 +2,7 @@ using System.Runtime.CompilerServices;
 
 namespace Mooring.Cuda;
 
-/// <summary>The argument checks that native code can't make. Each returns the value that it passed.</summary>
+// The argument checks that native code can't make. Each returns the value that it passed.
 internal static class Require
 {
     public static T NotNull<T>(T? value, [CallerArgumentExpression(nameof(value))] string name = "")
@@ -11,7 +11,7 @@ internal static class Require
     public static long NotNegative(long value, [CallerArgumentExpression(nameof(value))] string name = "") =>
         value >= 0 ? value : throw OutOfRange(name, "0 or more", value);
 
-    /// <summary>Requires a value from 0 to <paramref name="most"/>.</summary>
+    // Requires a value from 0 to `most`.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long InRange(long value, long most, [CallerArgumentExpression(nameof(value))] string name = "") =>
         (ulong)value <= (ulong)most ? value : throw OutOfRange(name, most, value);

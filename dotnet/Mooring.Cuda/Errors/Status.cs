@@ -2,10 +2,10 @@ using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
 
-/// <summary>The one place where a native status becomes an exception.</summary>
+// The one place where a native status becomes an exception.
 internal static class Status
 {
-    /// <summary>For calls that have no instance or that give out text. Others use <see cref="CudaInstance.Check"/>.</summary>
+    // For calls that have no instance or that give out text. Others use CudaInstance.Check.
     public static void Check(MooringStatus status)
     {
         if (status != MooringStatus.Ok)
@@ -14,7 +14,7 @@ internal static class Status
         }
     }
 
-    /// <summary>Reads this thread's last failure, so it must come before any other native call.</summary>
+    // Reads this thread's last failure, so it must come before any other native call.
     public static unsafe Exception ToException(MooringStatus status)
     {
         if (status == MooringStatus.Exiting)

@@ -19,7 +19,7 @@ public sealed unsafe partial class CudaInstance
     public DeviceBuffer<T> GetOrKeep<T>(string name, string version, Func<DeviceBuffer<T>> factory)
         where T : unmanaged => DeviceBuffer<T>.Adopt(this, FindOrKeep(name, version, isTexture: false, Element<T>.Value, factory));
 
-    /// <summary>Gives a new id for a kept buffer or texture.</summary>
+    // Gives a new id for a kept buffer or texture.
     [MethodImpl(Jit.Unoptimised)]
     internal ResourceHandle FindOrKeep(string name, string version, bool isTexture, MooringElement element, Func<CudaResource> factory)
     {

@@ -82,7 +82,7 @@ public sealed unsafe partial class Kernel
     private static byte[]? JoinLargeValues(KernelArg[] arguments) =>
         Array.Exists(arguments, argument => argument.Held is byte[]) ? [.. arguments.SelectMany(argument => argument.Held as byte[] ?? [])] : null;
 
-    /// <summary>The count without the optional arguments that were left out.</summary>
+    // The count without the optional arguments that were left out.
     private static uint Given(MooringArgument* packed, int count)
     {
         while (count > 0 && packed[count - 1].kind == 0)
@@ -93,7 +93,7 @@ public sealed unsafe partial class Kernel
         return (uint)count;
     }
 
-    /// <summary>The common launch, in one native call. Gives false, having done nothing, if a value has to be pinned.</summary>
+    // The common launch, in one native call. Gives false, having done nothing, if a value has to be pinned.
     [MethodImpl(MethodImplOptions.NoInlining)]
     private bool TryEnqueue(CudaStream? stream, MooringLaunchShape shape, MooringArgument* packed, int capacity)
     {

@@ -8,12 +8,12 @@ namespace Mooring.Cuda;
 /// </summary>
 public readonly unsafe partial struct KernelArg
 {
-    /// <summary>The largest value that lies in the native argument itself.</summary>
+    // The largest value that lies in the native argument itself.
     internal const int InlineBytes = 16;
 
     internal readonly MooringArgument Native;
 
-    /// <summary>The resource, so that it is not collected before the launch; or the bytes of a larger value.</summary>
+    // The resource, so that it is not collected before the launch; or the bytes of a larger value.
     internal readonly object? Held;
 
     internal KernelArg(CudaResource resource, MooringArgumentKind kind, ulong byteOffset = 0)

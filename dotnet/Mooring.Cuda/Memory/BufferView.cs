@@ -1,6 +1,6 @@
 namespace Mooring.Cuda;
 
-/// <summary>What a debugger shows of a buffer.</summary>
+// What a debugger shows of a buffer.
 internal sealed class BufferView<T>(DeviceBuffer<T> buffer)
     where T : unmanaged
 {
@@ -10,7 +10,7 @@ internal sealed class BufferView<T>(DeviceBuffer<T> buffer)
 
     public long Length => buffer.Length;
 
-    /// <summary>Reading them waits for the device, and a debugger runs an iterator only on request.</summary>
+    // Reading them waits for the device, and a debugger runs an iterator only on request.
     public IEnumerable<T> FirstElements
     {
         get

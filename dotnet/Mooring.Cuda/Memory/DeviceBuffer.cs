@@ -26,7 +26,7 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     /// </summary>
     public ulong Address => Describe(Instance, Handle).address + ByteOffset;
 
-    /// <summary>Where a slice starts in the native buffer.</summary>
+    // Where a slice starts in the native buffer.
     internal ulong ByteOffset { get; }
 
     private protected override string Details => $"[{Length}]";
@@ -79,7 +79,7 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public void CopyTo(PinnedBuffer<T> destination, CudaStream? stream = null) => CopyPinned(destination, nameof(destination), toHost: true, stream);
 
-    /// <summary>Wraps an id whose length only native code knows.</summary>
+    // Wraps an id whose length only native code knows.
     internal static DeviceBuffer<T> Adopt(CudaInstance instance, ResourceHandle handle) => new(instance, handle, (long)Describe(instance, handle).length);
 
     private protected override NativeTransfer Writer(CudaStream? stream) =>

@@ -26,7 +26,7 @@ public sealed unsafe class CompileDiagnostic
     /// <inheritdoc/>
     public override string ToString() => $"{(Line > 0 ? $"{File}({Line}): " : "")}{Severity}: {Message}";
 
-    /// <summary>Those of this thread's last failure.</summary>
+    // Those of this thread's last failure.
     internal static CompileDiagnostic[] OfLastFailure()
     {
         uint count;

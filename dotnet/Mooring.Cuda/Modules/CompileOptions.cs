@@ -29,7 +29,7 @@ public sealed unsafe class CompileOptions
     /// <summary>The instances of kernel templates to generate, such as <c>scale&lt;float&gt;</c>.</summary>
     public IList<string> TemplateInstances { get; } = [];
 
-    /// <summary>Calls <paramref name="use"/> with the native form of the options, which is null for none.</summary>
+    // Calls `use` with the native form of the options, which is null for none.
     internal static TResult WithNative<TResult>(CompileOptions? options, Use<TResult> use) => options is null ? use(null) : options.WithNative(use);
 
     // What a compilation keeps, so that the caller may change these options while it runs.

@@ -43,7 +43,7 @@ public sealed unsafe partial class Blas
         };
     }
 
-    /// <summary>A default view becomes an absent operand, which native code refuses by name if the routine needs it.</summary>
+    // A default view becomes an absent operand, which native code refuses by name if the routine needs it.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static void Describe<T>(in DeviceMatrix<T> matrix, ref MooringMatrix native)
         where T : unmanaged
@@ -98,7 +98,7 @@ public sealed unsafe partial class Blas
     private void Persist(MooringBlasCall* call, MooringWait begun) =>
         instance.CallAllocating(wait => NativeMethods.mooring_blas(instance.Handle, call, stream?.Handle, wait), begun);
 
-    /// <summary>Has <paramref name="enqueue"/> write to device memory, and downloads that as any other copy is, so that the wait can be interrupted.</summary>
+    // Has `enqueue` write to device memory, and downloads that as any other copy is, so that the wait can be interrupted.
     private T[] Fetch<T>(long length, Action<DeviceVector<T>> enqueue)
         where T : unmanaged
     {

@@ -4,7 +4,7 @@ namespace Mooring.Cuda;
 
 public sealed partial class DeviceBuffer<T>
 {
-    /// <summary>Where a slice starts in the native buffer, in elements.</summary>
+    // Where a slice starts in the native buffer, in elements.
     internal unsafe long Offset => (long)(ByteOffset / (ulong)sizeof(T));
 
     /// <summary>All the elements, as a vector.</summary>

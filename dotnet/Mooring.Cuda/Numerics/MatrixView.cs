@@ -1,6 +1,6 @@
 namespace Mooring.Cuda;
 
-/// <summary>Where the elements of a batch of matrices are in a buffer. A vector is a row-major matrix of one column.</summary>
+// Where the elements of a batch of matrices are in a buffer. A vector is a row-major matrix of one column.
 internal struct MatrixView
 {
     public long Offset;
@@ -16,7 +16,7 @@ internal struct MatrixView
 
     public readonly long ColumnStep => ColumnMajor ? Leading : 1;
 
-    /// <summary>How many runs of adjacent elements a matrix has.</summary>
+    // How many runs of adjacent elements a matrix has.
     public readonly long Lines => ColumnMajor ? Columns : Rows;
 
     public readonly long LineLength => ColumnMajor ? Rows : Columns;
@@ -25,10 +25,10 @@ internal struct MatrixView
 
     public readonly long OffsetOf(long row, long column) => Offset + (row * RowStep) + (column * ColumnStep);
 
-    /// <summary>How many elements the view spans. A double cannot overflow here, and is exact for every size that a buffer can have.</summary>
+    // How many elements the view spans. A double cannot overflow here, and is exact for every size that a buffer can have.
     private readonly double Span => LineLength + ((Lines - 1.0) * Leading) + ((Count - 1.0) * Step);
 
-    /// <summary>This view, unless it reaches past element <paramref name="end"/> of its buffer.</summary>
+    // This view, unless it reaches past element `end` of its buffer.
     public readonly MatrixView Within(long end) => Rows == 0 || Columns == 0 || Count == 0 || Span <= end - Offset
         ? this
         : throw new ArgumentException(FormattableString.Invariant($"The view reaches past its buffer: {this} needs {Span:F0} elements, and there are {end - Offset}."));

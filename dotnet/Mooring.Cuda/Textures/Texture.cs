@@ -37,7 +37,7 @@ public sealed unsafe class Texture<T> : Texels<T>
     /// <param name="level">The mipmap level.</param>
     public TextureSurface AsSurface(int level = 0) => new(this, (uint)Shape.Level(level).Level);
 
-    /// <summary>Wraps an id whose shape only native code knows.</summary>
+    // Wraps an id whose shape only native code knows.
     internal static Texture<T> Adopt(CudaInstance instance, ResourceHandle handle)
     {
         var info = new MooringTextureInfo { size = (uint)sizeof(MooringTextureInfo) };

@@ -59,7 +59,7 @@ public sealed class TextureOptions
 
     internal static MooringTextureOptions ToNative(TextureOptions? options) => (options ?? new()).ToNative();
 
-    /// <summary>For an enum whose only values are 0 and 1.</summary>
+    // For an enum whose only values are 0 and 1.
     private static uint Flag(int value, string name, uint flag) => (uint)Require.InRange(value, 1, name) * flag;
 
     private unsafe MooringTextureOptions ToNative() => new()
