@@ -7,11 +7,11 @@ namespace Mooring.Cuda;
 // How every feature reaches native code. A call that uses a resource ends in Check, which also keeps the instance alive.
 public sealed unsafe partial class CudaInstance
 {
-    // Ends a call that does not wait: raises DeviceLost if it is due, and throws on a failure.
+    // Ends a call that does not wait: raises DeviceLost and Faulted if they are due, and throws on a failure.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     internal void Check(MooringStatus status)
     {
-        if (status != MooringStatus.Ok || *processLosses != seenProcessLosses)
+        if (status != MooringStatus.Ok || *processIncidents != seenProcessIncidents)
         {
             Report(status);
         }
@@ -28,22 +28,17 @@ public sealed unsafe partial class CudaInstance
     }
 
     // Makes an id, as CallAllocating does.
-    // `factory`: the native call.
-    // `bytes`: the memory behind the id, for the collector to know of.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    internal ResourceHandle Create(NativeFactory factory, long bytes = 0)
+    internal ResourceHandle Create(NativeFactory factory)
     {
         var created = new ResourceHandle();
+        MemoryPressure.Update();
         CallAllocating(wait => created.Fill(factory, wait), default);
-        if (bytes > 0)
-        {
-            MemoryPressure.Weigh(created, bytes);
-        }
-
+        MemoryPressure.Update();
         return created;
     }
 
-    // See AsyncCall.Start.
+    // Starts a call that takes its place among the stream's work before this returns.
     internal Task CallAsync(NativeCall begin, NativeCall resume, CancellationToken cancellation) => AsyncCall.Start(begin, resume, Check, cancellation);
 
     // Awaits a native synchronisation.
@@ -69,7 +64,7 @@ public sealed unsafe partial class CudaInstance
     {
         // First, because a handler's own calls replace this thread's last failure.
         Exception? failure = status == MooringStatus.Ok ? null : Status.ToException(status);
-        NoticeLoss();
+        NoticeIncidents(status);
         if (failure is not null)
         {
             throw failure;

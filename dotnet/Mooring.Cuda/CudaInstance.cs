@@ -30,8 +30,13 @@ public sealed unsafe partial class CudaInstance : IDisposable
         };
         MooringInstanceOptions* pointer = &native;
         Status.Check(handle.Fill((id, _) => NativeMethods.mooring_instance_open(device.Number, pointer, id), null));
-        WatchForLosses();
+        WatchForIncidents();
         Closer.Attach(handle, owner, Leaks);
+        if (SystemLoader.IsWindows)
+        {
+            ExitNotice.Subscribe();
+        }
+
 #if NET
         Metrics.Start();
 #endif

@@ -15,6 +15,7 @@ public sealed class CudaSnapshot
         PendingReleases = (long)figures.pending_releases;
         PendingBytes = (long)figures.pending_bytes;
         StagingBytes = (long)figures.staging_bytes;
+        ScratchBytes = (long)figures.scratch_bytes;
         KeptResources = (long)figures.kept_resources;
         KeptBytes = (long)figures.kept_bytes;
         Compilations = (long)figures.compilations;
@@ -26,7 +27,7 @@ public sealed class CudaSnapshot
     /// <summary>Buffers, textures, modules, streams, events, graphs and leases that have not been released.</summary>
     public long LiveResources { get; }
 
-    /// <summary>The device memory of the live resources.</summary>
+    /// <summary>The device memory of buffers and textures, also of disposed ones that a binding, a graph or a lease still holds.</summary>
     public long DeviceBytes { get; }
 
     /// <summary>Idle device memory that is held for reuse, until <see cref="CudaDevice.Trim"/>.</summary>
@@ -41,6 +42,9 @@ public sealed class CudaSnapshot
     /// <summary>Pinned host memory that transfers go through.</summary>
     public long StagingBytes { get; }
 
+    /// <summary>Device memory that Mooring holds for its own use, such as BLAS workspaces and modules' initial values.</summary>
+    public long ScratchBytes { get; }
+
     /// <summary>Resources that devices keep under a name.</summary>
     public long KeptResources { get; }
 
@@ -52,5 +56,5 @@ public sealed class CudaSnapshot
 
     /// <inheritdoc/>
     public override string ToString() =>
-        $"{LiveInstances} instances, {LiveResources} resources, {DeviceBytes} bytes ({PooledBytes} pooled, {PendingBytes} pending, {KeptBytes} kept)";
+        $"{LiveInstances} instances, {LiveResources} resources, {DeviceBytes} bytes ({PooledBytes} pooled, {PendingBytes} pending, {KeptBytes} kept, {ScratchBytes} scratch)";
 }

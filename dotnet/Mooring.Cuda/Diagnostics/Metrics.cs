@@ -28,7 +28,7 @@ internal static class Metrics
         [
             () => meter.CreateObservableUpDownCounter("mooring.instances", () => CudaDiagnostics.Snapshot().LiveInstances, "{instance}", "Open instances"),
             () => meter.CreateObservableUpDownCounter("mooring.resources", () => CudaDiagnostics.Snapshot().LiveResources, "{resource}", "Live resources"),
-            () => meter.CreateObservableUpDownCounter("mooring.memory", Memory, "By", "Memory by state: live, pooled, pending, kept or staging"),
+            () => meter.CreateObservableUpDownCounter("mooring.memory", Memory, "By", "Memory by state: live, pooled, pending, kept, staging or scratch"),
             () => meter.CreateObservableCounter("mooring.compilations", () => CudaDiagnostics.Snapshot().Compilations, "{compilation}", "Runs of NVRTC"),
         ];
         Array.ForEach(instruments, create => Logger.Shield(Listener, create));
@@ -41,7 +41,11 @@ internal static class Metrics
     {
         static Measurement<long> State(string state, long bytes) => new(bytes, new KeyValuePair<string, object?>("state", state));
         CudaSnapshot now = CudaDiagnostics.Snapshot();
-        return [State("live", now.DeviceBytes), State("pooled", now.PooledBytes), State("pending", now.PendingBytes), State("kept", now.KeptBytes), State("staging", now.StagingBytes)];
+        return
+        [
+            State("live", now.DeviceBytes), State("pooled", now.PooledBytes), State("pending", now.PendingBytes),
+            State("kept", now.KeptBytes), State("staging", now.StagingBytes), State("scratch", now.ScratchBytes),
+        ];
     }
 }
 #endif

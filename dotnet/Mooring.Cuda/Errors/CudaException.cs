@@ -13,11 +13,19 @@ public class CudaException : Exception
     {
     }
 
-    // .NET 8 marks this constructor obsolete, but it is how an exception crosses an AppDomain boundary.
-#pragma warning disable SYSLIB0051
+    /// <summary>The driver's <c>CUresult</c>, such as 700 for an illegal address. It is null if no driver call caused the failure.</summary>
+    public int? DriverCode { get; internal set; }
+
+    // .NET 8 marks these two obsolete, but they are how an exception crosses an AppDomain boundary.
+#pragma warning disable CS0672, SYSLIB0051
     internal CudaException(SerializationInfo info, StreamingContext context)
-        : base(info, context)
+        : base(info, context) => DriverCode = info.GetInt32(nameof(DriverCode)) is not 0 and int code ? code : null;
+
+    /// <inheritdoc/>
+    public override void GetObjectData(SerializationInfo info, StreamingContext context)
     {
+        base.GetObjectData(info, context);
+        info.AddValue(nameof(DriverCode), DriverCode ?? 0);
     }
-#pragma warning restore SYSLIB0051
+#pragma warning restore CS0672, SYSLIB0051
 }

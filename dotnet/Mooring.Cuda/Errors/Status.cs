@@ -25,7 +25,9 @@ internal static class Status
 
         byte* text;
         string message = NativeMethods.mooring_last_error(&text) == MooringStatus.Ok ? NativeText.Decode(text) : status.ToString();
-        return status switch
+        uint code;
+        int? driverCode = NativeMethods.mooring_last_driver_code(&code) == MooringStatus.Ok && code != 0 ? (int)code : null;
+        Exception failure = status switch
         {
             MooringStatus.InvalidArgument => new ArgumentException(message),
             MooringStatus.Disposed => new ObjectDisposedException(null, message),
@@ -36,5 +38,7 @@ internal static class Status
             MooringStatus.DeviceFaulted => new CudaDeviceFaultedException(message),
             _ => new CudaException(message),
         };
+        (failure as CudaException)?.DriverCode = driverCode;
+        return failure;
     }
 }

@@ -18,9 +18,6 @@ internal sealed unsafe class ResourceHandle : SafeHandle
     /// <summary>Whether the finalizer, and not <c>Dispose</c>, is releasing the id.</summary>
     public bool WasAbandoned { get; private set; }
 
-    /// <summary>The native memory behind the id, as far as the collector has been told.</summary>
-    public long Bytes { get; set; }
-
     public Action<ResourceHandle>? Released { get; set; }
 
     /// <summary>Retires an id that no handle owns. One that is already retired is ignored.</summary>

@@ -3,33 +3,35 @@ using Mooring.Cuda.Interop;
 namespace Mooring.Cuda.Lifetime;
 
 /// <summary>
-/// Tells the collector about the native memory behind handles. Each report costs microseconds and may start a
-/// collection, so only growth past the last report is passed on, and a loop that allocates and frees reports once.
+/// Tells the collector about the memory that native code counts, whichever object holds it: a buffer, or a kernel whose
+/// module has it bound. Each report costs microseconds and may start a collection, so only growth past the last report
+/// is passed on, and a loop that allocates and frees reports once.
 /// </summary>
-internal static class MemoryPressure
+internal static unsafe class MemoryPressure
 {
     private const long Step = 64 << 20;
     private const int MillisecondsBetweenDecreases = 1000;
 
-    private static long held;
+    private static ulong* held;
     private static long reported;
     private static int reportedAt;
     private static int hasReported;
 
-    /// <summary>Counts <paramref name="bytes"/> until the handle is released.</summary>
-    public static void Weigh(ResourceHandle handle, long bytes)
-    {
-        handle.Bytes = bytes;
-        handle.Released += Unweigh;
-        Change(bytes);
-    }
+    /// <summary>What the collector has been told.</summary>
+    public static long Reported => Volatile.Read(ref reported);
 
-    private static void Unweigh(ResourceHandle handle) => Change(-handle.Bytes);
-
-    private static void Change(long bytes)
+    /// <summary>Comes before an allocation, to see what has been freed since the last, and after it.</summary>
+    public static void Update()
     {
-        long steps = (Interlocked.Add(ref held, bytes) + (Step / 2)) / Step * Step;
-        long last = Volatile.Read(ref reported);
+        if (held == null)
+        {
+            ulong* counter;
+            Status.Check(NativeMethods.mooring_memory_counter(&counter));
+            held = counter;
+        }
+
+        long steps = ((long)Volatile.Read(ref *held) + (Step / 2)) / Step * Step;
+        long last = Reported;
         if (steps > last || (steps < last && (uint)(Environment.TickCount - reportedAt) > MillisecondsBetweenDecreases))
         {
             Report(steps);

@@ -66,10 +66,12 @@ public sealed unsafe partial class CudaInstance
         where T : unmanaged
     {
         Require.NotNegative(length);
-        return new(this, Create((id, wait) => NativeMethods.mooring_pinned_allocate(Handle, Element<T>.Value, (ulong)length, id, wait), length * sizeof(T)), length);
+        return new(this, Create((id, wait) => NativeMethods.mooring_pinned_allocate(Handle, Element<T>.Value, (ulong)length, id, wait)), length);
     }
 
-    private ResourceHandle Allocate(MooringElement element, long length, uint flags, CudaStream? stream) => Create(
-        (id, wait) => NativeMethods.mooring_buffer_allocate(Handle, element, (ulong)length, flags, stream?.Handle, id, wait),
-        Require.NotNegative(length) * element.size);
+    private ResourceHandle Allocate(MooringElement element, long length, uint flags, CudaStream? stream)
+    {
+        Require.NotNegative(length);
+        return Create((id, wait) => NativeMethods.mooring_buffer_allocate(Handle, element, (ulong)length, flags, stream?.Handle, id, wait));
+    }
 }

@@ -5,7 +5,7 @@ namespace Mooring.Cuda;
 // Reads a file of PTX, a cubin or a fatbin.
 internal static class ImageFile
 {
-    private const long MostBytes = 1 << 30;
+    private const long MostBytes = NativeMethods.MOORING_MOST_IMAGE_BYTES;
 
     public static ArraySegment<byte> Read(string path)
     {

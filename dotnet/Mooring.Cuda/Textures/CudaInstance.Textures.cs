@@ -76,6 +76,6 @@ public sealed unsafe partial class CudaInstance
             return NativeMethods.mooring_texture_create(Handle, Element<T>.Value, &size, &settings, stream?.Handle, id, wait);
         }
 
-        return new(this, Create(Allocate, shape.Length * sizeof(T)), shape);
+        return new(this, Create(Allocate), shape);
     }
 }

@@ -99,6 +99,7 @@ public sealed class SubscriberTests
     private static void Subscribe(CudaInstance gpu, Action<string> handler)
     {
         gpu.DeviceLost += new Action<object?, EventArgs>((_, _) => handler("lost")).Invoke;
+        gpu.Faulted += (_, _) => handler("faulted");
         CudaDiagnostics.Log += handler;
     }
 

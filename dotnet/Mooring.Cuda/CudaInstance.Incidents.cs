@@ -10,9 +10,9 @@ public sealed unsafe partial class CudaInstance
 {
     private readonly Subscribers<EventHandler> lossHandlers = new();
 
-    // Native code counts the process's lost contexts here, so that a call can look for one with a single read.
-    private uint* processLosses;
-    private uint seenProcessLosses;
+    // Native code counts the process's lost contexts and faults here, so that a call can look for one with a single read.
+    private uint* processIncidents;
+    private uint seenProcessIncidents;
     private int seenOwnLosses;
 
     /// <summary>
@@ -29,25 +29,25 @@ public sealed unsafe partial class CudaInstance
         remove => lossHandlers.Remove(value);
     }
 
-    private void WatchForLosses()
+    private void WatchForIncidents()
     {
         uint* counter;
-        Status.Check(NativeMethods.mooring_loss_counter(&counter));
-        processLosses = counter;
-        seenProcessLosses = Volatile.Read(ref *counter);
-        seenOwnLosses = seenProcessLosses == 0 ? 0 : OwnLosses();
+        Status.Check(NativeMethods.mooring_incident_counter(&counter));
+        processIncidents = counter;
+        seenProcessIncidents = Volatile.Read(ref *counter);
+        seenOwnLosses = seenProcessIncidents == 0 ? 0 : OwnLosses();
     }
 
-    private void NoticeLoss()
+    private void NoticeIncidents(MooringStatus status)
     {
-        uint now = Volatile.Read(ref *processLosses);
-        if (now == seenProcessLosses || IsClosed)
+        uint now = Volatile.Read(ref *processIncidents);
+        if ((now == seenProcessIncidents && status != MooringStatus.DeviceFaulted) || IsClosed)
         {
             return;
         }
 
         int own = OwnLosses();
-        seenProcessLosses = now;
+        seenProcessIncidents = now;
 
         // Of the threads that notice together, one claims each loss.
         for (int seen; (seen = Volatile.Read(ref seenOwnLosses)) < own;)
@@ -55,10 +55,15 @@ public sealed unsafe partial class CudaInstance
             if (Interlocked.CompareExchange(ref seenOwnLosses, seen + 1, seen) == seen)
             {
                 Logger.Write($"Another library destroyed the context of {Device.Name}.");
-                Array.ForEach(lossHandlers.Current, handler => Logger.Shield($"A handler of {nameof(DeviceLost)}", () => handler(this, EventArgs.Empty)));
+                Raise(lossHandlers, nameof(DeviceLost));
             }
         }
+
+        NoticeFault();
     }
+
+    private void Raise(Subscribers<EventHandler> handlers, string name) =>
+        Array.ForEach(handlers.Current, handler => Logger.Shield($"A handler of {name}", () => handler(this, EventArgs.Empty)));
 
     private int OwnLosses()
     {

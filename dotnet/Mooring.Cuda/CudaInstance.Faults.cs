@@ -1,0 +1,134 @@
+using System.Diagnostics;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using System.Security;
+using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
+
+namespace Mooring.Cuda;
+
+public sealed partial class CudaInstance
+{
+    // How long the call that finds a fault waits for all the handlers together.
+    private const int FaultHandlerMilliseconds = 1000;
+
+    // The open instances whose Faulted has had a subscriber. They hear of a fault without making a call.
+    private static readonly LinkedList<WeakReference<CudaInstance>> FaultListeners = [];
+
+    private readonly Subscribers<EventHandler> faultHandlers = new();
+    private LinkedListNode<WeakReference<CudaInstance>>? amongFaultListeners;
+    private int hasFaulted;
+
+    /// <summary>
+    /// Raised once, when a call or an await of any instance finds that this one's device has faulted. Handlers run on a
+    /// thread of their own, and that call waits up to a second for them. They may call Mooring, and their exceptions go to
+    /// <see cref="CudaDiagnostics.Log"/>, as does the fault's description. A handler that is added afterwards is not called.
+    /// </summary>
+    public event EventHandler? Faulted
+    {
+        [DynamicSecurityMethod]
+        [MethodImpl(MethodImplOptions.NoInlining)]
+        add
+        {
+            faultHandlers.Add(value, Owner.CanUnloadCallers ? Assembly.GetCallingAssembly() : null);
+            ListenForFaults();
+        }
+
+        remove => faultHandlers.Remove(value);
+    }
+
+    /// <summary>
+    /// Whether the device has faulted, so that work throws <see cref="CudaDeviceFaultedException"/>. It looks at running work
+    /// but does not wait for it. A closed instance gives what it last knew.
+    /// </summary>
+    public bool IsFaulted
+    {
+        get
+        {
+            NoticeFault();
+            return Volatile.Read(ref hasFaulted) != 0;
+        }
+    }
+
+    private void ListenForFaults()
+    {
+        lock (FaultListeners)
+        {
+            if (amongFaultListeners is not null)
+            {
+                return;
+            }
+
+            amongFaultListeners = FaultListeners.AddLast(new WeakReference<CudaInstance>(this));
+            handle.Released += _ => StopListeningForFaults();
+        }
+
+        if (handle.IsClosed)
+        {
+            StopListeningForFaults();
+        }
+    }
+
+    private void StopListeningForFaults()
+    {
+        lock (FaultListeners)
+        {
+            amongFaultListeners?.List?.Remove(amongFaultListeners);
+        }
+    }
+
+    private void NoticeFault()
+    {
+        if (ClaimFault() is not string cause)
+        {
+            return;
+        }
+
+        CudaInstance?[] others;
+        lock (FaultListeners)
+        {
+            others = [.. FaultListeners.Select(weak => weak.TryGetTarget(out CudaInstance? other) ? other : null)];
+        }
+
+        // Every claim comes before any handler, or each handler's own calls would go through all the instances again.
+        CudaInstance[] hit = [.. others.OfType<CudaInstance>().Where(other => other.ClaimFault() is not null)];
+        Thread?[] raising = [RaiseFaulted(cause), .. hit.Select(other => other.RaiseFaulted(null))];
+        var clock = Stopwatch.StartNew();
+        Array.ForEach(raising, thread => thread?.Join((int)Math.Max(0, FaultHandlerMilliseconds - clock.ElapsedMilliseconds)));
+    }
+
+    // Gives the fault's description to the first thread that finds this instance faulted.
+    private string? ClaimFault()
+    {
+        if (Volatile.Read(ref hasFaulted) != 0 || IsClosed || NativeMethods.mooring_instance_check(handle) != MooringStatus.DeviceFaulted
+            || Interlocked.Exchange(ref hasFaulted, 1) != 0)
+        {
+            return null;
+        }
+
+        StopListeningForFaults();
+        return Status.ToException(MooringStatus.DeviceFaulted).Message;
+    }
+
+    // Not on the finder's thread: that may be another plug-in's, hold a lock, or be completing a task that a handler waits for.
+    private Thread? RaiseFaulted(string? cause)
+    {
+        void Work()
+        {
+            if (cause is not null)
+            {
+                Logger.Write(cause);
+            }
+
+            Raise(faultHandlers, nameof(Faulted));
+        }
+
+        Thread? thread = BackgroundThread.TryStart("Mooring fault", Work);
+        if (thread is null)
+        {
+            Work();
+        }
+
+        return thread;
+    }
+}
