@@ -15,7 +15,7 @@ public sealed unsafe partial class CudaInstance : IDisposable
     private readonly ResourceHandle handle = new();
     private readonly Owner owner;
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private CudaInstance(CudaDevice device, InstanceOptions? options, Assembly? caller)
     {
         Device = device;
@@ -30,8 +30,13 @@ public sealed unsafe partial class CudaInstance : IDisposable
         };
         MooringInstanceOptions* pointer = &native;
         Status.Check(handle.Fill((id, _) => NativeMethods.mooring_instance_open(device.Number, pointer, id), null));
-        WatchForLosses();
+        WatchForIncidents();
         Closer.Attach(handle, owner, Leaks);
+        if (SystemLoader.IsWindows)
+        {
+            ExitNotice.Subscribe();
+        }
+
 #if NET
         Metrics.Start();
 #endif

@@ -2,10 +2,10 @@ using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
 
-/// <summary>The one place where a native status becomes an exception.</summary>
+// The one place where a native status becomes an exception.
 internal static class Status
 {
-    /// <summary>For calls that have no instance or that give out text. Others use <see cref="CudaInstance.Check"/>.</summary>
+    // For calls that have no instance or that give out text. Others use CudaInstance.Check.
     public static void Check(MooringStatus status)
     {
         if (status != MooringStatus.Ok)
@@ -14,7 +14,7 @@ internal static class Status
         }
     }
 
-    /// <summary>Reads this thread's last failure, so it must come before any other native call.</summary>
+    // Reads this thread's last failure, so it must come before any other native call.
     public static unsafe Exception ToException(MooringStatus status)
     {
         if (status == MooringStatus.Exiting)
@@ -25,7 +25,9 @@ internal static class Status
 
         byte* text;
         string message = NativeMethods.mooring_last_error(&text) == MooringStatus.Ok ? NativeText.Decode(text) : status.ToString();
-        return status switch
+        uint code;
+        int? driverCode = NativeMethods.mooring_last_driver_code(&code) == MooringStatus.Ok && code != 0 ? (int)code : null;
+        Exception failure = status switch
         {
             MooringStatus.InvalidArgument => new ArgumentException(message),
             MooringStatus.Disposed => new ObjectDisposedException(null, message),
@@ -36,5 +38,7 @@ internal static class Status
             MooringStatus.DeviceFaulted => new CudaDeviceFaultedException(message),
             _ => new CudaException(message),
         };
+        (failure as CudaException)?.DriverCode = driverCode;
+        return failure;
     }
 }
