@@ -54,7 +54,7 @@ pub(crate) fn on_device<T>(
     name: &'static str,
     body: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    if let Some(code) = device.interference.before_call(name) {
+    if let Some(code) = device.interference.before_call(name, device.memory().0) {
         return Err(code.into());
     }
     capture_mode::admit(name)?;

@@ -3,12 +3,11 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use mooring_driver::sys::CUresult::CUDA_ERROR_UNKNOWN;
-use mooring_driver::Code;
+use mooring_driver::{code, Code};
 
 use crate::interference::{Effect, Rule, Trigger};
-use crate::queue::WorkKind;
-use crate::Device;
+use crate::queue::{Fault, WorkKind};
+use crate::{context, errors, texture, Device};
 
 fn number<T: FromStr>(word: &str) -> Result<T, String> {
     word.parse().map_err(|_| format!("expected a whole number, got '{word}'"))
@@ -19,9 +18,19 @@ fn rule(prefix: &str, effect: Effect, trigger: &[&str]) -> Result<Rule, String> 
         [] => Trigger::Always,
         ["nth", nth] => Trigger::Nth(number(nth)?),
         ["random", seed, one_in] => Trigger::Random { seed: number(seed)?, one_in: number(one_in)? },
-        _ => return Err(format!("expected 'nth N' or 'random SEED ONE_IN', got '{}'", trigger.join(" "))),
+        ["below", bytes] => Trigger::Below(number(bytes)?),
+        _ => {
+            let got = trigger.join(" ");
+            return Err(format!("expected 'nth N', 'random SEED ONE_IN' or 'below BYTES', got '{got}'"));
+        }
     };
     Ok(Rule { prefix: prefix.trim_end_matches('*').into(), trigger, effect })
+}
+
+fn fault(code: Code) -> Result<Fault, String> {
+    let known = errors::describe(code).ok().filter(|_| code != code::SUCCESS);
+    let (_, text) = known.ok_or_else(|| format!("{code} is not an error code that the emulator knows"))?;
+    Ok(Fault { code, detail: text.to_string_lossy().into() })
 }
 
 fn lines<T>(items: impl IntoIterator<Item = T>, line: impl Fn(T) -> String) -> String {
@@ -35,6 +44,10 @@ impl Device {
         Ok(match words[..] {
             ["ledger"] => {
                 lines(self.ledger(), |(kind, tally)| format!("{kind} {} {}", tally.count, tally.bytes))
+            }
+            ["arrays"] => {
+                let arrays = context::all_on(self).flat_map(|context| texture::arrays(&context));
+                lines(arrays, |([width, height, depth], flags)| format!("{width} {height} {depth} {flags}"))
             }
             ["calls"] => lines(self.calls(), |(name, count)| format!("{name} {count}")),
             ["misuses"] => lines(self.take_misuses().1, |misuse| misuse),
@@ -55,9 +68,7 @@ impl Device {
             ["fail", prefix, "with", code, ref when @ ..] => {
                 self.inject(rule(prefix, Effect::Fail(number(code)?), when)?)
             }
-            ["fail", prefix, ref when @ ..] => {
-                self.inject(rule(prefix, Effect::Fail(CUDA_ERROR_UNKNOWN as Code), when)?)
-            }
+            ["fail", prefix, ref when @ ..] => self.inject(rule(prefix, Effect::Fail(code::UNKNOWN), when)?),
             ["stall", prefix, microseconds, ref when @ ..] => {
                 let time = Duration::from_micros(number::<u32>(microseconds)?.into());
                 self.inject(rule(prefix, Effect::Stall(time), when)?);
@@ -67,6 +78,9 @@ impl Device {
             ["resume"] => self.resume(),
             ["clear"] => self.clear(),
             ["cap", bytes] => self.cap_memory(number(bytes)?),
+            ["spill", free] => self.spill_after(number(free)?),
+            ["pinnable", bytes] => self.limit_pinning(number(bytes)?),
+            ["fault", code] => self.latch(fault(number(code)?)?),
             ["reset"] => self.reset_primary_context(),
             ["destroy"] => self.destroy_primary_context(),
             _ => return Err(format!("'{}' is not an emulator command", words.join(" "))),

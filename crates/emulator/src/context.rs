@@ -56,7 +56,7 @@ impl Context {
             objects: Objects::default(),
             memory: Memory::new(slot),
             heap: Default::default(),
-            streams: Streams::new(context.clone()),
+            streams: Streams::new(device, context.clone()),
             abort: AtomicBool::new(false),
             running: RwLock::new(()),
             destroyed: AtomicBool::new(false),

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use crate::call::Result;
 use crate::context;
+use crate::crew::Crew;
 use crate::interference::{Interference, Rule};
 use crate::primary::Primary;
 use crate::queue::{Fault, WorkKind};
@@ -25,7 +26,11 @@ pub struct Device {
     pub(crate) ordinal: usize,
     pub(crate) primary: Mutex<Primary>,
     pub(crate) interference: Interference,
+    pub(crate) crew: Crew,
     capacity: AtomicUsize,
+    /// With this much in use the device reports no free memory, though allocations go on up to its capacity.
+    spills_at: AtomicUsize,
+    pinning_quota: AtomicUsize,
     used: AtomicUsize,
     fault: OnceLock<(Code, CString)>,
     misuses: Mutex<(u64, Vec<String>)>,
@@ -64,7 +69,10 @@ impl Device {
             ordinal,
             primary: Mutex::new(Primary::UNUSED),
             interference: Interference::new(),
+            crew: Crew::new(),
             capacity: AtomicUsize::new(Self::MEMORY),
+            spills_at: AtomicUsize::new(usize::MAX),
+            pinning_quota: AtomicUsize::new(usize::MAX),
             used: AtomicUsize::new(0),
             fault: OnceLock::new(),
             misuses: Mutex::new((0, Vec::new())),
@@ -96,12 +104,27 @@ impl Device {
     /// The free and the total memory, in bytes.
     pub fn memory(&self) -> (usize, usize) {
         let total = self.capacity.load(Relaxed);
-        (total.saturating_sub(self.used.load(Relaxed)), total)
+        (total.min(self.spills_at.load(Relaxed)).saturating_sub(self.used.load(Relaxed)), total)
     }
 
     /// Sets the device's total memory. What is already allocated stays.
     pub(crate) fn cap_memory(&self, bytes: usize) {
         self.capacity.store(bytes, Relaxed);
+    }
+
+    /// Leaves only `free` bytes free, but lets allocations beyond them succeed, as Windows' drivers do by
+    /// spilling to system memory.
+    pub(crate) fn spill_after(&self, free: usize) {
+        self.spills_at.store(self.used.load(Relaxed).saturating_add(free), Relaxed);
+    }
+
+    /// Limits the host memory that the device's contexts may register, as WSL2 does. What is registered stays.
+    pub(crate) fn limit_pinning(&self, bytes: usize) {
+        self.pinning_quota.store(bytes, Relaxed);
+    }
+
+    pub(crate) fn pinning_quota(&self) -> Option<usize> {
+        Some(self.pinning_quota.load(Relaxed)).filter(|&quota| quota < usize::MAX)
     }
 
     /// Fails with the device's sticky fault, if it has one.
@@ -180,10 +203,12 @@ impl Device {
         self.interference.waiting()
     }
 
-    /// Removes every rule, hold and memory cap.
+    /// Removes every rule, hold and limit on memory.
     pub fn clear(&self) {
         self.interference.clear();
         self.cap_memory(Self::MEMORY);
+        self.spill_after(usize::MAX);
+        self.limit_pinning(usize::MAX);
     }
 
     /// Destroys the primary context but keeps its references, as a neighbour's `cudaDeviceReset` does.

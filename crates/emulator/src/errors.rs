@@ -57,7 +57,7 @@ const ERRORS: &[(Code, &str, &CStr)] = &errors! {
     CUDA_ERROR_UNKNOWN: c"the call failed for no known reason",
 };
 
-fn describe(code: Code) -> Result<(&'static str, &'static CStr)> {
+pub(crate) fn describe(code: Code) -> Result<(&'static str, &'static CStr)> {
     let &(_, name, text) = ERRORS.iter().find(|error| error.0 == code).ok_or(CUDA_ERROR_INVALID_VALUE)?;
     Ok((name, text))
 }

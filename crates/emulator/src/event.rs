@@ -79,16 +79,15 @@ pub(crate) extern "C" fn cuEventDestroy_v2(event: CUevent) -> Code {
 pub(crate) extern "C" fn cuEventRecord(event: CUevent, stream: CUstream) -> Code {
     in_context("cuEventRecord", |context| {
         let (event, stream) = (context.objects.get::<Event>(event as u64)?, context.stream(stream)?);
-        let mut record = event.record.lock();
         if let Some(capture) = stream.capture() {
-            *record = Record::Captured(capture);
+            *event.record.lock() = Record::Captured(capture);
             return Ok(());
         }
         let time = event.timed.then(Arc::<OnceLock<Instant>>::default);
         if let Some(time) = time.clone() {
             stream.submit([Step::Note(Arc::new(move || _ = time.set(Instant::now())))])?;
         }
-        *record = Record::Queued { position: stream.end(), time };
+        *event.record.lock() = Record::Queued { position: stream.end(), time };
         Ok(())
     })
 }

@@ -13,6 +13,7 @@ use crate::context::{self, Context};
 struct Registration {
     end: usize,
     context: u64,
+    device: usize,
 }
 
 static REGISTERED: RwLock<BTreeMap<usize, Registration>> = RwLock::new(BTreeMap::new());
@@ -60,7 +61,14 @@ pub(crate) unsafe extern "C" fn cuMemHostRegister_v2(
             let what = format!("{host:?} is still registered");
             return Err(Error::misuse(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, what));
         }
-        registered.insert(start, Registration { end, context: context.id });
+        let device = context.device.ordinal;
+        if let Some(quota) = context.device.pinning_quota() {
+            let own = registered.iter().filter(|(_, other)| other.device == device);
+            if bytes > quota.saturating_sub(own.map(|(start, other)| other.end - start).sum()) {
+                return Err(CUDA_ERROR_OUT_OF_MEMORY.into());
+            }
+        }
+        registered.insert(start, Registration { end, context: context.id, device });
         Ok(())
     })
 }

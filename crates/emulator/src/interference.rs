@@ -1,12 +1,13 @@
 //! Failures, stalls and holds that a test has asked for.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mooring_driver::Code;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::queue::WorkKind;
+use crate::queue::{Queue, WorkKind};
 
 /// Something to do to some calls.
 #[derive(Clone, Debug)]
@@ -29,6 +30,8 @@ pub(crate) enum Trigger {
         seed: u64,
         one_in: u64,
     },
+    /// Those that are made while the device has fewer free bytes than this.
+    Below(usize),
 }
 
 /// What a rule does.
@@ -41,11 +44,12 @@ pub(crate) enum Effect {
 }
 
 impl Trigger {
-    fn fires(self, nth: u64) -> bool {
+    fn fires(self, nth: u64, free: usize) -> bool {
         match self {
             Self::Always => true,
             Self::Nth(chosen) => nth == chosen,
             Self::Random { seed, one_in } => mix(mix(seed) ^ nth).is_multiple_of(one_in),
+            Self::Below(bytes) => free < bytes,
         }
     }
 }
@@ -64,13 +68,15 @@ struct State {
     fired: (u64, &'static str),
     clearings: u64,
     held: Vec<WorkKind>,
-    waiting: usize,
+    /// The queues that have come to held work.
+    parked: Vec<Arc<Queue>>,
+    stalled: usize,
     calls: BTreeMap<&'static str, u64>,
 }
 
 pub(crate) struct Interference {
     state: Mutex<State>,
-    changed: Condvar,
+    cleared: Condvar,
 }
 
 impl Interference {
@@ -80,33 +86,44 @@ impl Interference {
             fired: (0, ""),
             clearings: 0,
             held: Vec::new(),
-            waiting: 0,
+            parked: Vec::new(),
+            stalled: 0,
             calls: BTreeMap::new(),
         };
-        Self { state: Mutex::new(state), changed: Condvar::new() }
+        Self { state: Mutex::new(state), cleared: Condvar::new() }
     }
 
-    /// Counts a call, stalls it if asked to, and gives the code that it must fail with.
-    pub fn before_call(&self, name: &'static str) -> Option<Code> {
+    /// Counts a call, stalls it if asked to, and gives the code that it must fail with. `free` is the
+    /// device's free memory.
+    pub fn before_call(&self, name: &'static str, free: usize) -> Option<Code> {
         let mut state = self.state.lock();
         *state.calls.entry(name).or_default() += 1;
-        self.apply(&mut state, name, true)
+        self.apply(&mut state, name, free, true)
     }
 
-    /// Stalls and holds a stream's next work, unless it has been `abandoned`.
-    pub fn before_work(&self, kind: WorkKind, abandoned: impl Fn() -> bool) {
+    /// Stalls the next work of `queue` if asked to, and tells whether it may run. If the work is held and not
+    /// `abandoned`, the queue is kept, to be woken later.
+    pub fn before_work(&self, kind: WorkKind, queue: &Arc<Queue>, abandoned: impl Fn() -> bool) -> bool {
         let name = match kind {
             WorkKind::Copy => "work:copy",
             WorkKind::Compute => "work:compute",
         };
         let mut state = self.state.lock();
-        self.apply(&mut state, name, false);
-        state.waiting += 1;
-        self.changed.wait_while(&mut state, |state| state.held.contains(&kind) && !abandoned());
-        state.waiting -= 1;
+        if state.held.contains(&kind) && !abandoned() {
+            state.parked.push(queue.clone());
+            return false;
+        }
+        self.apply(&mut state, name, usize::MAX, false);
+        true
     }
 
-    fn apply(&self, state: &mut MutexGuard<State>, name: &'static str, can_fail: bool) -> Option<Code> {
+    fn apply(
+        &self,
+        state: &mut MutexGuard<State>,
+        name: &'static str,
+        free: usize,
+        can_fail: bool,
+    ) -> Option<Code> {
         let (mut failure, mut stall) = (None, Duration::ZERO);
         let State { rules, fired, .. } = &mut **state;
         for (rule, matched) in rules {
@@ -114,7 +131,7 @@ impl Interference {
                 continue;
             }
             *matched += 1;
-            if rule.trigger.fires(*matched) {
+            if rule.trigger.fires(*matched, free) {
                 *fired = (fired.0 + 1, name);
                 match rule.effect {
                     Effect::Fail(code) => failure = Some(code),
@@ -124,21 +141,21 @@ impl Interference {
         }
         if !stall.is_zero() {
             let clearings = state.clearings;
-            state.waiting += 1;
-            self.changed.wait_while_until(
+            state.stalled += 1;
+            self.cleared.wait_while_until(
                 state,
                 |state| state.clearings == clearings,
                 Instant::now() + stall,
             );
-            state.waiting -= 1;
+            state.stalled -= 1;
         }
         failure
     }
 
     /// Makes held work ask again whether it has been abandoned.
     pub fn wake(&self) {
-        let _state = self.state.lock();
-        self.changed.notify_all();
+        let parked = std::mem::take(&mut self.state.lock().parked);
+        parked.into_iter().for_each(Queue::wake);
     }
 
     pub fn add(&self, rule: Rule) {
@@ -149,18 +166,23 @@ impl Interference {
         self.state.lock().held.push(kind);
     }
 
+    pub fn is_holding(&self) -> bool {
+        !self.state.lock().held.is_empty()
+    }
+
     pub fn resume(&self) {
         self.state.lock().held.clear();
-        self.changed.notify_all();
+        self.wake();
     }
 
     pub fn clear(&self) {
         let mut state = self.state.lock();
         state.rules.clear();
-        state.held.clear();
         state.fired = (0, "");
         state.clearings += 1;
-        self.changed.notify_all();
+        self.cleared.notify_all();
+        drop(state);
+        self.resume();
     }
 
     pub fn fired(&self) -> (u64, &'static str) {
@@ -168,7 +190,8 @@ impl Interference {
     }
 
     pub fn waiting(&self) -> usize {
-        self.state.lock().waiting
+        let state = self.state.lock();
+        state.parked.len() + state.stalled
     }
 
     pub fn calls(&self) -> BTreeMap<&'static str, u64> {

@@ -86,8 +86,11 @@ unsafe fn pack(kernel: &Kernel, each: *const *mut c_void, mut extra: *const *mut
     let mut packed = vec![0; kernel.parameter_bytes];
     if !each.is_null() {
         for (index, parameter) in kernel.parameters.iter().enumerate() {
-            // SAFETY: there is a pointer to a value for each parameter.
-            let value = unsafe { slice::from_raw_parts((*each.add(index)).cast(), parameter.size) };
+            // SAFETY: there is a pointer for each parameter, which is null or leads to its value.
+            let value = unsafe {
+                require(!(*each.add(index)).is_null())?;
+                slice::from_raw_parts((*each.add(index)).cast(), parameter.size)
+            };
             packed[parameter.offset..][..parameter.size].copy_from_slice(value);
         }
     } else if !packed.is_empty() {

@@ -15,6 +15,7 @@ mod capture_mode;
 mod command;
 mod context;
 mod copy;
+mod crew;
 mod device;
 mod errors;
 mod event;

@@ -45,6 +45,11 @@ impl Objects {
         self.0.read().get(&handle)?.object.clone().downcast().ok()
     }
 
+    /// Every live `T` of this context, oldest first.
+    pub fn all<T: Object>(&self) -> Vec<Arc<T>> {
+        self.0.read().values().filter_map(|entry| entry.object.clone().downcast().ok()).collect()
+    }
+
     /// Like [`Objects::find`], but any other handle is a misuse.
     pub fn get<T: Object>(&self, handle: u64) -> Result<Arc<T>> {
         self.find(handle).ok_or_else(|| refusal::<T>(handle))

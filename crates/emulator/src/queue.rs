@@ -1,20 +1,21 @@
-//! Work that runs later, in order. A queue has a thread of its own while it has work, so a long kernel
-//! holds up no other queue, and an idle queue costs nothing.
+//! Work that runs later, in order.
+//!
+//! A queue has one of its device's threads only while it can run. When it is empty, waits for another queue or
+//! is held by a test, it has none, so the number of streams is not limited by the number of threads.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
 use mooring_driver::sys::CUresult::*;
 use mooring_driver::Code;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use crate::call::Result;
 use crate::context::Context;
+use crate::device::Device;
 
-/// How long a queue keeps its thread after its last work.
-const LINGER: Duration = Duration::from_millis(100);
+/// The unfinished steps at which a queue is full, and makes its callers wait as the driver does.
+const DEPTH: usize = 1024;
 
 /// What a test can hold back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,86 +68,143 @@ impl Position {
     }
 }
 
+/// The queues of a context that have unfinished steps, by whether they are blocking and then by address.
+#[derive(Default)]
+pub(crate) struct Busy(Mutex<BTreeMap<(bool, usize), Arc<Queue>>>);
+
+impl Busy {
+    /// The ends of all these queues, or only of the blocking ones.
+    pub fn ends(&self, only_blocking: bool) -> Vec<Position> {
+        let queues: Vec<_> = self.0.lock().range((only_blocking, 0)..).map(|entry| entry.1.clone()).collect();
+        queues.iter().map(Queue::end).collect()
+    }
+}
+
 #[derive(Default)]
 struct State {
+    /// The unfinished steps. While there are any, the queue is running, or is with whoever will wake it.
     steps: VecDeque<Step>,
-    enqueued: u64,
     finished: u64,
-    has_thread: bool,
+    /// The queues that wait for this one, by the number of finished steps that they need.
+    followers: BTreeMap<u64, Vec<Arc<Queue>>>,
 }
 
 pub(crate) struct Queue {
+    device: &'static Device,
     context: Weak<Context>,
+    busy: Arc<Busy>,
+    /// Whether it takes turns with the default stream.
+    blocking: bool,
     state: Mutex<State>,
-    arrived: Condvar,
     progressed: Condvar,
 }
 
 impl Queue {
-    pub fn new(context: Weak<Context>) -> Arc<Self> {
+    pub fn new(
+        device: &'static Device,
+        context: Weak<Context>,
+        busy: Arc<Busy>,
+        blocking: bool,
+    ) -> Arc<Self> {
         Arc::new(Self {
+            device,
             context,
+            busy,
+            blocking,
             state: Mutex::default(),
-            arrived: Condvar::new(),
             progressed: Condvar::new(),
         })
     }
 
     pub fn end(self: &Arc<Self>) -> Position {
-        Position { queue: self.clone(), steps: self.state.lock().enqueued }
+        let state = self.state.lock();
+        Position { queue: self.clone(), steps: state.finished + state.steps.len() as u64 }
     }
 
-    /// Enqueues `steps` with nothing between them.
-    pub fn push(self: &Arc<Self>, steps: impl IntoIterator<Item = Step>) -> Result {
+    /// Enqueues `steps` with nothing between them, once the queue is not full. During a hold it does not wait:
+    /// the caller may be the test that would end the hold.
+    pub fn push(self: &Arc<Self>, steps: impl IntoIterator<Item = Step>) {
         let mut state = self.state.lock();
-        if !state.has_thread {
-            let queue = self.clone();
-            let thread = std::thread::Builder::new().name("emulated stream".into());
-            thread.spawn(move || queue.serve()).map_err(|_| CUDA_ERROR_OUT_OF_MEMORY)?;
-            state.has_thread = true;
+        self.progressed.wait_while(&mut state, |state| {
+            state.steps.len() >= DEPTH && !self.device.interference.is_holding()
+        });
+        let was_idle = state.steps.is_empty();
+        state.steps.extend(steps);
+        if was_idle && !state.steps.is_empty() {
+            self.busy.0.lock().insert(self.key(), self.clone());
+            drop(state);
+            self.clone().wake();
         }
-        for step in steps {
-            state.steps.push_back(step);
-            state.enqueued += 1;
-        }
-        self.arrived.notify_one();
-        Ok(())
     }
 
-    fn serve(&self) {
+    fn key(self: &Arc<Self>) -> (bool, usize) {
+        (self.blocking, Arc::as_ptr(self) as usize)
+    }
+
+    /// Has a thread try the queue's next step.
+    pub fn wake(self: Arc<Self>) {
+        self.device.crew.serve(self);
+    }
+
+    /// Runs steps until there are none, or the next one must wait.
+    pub fn run(self: Arc<Self>) {
         let mut state = self.state.lock();
-        loop {
-            self.arrived.wait_while_for(&mut state, |state| state.steps.is_empty(), LINGER);
-            let Some(step) = state.steps.pop_front() else { break };
-            MutexGuard::unlocked(&mut state, || self.run(step));
+        while let Some(step) = state.steps.front().cloned() {
+            if !MutexGuard::unlocked(&mut state, || self.attempt(step)) {
+                return;
+            }
+            state.steps.pop_front();
             state.finished += 1;
             self.progressed.notify_all();
-        }
-        state.has_thread = false;
-    }
-
-    fn run(&self, step: Step) {
-        let Some(context) = self.context.upgrade().filter(|context| !context.is_abandoned()) else { return };
-        match step {
-            Step::Await(position) => position.wait(),
-            Step::Note(note) => note(),
-            Step::Run(kind, work) => {
-                context.device.interference.before_work(kind, || context.is_abandoned());
-                let _running = context.running.read();
-                if context.is_abandoned() {
-                    return;
-                }
-                let outcome = catch_unwind(AssertUnwindSafe(|| work(&context))).unwrap_or_else(|_| {
-                    Err(Fault {
-                        code: CUDA_ERROR_LAUNCH_FAILED as Code,
-                        detail: "the emulator panicked".into(),
-                    })
-                });
-                // Work that a context's destruction cut short is not the device's fault.
-                if let (Err(fault), false) = (outcome, context.is_abandoned()) {
-                    context.device.latch(fault);
-                }
+            let (finished, is_idle) = (state.finished, state.steps.is_empty());
+            if is_idle {
+                self.busy.0.lock().remove(&self.key());
+            }
+            if let Some(followers) = state.followers.remove(&finished) {
+                MutexGuard::unlocked(&mut state, || followers.into_iter().for_each(Self::wake));
+            }
+            // Once the queue has been idle, the next push gives it to another thread.
+            if is_idle {
+                return;
             }
         }
+    }
+
+    /// Runs or drops `step`. False if it must wait: then the queue has been left with whoever will wake it.
+    fn attempt(self: &Arc<Self>, step: Step) -> bool {
+        let Some(context) = self.context.upgrade().filter(|context| !context.is_abandoned()) else {
+            return true;
+        };
+        match step {
+            Step::Await(Position { queue: leader, steps }) => {
+                let mut leader = leader.state.lock();
+                if leader.finished < steps {
+                    leader.followers.entry(steps).or_default().push(self.clone());
+                    return false;
+                }
+            }
+            Step::Note(note) => note(),
+            Step::Run(kind, work) => {
+                if !self.device.interference.before_work(kind, self, || context.is_abandoned()) {
+                    return false;
+                }
+                execute(&context, &work);
+            }
+        }
+        true
+    }
+}
+
+fn execute(context: &Context, work: &Work) {
+    let _running = context.running.read();
+    if context.is_abandoned() {
+        return;
+    }
+    let outcome = catch_unwind(AssertUnwindSafe(|| work(context))).unwrap_or_else(|_| {
+        Err(Fault { code: CUDA_ERROR_LAUNCH_FAILED as Code, detail: "the emulator panicked".into() })
+    });
+    // Work that a context's destruction cut short is not the device's fault.
+    if let (Err(fault), false) = (outcome, context.is_abandoned()) {
+        context.device.latch(fault);
     }
 }

@@ -9,9 +9,10 @@ use parking_lot::Mutex;
 
 use crate::call::{in_context, require, returning, Result};
 use crate::context::Context;
+use crate::device::Device;
 use crate::graph::Capture;
 use crate::object::{self, Object};
-use crate::queue::{Outcome, Position, Queue, Step, WorkKind};
+use crate::queue::{Busy, Outcome, Position, Queue, Step, WorkKind};
 
 /// Null, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD` all name the default stream.
 const LAST_DEFAULT_HANDLE: u64 = 2;
@@ -39,30 +40,20 @@ impl Object for Stream {
 pub(crate) struct Streams {
     default: Arc<Stream>,
     /// A destroyed stream's queue stays here for as long as it has work.
-    created: Mutex<Vec<(Role, Weak<Queue>)>>,
+    busy: Arc<Busy>,
     captures: Mutex<Vec<Weak<Capture>>>,
 }
 
 impl Streams {
-    pub fn new(context: Weak<Context>) -> Self {
-        Self {
-            default: Arc::new(Stream::new(context, Role::Default)),
-            created: Mutex::default(),
-            captures: Mutex::default(),
-        }
-    }
-
-    fn ends(&self, wanted: impl Fn(Role) -> bool) -> Vec<Position> {
-        let created = self.created.lock();
-        let queues =
-            created.iter().filter(|(role, _)| wanted(*role)).filter_map(|(_, queue)| queue.upgrade());
-        queues.map(|queue| queue.end()).collect()
+    pub fn new(device: &'static Device, context: Weak<Context>) -> Self {
+        let busy = Arc::<Busy>::default();
+        let default = Arc::new(Stream::new(device, context, busy.clone(), Role::Default));
+        Self { default, busy, captures: Mutex::default() }
     }
 
     /// Waits for all work enqueued so far.
     pub fn drain(&self) {
-        let default = self.default.queue.end();
-        self.ends(|_| true).iter().chain([&default]).for_each(Position::wait);
+        self.busy.ends(false).iter().for_each(Position::wait);
     }
 }
 
@@ -85,8 +76,9 @@ impl Context {
 }
 
 impl Stream {
-    fn new(context: Weak<Context>, role: Role) -> Self {
-        Self { queue: Queue::new(context.clone()), context, role, capture: Mutex::default() }
+    fn new(device: &'static Device, context: Weak<Context>, busy: Arc<Busy>, role: Role) -> Self {
+        let queue = Queue::new(device, context.clone(), busy, role == Role::Blocking);
+        Self { queue, context, role, capture: Mutex::default() }
     }
 
     fn context(&self) -> Result<Arc<Context>> {
@@ -107,12 +99,13 @@ impl Stream {
             return capture.record(steps);
         }
         let mut earlier = match self.role {
-            Role::Default => self.context()?.streams.ends(|role| role == Role::Blocking),
+            Role::Default => self.context()?.streams.busy.ends(true),
             Role::Blocking => vec![self.context()?.streams.default.queue.end()],
             Role::NonBlocking => Vec::new(),
         };
         earlier.retain(|position| !position.is_reached());
-        self.queue.push(earlier.into_iter().map(Step::Await).chain(steps))
+        self.queue.push(earlier.into_iter().map(Step::Await).chain(steps));
+        Ok(())
     }
 
     pub fn end(&self) -> Position {
@@ -154,13 +147,8 @@ impl Stream {
 pub(crate) unsafe extern "C" fn cuStreamCreate(output: *mut CUstream, flags: c_uint) -> Code {
     let create = |context: &Arc<Context>| {
         require(flags <= CUstream_flags::CU_STREAM_NON_BLOCKING as c_uint)?;
-        let stream =
-            Stream::new(Arc::downgrade(context), if flags == 0 { Role::Blocking } else { Role::NonBlocking });
-        let mut created = context.streams.created.lock();
-        if created.len() == created.capacity() {
-            created.retain(|(_, queue)| queue.strong_count() > 0);
-        }
-        created.push((stream.role, Arc::downgrade(&stream.queue)));
+        let role = if flags == 0 { Role::Blocking } else { Role::NonBlocking };
+        let stream = Stream::new(context.device, Arc::downgrade(context), context.streams.busy.clone(), role);
         Ok(context.objects.insert::<Stream>(stream) as CUstream)
     };
     // SAFETY: the row's output.

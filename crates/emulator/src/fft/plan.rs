@@ -54,6 +54,8 @@ fn row(name: &'static str, body: impl FnOnce(&Arc<Context>) -> Result) -> Code {
         Err(code) if code == CUDA_ERROR_INVALID_VALUE as Code => CUFFT_INVALID_VALUE,
         Err(code) if code == CUDA_ERROR_OUT_OF_MEMORY as Code => CUFFT_ALLOC_FAILED,
         Err(code) if code == CUDA_ERROR_INVALID_HANDLE as Code => CUFFT_INVALID_PLAN,
+        // Only a test injects these: a library that cuFFT needs is missing, or has failed.
+        Err(code @ 17..=19) => return code,
         Err(_) => CUFFT_EXEC_FAILED,
     };
     result as Code

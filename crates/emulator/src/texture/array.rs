@@ -49,7 +49,7 @@ fn geometry(array: &CUDA_ARRAY3D_DESCRIPTOR) -> Result<Geometry> {
 pub(super) struct Texels {
     pub format: Format,
     pub geometry: Geometry,
-    pub is_surface: bool,
+    flags: c_uint,
     /// Where each level starts, and its size.
     levels: Vec<(usize, [usize; 3])>,
     storage: Storage,
@@ -79,14 +79,17 @@ impl Texels {
             (start, size)
         };
         let levels = (0..levels.unwrap_or(1).clamp(1, most)).map(place).collect();
-        let is_surface = array.Flags & CUDA_ARRAY3D_SURFACE_LDST != 0;
         Ok(Arc::new(Self {
             format,
             geometry,
-            is_surface,
+            flags: array.Flags,
             levels,
             storage: Storage::new(context.device, bytes)?,
         }))
+    }
+
+    pub fn is_surface(&self) -> bool {
+        self.flags & CUDA_ARRAY3D_SURFACE_LDST != 0
     }
 
     pub fn level(&self, level: usize) -> Level {
@@ -150,6 +153,13 @@ impl Object for Mipmap {
     fn bytes(&self) -> usize {
         self.texels.storage.len()
     }
+}
+
+/// The size and the flags of each of the context's arrays, and then of each mipmapped one.
+pub(crate) fn arrays(context: &Context) -> Vec<([usize; 3], c_uint)> {
+    let plain = context.objects.all::<Array>().into_iter().map(|array| array.0.clone());
+    let mipmapped = context.objects.all::<Mipmap>().into_iter().map(|mipmap| mipmap.texels.clone());
+    plain.chain(mipmapped).map(|texels| (texels.level(0).size, texels.flags)).collect()
 }
 
 pub(crate) unsafe extern "C" fn cuArray3DCreate_v2(

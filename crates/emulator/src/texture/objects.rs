@@ -217,7 +217,7 @@ pub(crate) unsafe extern "C" fn cuSurfObjectCreate(
         returning("cuSurfObjectCreate", output, |context| {
             let source = Source::new(context, resource)?;
             let Source::Array(view) = &source else { return Err(CUDA_ERROR_INVALID_VALUE.into()) };
-            require((*resource).resType == CU_RESOURCE_TYPE_ARRAY && view.texels()?.is_surface)?;
+            require((*resource).resType == CU_RESOURCE_TYPE_ARRAY && view.texels()?.is_surface())?;
             Ok(context.objects.insert(SurfaceObject(source)))
         })
     }

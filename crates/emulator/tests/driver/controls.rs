@@ -1,4 +1,7 @@
+use std::ptr::null_mut;
+
 use mooring_driver::sys::CUresult::{self, *};
+use mooring_emulator::Device;
 
 use crate::session::*;
 
@@ -50,9 +53,66 @@ fn a_cap_limits_memory() {
 }
 
 #[test]
+fn a_call_can_fail_only_while_memory_is_short() {
+    let session = Session::open();
+    session.command("cap 250");
+    session.command("fail cuStreamCreate with 2 below 200");
+    let address = upload(&[0; 51]);
+    assert_eq!(cu!(cuStreamCreate(&mut null_mut(), 0)), CUDA_ERROR_OUT_OF_MEMORY);
+    ok!(cuMemFree_v2(address));
+    ok!(cuStreamCreate(&mut null_mut(), 0));
+}
+
+#[test]
+fn a_spilling_device_reports_no_free_memory_and_still_allocates() {
+    let session = Session::open();
+    let free = || -> usize { get!(cuMemGetInfo_v2(&mut 0)) };
+    let earlier = upload(&[0; 1000]);
+    session.command("spill 150");
+    assert_eq!(free(), 150);
+    assert_eq!(allocations(3), [CUDA_SUCCESS; 3]);
+    assert_eq!(free(), 0);
+    ok!(cuMemFree_v2(earlier));
+    assert_eq!(free(), 850);
+    session.command("clear");
+    assert_eq!(free(), Device::MEMORY - 300);
+}
+
+#[test]
+fn pinning_is_refused_past_the_quota() {
+    let mut host = [[0u8; 100]; 3];
+    let session = Session::open();
+    let [first, second, third] = host.each_mut().map(|bytes| bytes.as_mut_ptr().cast());
+    session.command("pinnable 200");
+    assert_eq!(
+        [first, second, third].map(|bytes| cu!(cuMemHostRegister_v2(bytes, 100, 0))),
+        [CUDA_SUCCESS, CUDA_SUCCESS, CUDA_ERROR_OUT_OF_MEMORY]
+    );
+    ok!(cuMemHostUnregister(first));
+    ok!(cuMemHostRegister_v2(third, 100, 0));
+    session.command("clear");
+    ok!(cuMemHostRegister_v2(first, 100, 0));
+}
+
+#[test]
+fn a_commanded_fault_fails_every_later_poll_and_drops_held_work() {
+    let session = Session::on(2);
+    let (address, stream) = (upload(&[0]), stream());
+    session.command("hold compute");
+    ok!(cuMemsetD8Async(address, 1, 1, stream));
+    let event = record(stream);
+    session.until_waiting(1);
+    session.command("fault 226");
+    session.until_waiting(0);
+    session.command("clear");
+    assert_eq!([cu!(cuEventQuery(event)), cu!(cuStreamSynchronize(stream))], [CUDA_ERROR_CONTAINED; 2]);
+}
+
+#[test]
 fn a_bad_command_is_explained() {
     let session = Session::open();
     assert_eq!(session.device.command("cap lots").unwrap_err(), "expected a whole number, got 'lots'");
     assert!(session.device.command("fail * often").unwrap_err().contains("got 'often'"));
+    assert!(session.device.command("fault 0").unwrap_err().contains("not an error code"));
     assert!(session.device.command("explode").unwrap_err().contains("not an emulator command"));
 }

@@ -85,6 +85,16 @@ fn packed_arguments_must_have_the_kernel_s_size() {
 }
 
 #[test]
+fn separate_arguments_must_all_be_there() {
+    let _session = Session::open();
+    let (function, mut add) = (kernel(load(PTX)), 1u32);
+    let mut arguments = [(&raw mut add).cast::<c_void>(), null_mut()];
+    let result =
+        cu!(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, null_mut(), arguments.as_mut_ptr(), null_mut()));
+    assert_eq!(result, CUDA_ERROR_INVALID_VALUE);
+}
+
+#[test]
 fn a_load_waits_for_running_work() {
     let session = Session::open();
     let (address, stream) = (upload(&[0]), stream());

@@ -75,8 +75,41 @@ fn a_wait_during_capture_spoils_the_graph_but_not_the_stream() {
 }
 
 #[test]
+fn a_caller_that_outruns_its_stream_waits_for_room() {
+    let session = Session::open();
+    let (address, stream) = (upload(&[0]), stream());
+    session.command("stall work: 500000 nth 1");
+    ok!(cuMemsetD8Async(address, 1, 1, stream));
+    let first = record(stream);
+    (0..1024).for_each(|value| ok!(cuMemsetD8Async(address, value as u8, 1, stream)));
+    ok!(cuEventQuery(first));
+    assert_eq!(read(address, stream), [255]);
+}
+
+#[test]
+fn a_held_stream_takes_any_amount_of_work() {
+    let session = Session::open();
+    let (address, stream) = (upload(&[0]), stream());
+    session.command("hold compute");
+    (0..=2050).for_each(|value| ok!(cuMemsetD8Async(address, value as u8, 1, stream)));
+    session.command("resume");
+    assert_eq!(read(address, stream), [2]);
+}
+
+#[test]
+fn a_stalled_stream_holds_up_no_other() {
+    let session = Session::open();
+    let address = upload(&[0; 20]);
+    session.command("stall work:compute 4000000000");
+    (0..20).for_each(|offset| ok!(cuMemsetD8Async(address + offset, 1, 1, stream())));
+    session.until_waiting(20);
+    assert_eq!(read(address, stream()), [0; 20]);
+}
+
+#[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "counts threads through /proc")]
-fn idle_streams_have_no_threads() {
+fn streams_that_are_idle_held_or_waiting_have_no_threads() {
+    const STREAMS: u64 = 40_000;
     let session = Session::open();
     let threads = || {
         let names =
@@ -85,11 +118,21 @@ fn idle_streams_have_no_threads() {
             .filter(|name| std::fs::read_to_string(name).is_ok_and(|name| name == "emulated stream\n"))
             .count()
     };
-    let address = upload(&[0; 8]);
+    let address = upload(&[0; STREAMS as usize]);
     session.command("hold compute");
-    (0..8).for_each(|offset| ok!(cuMemsetD8Async(address + offset, 1, 1, stream())));
-    session.until_waiting(8);
-    assert!(threads() >= 8);
+    for offset in (0..STREAMS).step_by(2) {
+        let (held, follower) = (stream(), stream());
+        ok!(cuMemsetD8Async(address + offset, 7, 1, held));
+        ok!(cuStreamWaitEvent(follower, record(held), 0));
+        ok!(cuMemcpyDtoDAsync_v2(address + offset + 1, address + offset, 1, follower));
+        assert!(offset % 1000 != 0 || threads() <= 128);
+    }
+    session.until_waiting(STREAMS as usize / 2);
+    eventually(|| threads() == 0);
+
     session.command("resume");
+    // A free waits for every stream.
+    ok!(cuMemFree_v2(upload(&[0])));
+    assert_eq!(read(address, null_mut()), [7; STREAMS as usize]);
     eventually(|| threads() == 0);
 }
