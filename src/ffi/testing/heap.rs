@@ -9,9 +9,13 @@ struct Counting(AtomicUsize);
 #[global_allocator]
 static HEAP: Counting = Counting(AtomicUsize::new(0));
 
+/// The bytes of every allocation so far, freed or not. It measures work that calls no driver.
+static TURNOVER: AtomicUsize = AtomicUsize::new(0);
+
 impl Counting {
     fn count(&self, block: *mut u8, change: usize) -> *mut u8 {
         self.0.fetch_add(if block.is_null() { 0 } else { change }, Relaxed);
+        TURNOVER.fetch_add((change as isize).max(0) as usize, Relaxed);
         block
     }
 }
@@ -43,4 +47,9 @@ unsafe impl GlobalAlloc for Counting {
 #[no_mangle]
 pub extern "C" fn mooring_testing_heap_bytes() -> u64 {
     HEAP.0.load(Relaxed) as u64
+}
+
+#[no_mangle]
+pub extern "C" fn mooring_testing_heap_turnover() -> u64 {
+    TURNOVER.load(Relaxed) as u64
 }
