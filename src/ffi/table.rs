@@ -4,7 +4,7 @@
 //! the table's lock.
 
 use std::any::Any;
-use std::collections::HashSet;
+
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
@@ -13,12 +13,12 @@ use parking_lot::{RwLock, RwLockReadGuard};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
 pub use super::id::MooringId;
-use crate::runtime::buffer::Buffer;
-use crate::runtime::error::{require, Error, Kind, Result};
-use crate::runtime::instance::Instance;
-use crate::runtime::resource::{Resource, ResourceKind};
-use crate::runtime::stream::Stream;
-use crate::runtime::texture::Texture;
+use crate::runtime::base::error::{require, Error, Kind, Result};
+use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::features::resource::{Resource, ResourceKind};
+use crate::runtime::features::texture::Texture;
+use crate::runtime::order::stream::Stream;
 
 /// A type that an id can name.
 pub trait Object: Any + Send + Sync {
@@ -273,20 +273,13 @@ pub fn remove(id: MooringId) -> Result<()> {
 pub struct Census {
     pub instances: usize,
     pub resources: usize,
-    pub device_bytes: usize,
 }
 
 pub fn census() -> Census {
-    let (mut census, mut resources) = (Census::default(), Vec::new());
+    let mut census = Census::default();
     for (key, entry) in &read().entries {
         census.instances += usize::from(entry.owner == Owner(key));
         census.resources += usize::from(entry.counted);
-        if let Held::Resource(resource) = &entry.held {
-            resources.push(resource.clone());
-        }
     }
-    let mut seen = HashSet::new();
-    let distinct = resources.iter().filter(|resource| seen.insert(Arc::as_ptr(resource).cast::<()>()));
-    census.device_bytes = distinct.map(|resource| resource.device_bytes()).sum();
     census
 }
