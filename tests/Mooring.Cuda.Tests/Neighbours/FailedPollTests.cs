@@ -58,8 +58,9 @@ public sealed class FailedPollTests
     }
 
     [Fact]
-    [Isolated]
-    public void ATimeoutIsBlamedOnTheWatchdog()
+    public void ATimeoutIsBlamedOnTheWatchdog() => Child.Run(TimeOut);
+
+    private static void TimeOut()
     {
         using CudaInstance gpu = OpenWithHeldWork(out Emulator emulator);
         emulator.Fault(Watchdog);
@@ -108,7 +109,7 @@ public sealed class FailedPollTests
         CudaInstance gpu = CudaInstance.Open(CudaDevice.Emulator);
         emulator = new Emulator();
         emulator.HoldCompute();
-        gpu.GetOrKeep("held", "1", () => gpu.Allocate<int>(4));
+        gpu.Allocate<int>(4);
         emulator.UntilWaiting();
         return gpu;
     }
