@@ -85,6 +85,7 @@ public sealed class LanguageKernelTests
 
     [Fact]
     [Isolated]
+    [FaultsTheDevice]
     [EmulatorOnly("faults the device")]
     public void AFailedAssertionNamesItselfAndItsThread()
     {

@@ -5,6 +5,7 @@ namespace Mooring.Cuda.Tests;
 public sealed class ExitTests
 {
     private const int OwnCode = 42;
+    private const string MidWork = "it ends while its threads compute";
 
     [Fact]
     public void ProcessesThatExitWhileFourThreadsUseBlasKeepTheirExitCode()
@@ -43,6 +44,7 @@ public sealed class ExitTests
         Assert.True(code == OwnCode, $"exit code {code}: {output}");
     }
 
+    [UncheckedExit(MidWork)]
     private static int ComputeInPlugin()
     {
         var sandbox = new Sandbox();
@@ -57,6 +59,7 @@ public sealed class ExitTests
         return OwnCode;
     }
 
+    [UncheckedExit(MidWork)]
     private static int Compute(string way)
     {
         StartThreads();

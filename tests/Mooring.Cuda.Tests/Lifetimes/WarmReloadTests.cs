@@ -33,6 +33,7 @@ public sealed class WarmReloadTests
         }
 
         Assert.Equal(compiles, CudaDiagnostics.Snapshot().Compilations);
+        CudaDevice.Default.Forget("volume");
     }
 
     private static double[] LoadWarm(int depth, bool newFolder)

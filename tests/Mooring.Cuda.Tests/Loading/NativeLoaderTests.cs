@@ -54,7 +54,7 @@ public static class NativeLoaderTests
 
         Assert.Equal("1 live", Sandbox.Once(second.Path, CountInstances));
         Assert.Equal("1 live", CountInstances());
-        GC.KeepAlive(first);
+        first.Unload();
     }
 
     private static void LoadWithoutLibrary()
@@ -74,6 +74,7 @@ public static class NativeLoaderTests
         Assert.Equal("0 live", sandbox.Call(CountInstances));
     }
 
+    [UncheckedExit("the library that it loads is a stand-in")]
     private static void LoadAfterOlderLibrary()
     {
         Skip.If(TestHost.OnWindows, "builds its stand-in for an old library with cc");

@@ -6,15 +6,6 @@ public sealed class DeviceLostTests : InstanceTest
 {
     private const string Together = "on a GPU it runs in a child process, in TheContractHoldsOnAGpu";
 
-    public DeviceLostTests() => TakeMisuses();
-
-    public override void Dispose()
-    {
-        base.Dispose();
-        CudaDevice.Default.Trim();
-        Assert.Empty(TakeMisuses());
-    }
-
     [Fact]
     [GpuOnly]
     public static void TheContractHoldsOnAGpu() => Child.Run(RunTheContract);
@@ -130,6 +121,7 @@ public sealed class DeviceLostTests : InstanceTest
 
     [Fact]
     [EmulatorOnly("resets the device")]
+    [Misuses("is not alive", "a reset in the middle of a poll can't be caught before the driver sees a handle")]
     public async Task WaitsThatArePendingEndAndWriteNothing()
     {
         DeviceBuffer<int> values = Gpu.Upload(Work.Ramp(100, 1));
@@ -147,12 +139,7 @@ public sealed class DeviceLostTests : InstanceTest
         }
 
         Assert.Equal(new int[100], destination);
-
-        // A reset in the middle of a poll is the case that can't be caught before the driver sees a handle.
-        TakeMisuses();
     }
-
-    private static string[] TakeMisuses() => TestHost.OnEmulator ? new Emulator().TakeMisuses() : [];
 
     private static void RunTheContract()
     {

@@ -5,6 +5,7 @@ public sealed class KernelFaultTests
     // This is the suite's only deliberate fault. It spoils its process for good.
     [Fact]
     [Isolated]
+    [FaultsTheDevice]
     public async Task AFaultEndsEveryWaitNamesTheLaunchesAndSaysToRestart()
     {
         CudaInstance gpu = CudaInstance.Open();

@@ -86,6 +86,7 @@ public sealed class SharingTests
         using (Neighbour.UsePrimaryContext())
         {
             Assert.Equal(Work.Ramp(1000), Neighbour.Download<int>(theirs, 1000));
+            Neighbour.Call("cuMemFree_v2", theirs);
         }
     }
 }

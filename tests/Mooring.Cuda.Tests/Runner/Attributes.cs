@@ -56,3 +56,35 @@ public sealed class IsolatedAttribute : Attribute;
 /// <summary>Keeps a test from running beside others under <c>--jobs</c>, for tests that read device-wide figures.</summary>
 [AttributeUsage(AttributeTargets.Method | AttributeTargets.Class)]
 public sealed class ExclusiveAttribute : Attribute;
+
+/// <summary>
+/// Marks a test or scenario that faults a device. Nothing can be freed there afterwards, so <see cref="LeakCheck"/>
+/// passes over the ledgers. It still checks ids and misuses.
+/// </summary>
+[AttributeUsage(AttributeTargets.Method)]
+public sealed class FaultsTheDeviceAttribute : Attribute;
+
+/// <summary>Marks a test or scenario that leaves one kind of object in the emulator's ledger on purpose.</summary>
+[AttributeUsage(AttributeTargets.Method, AllowMultiple = true)]
+public sealed class LeavesAttribute(string kind, string reason) : Attribute
+{
+    public string Kind { get; } = kind;
+
+    public string Reason { get; } = reason;
+}
+
+/// <summary>Marks a test or scenario that may misuse the driver on purpose. It allows the log's entries that contain <paramref name="text"/>.</summary>
+[AttributeUsage(AttributeTargets.Method, AllowMultiple = true)]
+public sealed class MisusesAttribute(string text, string reason) : Attribute
+{
+    public string Text { get; } = text;
+
+    public string Reason { get; } = reason;
+}
+
+/// <summary>Marks a scenario after which <see cref="LeakCheck"/> can't run, such as one that ends while its threads compute.</summary>
+[AttributeUsage(AttributeTargets.Method)]
+public sealed class UncheckedExitAttribute(string reason) : Attribute
+{
+    public string Reason { get; } = reason;
+}

@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using System.Globalization;
+using System.Reflection;
 using System.Text.RegularExpressions;
 
 namespace Mooring.Cuda.Tests;
@@ -70,7 +71,9 @@ internal static class Program
     {
         try
         {
-            object? result = TestCase.Invoke(() => Type.GetType(type, throwOnError: true)!.GetMethod(method, TestCase.AnyStatic)!.Invoke(null, arguments));
+            MethodInfo scenario = Type.GetType(type, throwOnError: true)!.GetMethod(method, TestCase.AnyStatic)!;
+            object? result = TestCase.Invoke(() => scenario.Invoke(null, arguments));
+            LeakCheck.FromNothing.Require(new TestCase(scenario));
             return result as int? ?? (result as Task<int>)?.Result ?? 0;
         }
         catch (Exception error)
@@ -83,7 +86,7 @@ internal static class Program
     private static void Run(TestCase test)
     {
         var clock = Stopwatch.StartNew();
-        Exception? outcome = test.SkipReason is string reason ? new SkipException(reason) : Execute(test);
+        Exception? outcome = test.SkipReason is string reason ? new SkipException(reason) : test.Execute(LeakCheck.FromNow());
         if (outcome is null)
         {
             passed++;
@@ -99,47 +102,11 @@ internal static class Program
             failed++;
             Console.WriteLine($"FAILED {test.Name}\n  {outcome.ToString().Replace("\n", "\n  ")}");
         }
-    }
 
-    // Each test gets a thread of its own: nothing thread-local carries over, and Mono, which scans stacks
-    // conservatively, finds no stale reference to what the test abandoned.
-    private static Exception? Execute(TestCase test)
-    {
-        Exception? outcome = null;
-        CudaSnapshot before = CudaDiagnostics.Snapshot();
-        var thread = new Thread(() => outcome = Attempt(test.Run)) { IsBackground = true };
-        thread.Start();
-        if (!thread.Join(test.Timeout))
+        if (outcome is HungException)
         {
-            failed++;
-            Console.WriteLine($"FAILED {test.Name}\n  still running after {test.Timeout} ms, so the run ends here\n{Summary}");
+            Console.WriteLine(Summary);
             Environment.Exit(1);
-        }
-
-        return outcome ?? Attempt(() => RequireNoLeak(before));
-    }
-
-    // What a test abandons is no leak if a collection releases it.
-    private static void RequireNoLeak(CudaSnapshot before)
-    {
-        for (int collections = 0; CudaDiagnostics.Snapshot() is var now && (now.LiveInstances > before.LiveInstances || now.LiveResources > before.LiveResources); collections++)
-        {
-            Assert.True(collections < 10, $"the test leaked: it began with {before}, and ended with {now}");
-            Thread.Sleep(collections * 20);
-            TestHost.Collect();
-        }
-    }
-
-    private static Exception? Attempt(Action action)
-    {
-        try
-        {
-            action();
-            return null;
-        }
-        catch (Exception error)
-        {
-            return error;
         }
     }
 

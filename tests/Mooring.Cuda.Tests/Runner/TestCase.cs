@@ -13,7 +13,7 @@ internal sealed class TestCase(MethodInfo method)
 
     public string Name => $"{Class.Name}.{method.Name}";
 
-    public int Timeout => method.GetCustomAttribute<FactAttribute>()!.Timeout;
+    public int Timeout => (method.GetCustomAttribute<FactAttribute>() ?? new()).Timeout;
 
     public string? SkipReason => Attributes<ConditionAttribute>().Select(condition => condition.SkipReason).FirstOrDefault(reason => reason is not null);
 
@@ -42,6 +42,23 @@ internal sealed class TestCase(MethodInfo method)
 
     public bool Has<T>()
         where T : Attribute => Attributes<T>().Any();
+
+    public IEnumerable<T> Attributes<T>()
+        where T : Attribute => method.GetCustomAttributes<T>().Concat(Class.GetCustomAttributes<T>());
+
+    /// <summary>Runs the test and then the check. Gives null if both pass.</summary>
+    public Exception? Execute(LeakCheck check)
+    {
+        Exception? outcome = OnNewThread("the test", Run);
+        if (outcome is HungException)
+        {
+            return outcome;
+        }
+
+        // After a failure the check still runs, so that the next test starts clean.
+        Exception? finding = OnNewThread("the check for leaks", () => check.Require(this));
+        return finding is not null && (outcome is null or SkipException || finding is HungException) ? finding : outcome;
+    }
 
     /// <summary>Runs every row. A theory is skipped only if each of its rows is.</summary>
     public void Run()
@@ -83,11 +100,31 @@ internal sealed class TestCase(MethodInfo method)
         }
     }
 
-    private IEnumerable<T> Attributes<T>()
-        where T : Attribute => method.GetCustomAttributes<T>().Concat(Class.GetCustomAttributes<T>());
+    // With a thread for each step, nothing thread-local carries over, and Mono, which scans stacks conservatively,
+    // finds no stale reference to what the test abandoned.
+    private Exception? OnNewThread(string name, Action step)
+    {
+        Exception? outcome = null;
+        var thread = new Thread(() =>
+        {
+            try
+            {
+                step();
+            }
+            catch (Exception error)
+            {
+                outcome = error;
+            }
+        })
+        { IsBackground = true };
+        thread.Start();
+        return thread.Join(Timeout) ? outcome : new HungException($"{name} is still running after {Timeout} ms, so the run ends here");
+    }
 
     private IEnumerable<object?[]> Rows() =>
         method.GetCustomAttributes<InlineDataAttribute>().Select(row => row.Data).Concat(
             method.GetCustomAttributes<MemberDataAttribute>().SelectMany(source => (IEnumerable<object?[]>)Class.InvokeMember(
                 source.Member, AnyStatic | BindingFlags.GetProperty | BindingFlags.GetField | BindingFlags.InvokeMethod, null, null, null, CultureInfo.InvariantCulture)!));
 }
+
+internal sealed class HungException(string message) : Exception(message);
