@@ -7,6 +7,9 @@ public sealed class ExitTests
     private const int OwnCode = 42;
     private const string MidWork = "it ends while its threads compute";
 
+    // Without this, Mono can abort in Environment.Exit while other threads call any native library. docs/survival.md states that limit.
+    private static readonly Dictionary<string, string?> Preemptive = new() { ["MONO_THREADS_SUSPEND"] = "preemptive" };
+
     [Fact]
     public void ProcessesThatExitWhileFourThreadsUseBlasKeepTheirExitCode()
     {
@@ -15,7 +18,7 @@ public sealed class ExitTests
         var failures = new System.Collections.Concurrent.ConcurrentQueue<string>();
         Parallel.For(0, count, new ParallelOptions { MaxDegreeOfParallelism = Math.Max(1, Environment.ProcessorCount / 2) }, i =>
         {
-            using var child = Child.Start(Compute, null, ways[i % ways.Length]);
+            using var child = Child.Start(Compute, ways[i % ways.Length] == "exit" ? Preemptive : null, ways[i % ways.Length]);
             (int code, string output) = child.Wait(60_000);
             if (code != OwnCode)
             {

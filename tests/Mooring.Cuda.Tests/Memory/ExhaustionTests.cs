@@ -37,14 +37,20 @@ public sealed class ExhaustionTests
         AllocateAndAbandon(gpu, 1);
     }
 
+    // A snapshot adds up the pools of every device that the process has used, and Trim empties only its own.
     [Fact]
+    [Isolated]
     public void TrimGivesPooledMemoryBack()
     {
-        using CudaInstance gpu = CudaInstance.Open();
+        const int Elsewhere = 4096;
+        using CudaInstance gpu = CudaInstance.Open(), other = CudaInstance.Open(CudaDevice.Emulated((Neighbour.Device + 1) % 4));
+        other.AllocateUninitialized<byte>(Elsewhere).Dispose();
         gpu.AllocateUninitialized<byte>(Block).Dispose();
-        Assert.True(CudaDiagnostics.Snapshot().PooledBytes >= Block);
+        Assert.Equal(Block + Elsewhere, CudaDiagnostics.Snapshot().PooledBytes);
+
         gpu.Device.Trim();
-        Assert.Equal(0, CudaDiagnostics.Snapshot().PooledBytes);
+        Assert.Equal(Elsewhere, CudaDiagnostics.Snapshot().PooledBytes);
+        Assert.False(TestHost.OnEmulator && new Emulator(Neighbour.Device).Ledger().ContainsKey("memory"), "the driver still holds memory");
     }
 
     private static void AllocateAndAbandon(CudaInstance gpu, int blocks)

@@ -59,10 +59,19 @@ public sealed class StreamTests : InstanceTest
     public async Task AThousandPendingAwaitsNeedNoThreadEach()
     {
         static int Threads() => System.Diagnostics.Process.GetCurrentProcess().Threads.Count;
-        new Work(Gpu).Sleep(300);
+        var work = new Work(Gpu);
+        using Emulator? emulator = TestHost.OnEmulator ? new Emulator() : null;
+        emulator?.HoldCompute();
+        work.Sleep(TestHost.OnEmulator ? 0 : 2000);
         int before = Threads();
         Task[] waits = [.. Enumerable.Range(0, 1000).Select(_ => Gpu.SynchronizeAsync())];
-        Assert.InRange(Threads() - before, -100, 20);
+
+        // The pool's queue is first in, first out. If each wait blocked a pool thread, this would run only once all had one.
+        Task<int> behindThem = Task.Run(() => waits.Count(wait => !wait.IsCompleted));
+        TestHost.Eventually(() => behindThem.IsCompleted, "the pool runs other work while the awaits are pending");
+        Assert.Equal(waits.Length, await behindThem);
+        Assert.InRange(Threads() - before, -100, 20 + Environment.ProcessorCount);
+        emulator?.Resume();
         await Task.WhenAll(waits);
     }
 
