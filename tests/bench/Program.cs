@@ -29,22 +29,49 @@ static int Publish(string result)
     return 0;
 }
 
+// Removes an option and its value from the arguments.
+static string? Take(List<string> arguments, string option)
+{
+    if (arguments.IndexOf(option) is not (>= 0 and int at) || at + 1 == arguments.Count)
+    {
+        return null;
+    }
+
+    string value = arguments[at + 1];
+    arguments.RemoveRange(at, 2);
+    return value;
+}
+
+static int Compare(string theirs, IReadOnlyList<string> rows, bool small, string limit)
+{
+    if (!File.Exists(theirs) || !uint.TryParse(limit, out uint seconds))
+    {
+        Console.Error.WriteLine(File.Exists(theirs) ? $"--seconds takes a whole number, not `{limit}`." : $"There is no file {theirs}.");
+        return 2;
+    }
+
+    var comparison = new Comparison(theirs, small);
+    comparison.Run(rows, seconds);
+    Console.Write(Table.Of(comparison.Changes(), CudaDevice.Default.Name));
+    Console.Write(small ? "These are the token sizes of --small, so the ratios say nothing about a GPU.\n" : "");
+    comparison.Failures.ForEach(Console.WriteLine);
+    return comparison.Failures.Count == 0 ? 0 : 1;
+}
+
 static int Measure(List<string> rows)
 {
     bool small = rows.Remove("--small");
-    string folder = Path.Combine("target", "bench");
-    if (rows.IndexOf("--out") is >= 0 and int at && at + 1 < rows.Count)
-    {
-        folder = rows[at + 1];
-        rows.RemoveRange(at, 2);
-    }
-
+    string folder = Take(rows, "--out") ?? Path.Combine("target", "bench");
+    string? theirs = Take(rows, "--against");
+    string seconds = (theirs is null ? null : Take(rows, "--seconds")) ?? "170";
     if (rows.Find(row => !Worker.Rows.ContainsKey(row)) is { } unknown)
     {
         Console.Error.WriteLine($"""
             {(unknown == "--help" ? "" : $"`{unknown}` is not a row or an option. ")}Usage:
               [ROW...] [--out FOLDER]   measure on a GPU; write bench.json and bench.svg (default: {folder})
               [ROW...] --small          only check that the rows work, on any device
+              [ROW...] --against Mooring.Bench.dll [--seconds N]
+                                        take turns with another build for N seconds (default: {seconds}), and print the ratios
               --publish bench.json      put a result into docs/performance.md
             Rows: {string.Join(' ', Worker.Rows.Keys)}
             """);
@@ -57,8 +84,15 @@ static int Measure(List<string> rows)
         return 1;
     }
 
+    IReadOnlyList<string> chosen = rows.Count > 0 ? [.. rows.Distinct()] : Worker.Rows.Keys;
+    if (theirs is not null)
+    {
+        return Compare(theirs, chosen, small, seconds);
+    }
+
+    List<Outcome> outcomes = Supervisor.Run(Supervisor.Self, chosen, small, outcome => Console.Error.WriteLine($"{outcome.Row}: {outcome.Error ?? $"{outcome.Seconds:F1} s"}"));
     string host = $"{Environment.ProcessorCount} cores, {RuntimeInformation.FrameworkDescription}, {RuntimeInformation.RuntimeIdentifier}";
-    var run = new Run(CudaDevice.Default.Name, host, $"{DateTime.UtcNow:yyyy-MM-dd}", Peer.Description, Supervisor.Run(rows.Count > 0 ? rows : Worker.Rows.Keys, small));
+    var run = new Run(CudaDevice.Default.Name, host, $"{DateTime.UtcNow:yyyy-MM-dd}", Peer.Description, outcomes);
     (string table, string chart) = (Table.Of(run), Chart.Of(run));
     int failed = run.Outcomes.Count(outcome => outcome.Error is not null);
     if (small)

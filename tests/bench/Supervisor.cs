@@ -5,7 +5,11 @@ namespace Mooring.Bench;
 /// <summary>Runs rows in a worker process, and starts another when one fails, crashes or hangs.</summary>
 internal static class Supervisor
 {
-    internal static List<Outcome> Run(IReadOnlyList<string> rows, bool small)
+    /// <summary>This program's assembly.</summary>
+    internal static string Self => typeof(Supervisor).Assembly.Location;
+
+    /// <summary>Has a build of the benchmarks run the rows, and calls <paramref name="ended"/> after each.</summary>
+    internal static List<Outcome> Run(string program, IReadOnlyList<string> rows, bool small, Action<Outcome> ended)
     {
         // The smoke run shares a busy machine, and measures nothing.
         TimeSpan patience = TimeSpan.FromSeconds(small ? 300 : 30);
@@ -14,12 +18,12 @@ internal static class Supervisor
         List<Outcome> outcomes = [];
         while (outcomes.Count < rows.Count)
         {
-            using Process worker = Start([Worker.Mode, $"{small}", .. rows.Skip(outcomes.Count)]);
+            using Process worker = Start(program, [Worker.Mode, $"{small}", .. rows.Skip(outcomes.Count)]);
             Outcome outcome;
             do
             {
                 outcomes.Add(outcome = Next(worker, rows[outcomes.Count], patience));
-                Console.Error.WriteLine($"{outcome.Row}: {outcome.Error ?? $"{outcome.Seconds:F1} s"}");
+                ended(outcome);
             }
             while (outcome.Error is null && outcomes.Count < rows.Count);
 
@@ -33,9 +37,9 @@ internal static class Supervisor
         return outcomes;
     }
 
-    /// <summary>Starts this program again, with its output piped.</summary>
-    internal static Process Start(IEnumerable<string> arguments) =>
-        Process.Start(new ProcessStartInfo(Environment.ProcessPath!, [typeof(Supervisor).Assembly.Location, .. arguments]) { RedirectStandardOutput = true })!;
+    /// <summary>Starts a build of the benchmarks, with its output piped.</summary>
+    internal static Process Start(string program, IEnumerable<string> arguments) =>
+        Process.Start(new ProcessStartInfo(Environment.ProcessPath!, [program, .. arguments]) { RedirectStandardOutput = true })!;
 
     private static Outcome Next(Process worker, string row, TimeSpan patience)
     {

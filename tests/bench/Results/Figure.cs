@@ -26,7 +26,7 @@ internal sealed record Figure(string Work, string Unit, double Mooring, string? 
 
     /// <summary>How many times as fast as the other Mooring is.</summary>
     [JsonIgnore]
-    public double Speed => Unit.EndsWith("/s", StringComparison.Ordinal) ? Mooring / Theirs : Theirs / Mooring;
+    public double Speed => IsRate(Unit) ? Mooring / Theirs : Theirs / Mooring;
 
     /// <summary>The value that the bound applies to.</summary>
     public double Score => Goal switch
@@ -42,6 +42,9 @@ internal sealed record Figure(string Work, string Unit, double Mooring, string? 
         Goal.SpeedAtLeast => Score >= Bound,
         _ => Score <= Bound,
     };
+
+    /// <summary>Whether more of this unit is better.</summary>
+    internal static bool IsRate(string unit) => unit.EndsWith("/s", StringComparison.Ordinal);
 
     internal static Figure Limit(string work, string unit, double value, double bound) =>
         new(work, unit, value, null, 0, Goal.ExcessAtMost, bound);

@@ -2,22 +2,13 @@ using System.Text;
 
 namespace Mooring.Bench;
 
-/// <summary>A run as a Markdown table, padded so that it also reads well in a terminal.</summary>
+/// <summary>A run or a comparison as a Markdown table, padded so that it also reads well in a terminal.</summary>
 internal static class Table
 {
     internal static string Of(Run run)
     {
-        List<string[]> lines = [["Work", "Mooring", "Against", "Result", "Target", "Met"], .. run.Figures.Select(Cells)];
-        int[] widths = [.. lines[0].Select((_, column) => lines.Max(line => line[column].Length))];
-        lines.Insert(1, [.. widths.Select(width => new string('-', width))]);
-
-        var text = new StringBuilder($"{run.Device}; {run.Host}; {run.Peer}; {run.Date}. ");
-        text.Append($"{run.Figures.Count(figure => figure.Met == true)} of {run.Figures.Count(figure => figure.Met is not null)} targets met.\n\n");
-        foreach (string[] line in lines)
-        {
-            text.Append("| ").AppendJoin(" | ", line.Select((cell, column) => cell.PadRight(widths[column]))).Append(" |\n");
-        }
-
+        var text = new StringBuilder($"{run.Device}; {run.Host}; {run.Peer}; {run.Date}.\n\n");
+        text.Append(Grid([["Work", "Mooring", "Against", "Result", "Target", "Met"], .. run.Figures.Select(Cells)]));
         foreach (Outcome failed in run.Outcomes.Where(outcome => outcome.Error is not null))
         {
             text.Append($"\nRow `{failed.Row}` failed: {failed.Error}\n");
@@ -25,6 +16,11 @@ internal static class Table
 
         return text.ToString();
     }
+
+    internal static string Of(IReadOnlyList<Change> changes, string device) =>
+        Grid([["Work", "This build", "The other", "Cost ratio ± noise", "Rounds", "Verdict"], .. changes.Select(Cells)]) +
+        $"\nOn {device}, {changes.Count(change => change.Verdict == Verdict.Slower)} of {changes.Count} figures are slower beyond the noise, " +
+        $"and {changes.Count(change => change.Verdict == Verdict.Faster)} are faster.\n";
 
     /// <summary>Three significant digits, which is more than runs agree to.</summary>
     internal static string Number(double value) => Math.Abs(value) switch
@@ -34,6 +30,23 @@ internal static class Table
         >= 10 => $"{value:F1}",
         _ => $"{value:F2}",
     };
+
+    private static string Grid(List<string[]> lines)
+    {
+        int[] widths = [.. lines[0].Select((_, column) => lines.Max(line => line[column].Length))];
+        lines.Insert(1, [.. widths.Select(width => new string('-', width))]);
+        return string.Concat(lines.Select(line => $"| {string.Join(" | ", line.Select((cell, column) => cell.PadRight(widths[column])))} |\n"));
+    }
+
+    private static string[] Cells(Change change) =>
+    [
+        change.Work,
+        Quantity(change.Ours, change.Unit),
+        Quantity(change.Theirs, change.Unit),
+        $"{change.Ratio:F2} ± {(change.Rounds > 1 ? $"{change.Noise:F2}" : "?")}",
+        $"{change.Rounds}",
+        change.Verdict switch { Verdict.Slower => "**slower**", Verdict.Faster => "faster", _ => "" },
+    ];
 
     private static string Quantity(double value, string unit) =>
         unit == Figure.Microseconds && value >= 1000 ? $"{Number(value / 1000)} ms" : $"{Number(value)} {unit}";

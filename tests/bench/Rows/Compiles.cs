@@ -12,7 +12,7 @@ internal static class Compiles
     {
         int first = Random.Shared.Next(1 << 30), count = rig.Count(7);
         double miss = Time(rig.Gpu, first, count);
-        using Process fresh = Supervisor.Start([Mode, $"{first}", $"{count}"]);
+        using Process fresh = Supervisor.Start(Supervisor.Self, [Mode, $"{first}", $"{count}"]);
         string output = fresh.StandardOutput.ReadToEnd();
         Rig.Require(double.TryParse(output, out double hit), "a new process compiles the same sources");
         return [new("Compile and load, from the disk cache", Figure.Microseconds, hit, "a miss", miss, Goal.SpeedAtLeast, 20)];
