@@ -18,9 +18,14 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
+        with:
+          # `compat` takes the last release from the history.
+          fetch-depth: 0
       - uses: actions/setup-dotnet@v5
         with:
-          dotnet-version: 10.0.x
+          dotnet-version: |
+            8.0.x
+            10.0.x
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
@@ -28,6 +33,7 @@ jobs:
         if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends mono-devel
       - run: cargo xtask test
+      - run: cargo xtask compat
 
   pack:
     runs-on: ubuntu-24.04

@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::files;
 use crate::managed::{Program, BENCH, DEMO, FRAMEWORK, MODERN};
 use crate::native::{self, Profile};
+use crate::previous::Previous;
 use crate::process::{cargo, step, Run};
 use crate::tools::{self, mono, Tools};
 
@@ -41,7 +42,17 @@ pub fn bench(arguments: &[&str]) -> Result<()> {
     native::for_host(Profile::Release)?;
     let harness = Program::new(BENCH, MODERN);
     harness.build(&tools, Profile::Release)?;
-    on_best_device(harness.command(&tools)).args(arguments).run()
+    let mut command = on_best_device(harness.command(&tools));
+    for &argument in arguments {
+        match argument {
+            "--against-release" => {
+                let theirs = Previous::export()?.bench(&tools, Profile::Release)?;
+                command.arg("--against").arg(theirs.assembly())
+            }
+            _ => command.arg(argument),
+        };
+    }
+    command.run()
 }
 
 fn on_best_device(mut command: Command) -> Command {
@@ -64,7 +75,7 @@ pub fn accept() -> Result<()> {
 }
 
 pub fn test() -> Result<()> {
-    let tools = Tools::with_framework()?;
+    let tools = Tools::with_framework()?.with_net8()?;
     crate::lint::run(&tools)?;
     step("Running the tests");
     tools.equip(&mut cargo()).args(["test", "--workspace", "--no-fail-fast"]).run()

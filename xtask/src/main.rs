@@ -3,9 +3,8 @@
 use std::process::ExitCode;
 
 use anyhow::{bail, Result};
-use xtask::native::Profile;
 use xtask::tools::Tools;
-use xtask::{bundle, commands, lint, package};
+use xtask::{bundle, commands, compat, lint, package};
 
 const USAGE: &str = "\
 usage: cargo xtask <command>
@@ -14,10 +13,13 @@ usage: cargo xtask <command>
   test                 run the formatters, the linters and every test
   test --windows       run the C# suite and a package consumer on Windows .NET, under Wine
   lint                 run only the formatters and linters
+  compat [filters]     run the last release's assembly and C# suite against this native library
   bench [rows]         run the benchmarks
+  bench --against-release [rows]
+                       run them in turns with the last release's, and print each ratio and its noise
   pack                 write the NuGet and Unity packages to target/package
   env                  print the `export` lines that make dotnet and NVRTC usable elsewhere
-  bundle [--debug] [--no-consumers]
+  bundle [--debug] [--no-consumers] [--no-net8] [--no-release]
                        write an archive for a Linux GPU machine that has no Rust, .NET or Mono
   generate [--csharp]  rewrite the bindings from src/ffi
   accept               rewrite the listings of the public API and the C ABI
@@ -41,15 +43,11 @@ fn run(arguments: &[&str]) -> Result<()> {
         ["test"] => commands::test()?,
         ["test", "--windows", filter @ ..] => commands::test_windows(filter)?,
         ["lint"] => lint::run(&Tools::for_building()?)?,
+        ["compat", filters @ ..] => compat::run(filters)?,
         ["bench", rest @ ..] => commands::bench(rest)?,
         ["pack"] => package::pack()?,
         ["env"] => print!("{}", Tools::for_running()?.exports()),
-        ["bundle", options @ ..]
-            if options.iter().all(|option| ["--debug", "--no-consumers"].contains(option)) =>
-        {
-            let profile = if options.contains(&"--debug") { Profile::Debug } else { Profile::Release };
-            bundle::write(profile, !options.contains(&"--no-consumers"))?;
-        }
+        ["bundle", options @ ..] => bundle::write(&bundle::Options::parse(options)?)?,
         ["generate"] => commands::generate(false)?,
         ["generate", "--csharp"] => commands::generate(true)?,
         ["accept"] => commands::accept()?,

@@ -11,7 +11,9 @@ use crate::process::{step, Run};
 use crate::tools::Tools;
 
 pub const MODERN: &str = "net10.0";
+pub const NET8: &str = "net8.0";
 pub const FRAMEWORK: &str = "net472";
+pub const FRAMEWORKS: [&str; 3] = [MODERN, NET8, FRAMEWORK];
 
 pub const LIBRARY: &str = "dotnet/Mooring.Cuda/Mooring.Cuda.csproj";
 pub const SUITE: &str = "tests/Mooring.Cuda.Tests/Mooring.Cuda.Tests.csproj";
@@ -39,9 +41,8 @@ impl Program {
             if text.contains("<OutputType>Exe<") {
                 let targeted =
                     |name: &&str| [";", "<"].iter().any(|end| text.contains(&format!("{name}{end}")));
-                programs.extend(
-                    [MODERN, FRAMEWORK].into_iter().filter(targeted).map(|name| Self::new(&project, name)),
-                );
+                programs
+                    .extend(FRAMEWORKS.into_iter().filter(targeted).map(|name| Self::new(&project, name)));
             }
         }
         Ok(programs)
@@ -63,6 +64,7 @@ impl Program {
         let mut command = match (self.framework, &tools.mono) {
             (FRAMEWORK, None) => return tools.command(self.assembly()),
             (FRAMEWORK, Some(mono)) => tools.command(mono),
+            (NET8, _) => tools.command(tools.net8_root.join("dotnet")),
             _ => tools.dotnet(),
         };
         command.arg(self.assembly());

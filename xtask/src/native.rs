@@ -50,6 +50,15 @@ pub fn for_host(profile: Profile) -> Result<PathBuf> {
     Ok(profile.library())
 }
 
+/// The library of another checkout, for this machine. Its builds stay in that checkout's own `target`.
+pub fn of_checkout(root: &Path, profile: Profile) -> Result<PathBuf> {
+    let target = root.join("target");
+    let mut command = cargo();
+    command.current_dir(root).args(["build", "--locked"]).args(profile.arguments());
+    command.arg("--target-dir").arg(&target).run_aside()?;
+    Ok(target.join(profile.name()).join(file_name()))
+}
+
 /// The library for this kind of machine. On Linux a release is linked against an old glibc, if one can be had.
 pub fn for_shipping(profile: Profile) -> Result<PathBuf> {
     let sysroot = if profile == Profile::Release { tools::old_glibc()? } else { None };

@@ -19,6 +19,18 @@ public sealed class RunnerTests
         Assert.Equal("set: two \"quoted\" words", output.Trim());
     }
 
+#if NET
+    // A host may be set to roll forward, and the net8.0 build would then prove nothing about .NET 8.
+    [Fact]
+    public void TheSuiteAndItsChildrenRunOnTheRuntimeThatItWasBuiltFor()
+    {
+        Assert.Equal($".NETCoreApp,Version=v{Environment.Version.ToString(2)}", AppContext.TargetFrameworkName);
+        Assert.Equal($"{Environment.Version}", Child.Run(PrintRuntime));
+    }
+
+    private static void PrintRuntime() => Console.Write(Environment.Version);
+#endif
+
     private static int Echo(string text)
     {
         Console.WriteLine($"{Environment.GetEnvironmentVariable("ECHOED")}: {text}");

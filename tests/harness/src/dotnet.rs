@@ -13,10 +13,10 @@ mod windows;
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
-use anyhow::Result;
+use anyhow::{ensure, Result};
 use libtest_mimic::{Arguments, Completion, Trial};
 use xtask::files;
-use xtask::managed::{self, Program, BENCH, FRAMEWORK, MODERN, SUITE};
+use xtask::managed::{self, Program, BENCH, FRAMEWORKS, MODERN, SUITE};
 use xtask::native::{self, Profile};
 use xtask::process::Run;
 use xtask::tools::Tools;
@@ -45,7 +45,7 @@ pub fn trial(name: &str, test: impl FnOnce() -> Result<()> + Send + 'static) -> 
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::from_args();
-    let tools = Tools::with_framework()?;
+    let tools = Tools::with_framework()?.with_net8()?;
     let library = native::for_host(Profile::Debug)?;
     managed::build_all(&tools, Profile::Debug)?;
     let built = Box::leak(Box::new(Built { tools, library }));
@@ -62,12 +62,23 @@ fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
     trials.extend(examples(built)?);
     trials.extend(hosts::trials(built)?);
     trials.extend(listings::trials(built));
-    trials.push(trial("manual::every_csharp_block_compiles", || manual::compile(built)));
-    for framework in [MODERN, FRAMEWORK] {
+    trials.extend(manual::trials(built));
+    trials.push(trial("bench::a_comparison_gives_each_figure_a_ratio", || comparison(built)));
+    for framework in FRAMEWORKS {
         let suite = Program::new(SUITE, framework);
         trials.extend(suite::trials(framework, arguments, move || built.command(&suite))?);
     }
     Ok(trials)
+}
+
+/// The benchmarks take turns with themselves, so that this needs no history.
+fn comparison(built: &Built) -> Result<()> {
+    let bench = Program::new(BENCH, MODERN);
+    let table =
+        built.command(&bench).args(["launch", "--small", "--against"]).arg(bench.assembly()).read()?;
+    let has_ratio = |line: &str| line.starts_with("| Enqueue a 4-argument launch") && line.contains(" ± ");
+    ensure!(table.lines().any(has_ratio), "the launch has no ratio:\n{table}");
+    Ok(())
 }
 
 /// Each example checks its own results, and says so in its exit code. One that cannot run here prints why.

@@ -1,4 +1,4 @@
-//! The .NET SDK, and .NET 8's reference pack.
+//! The .NET SDK, and .NET 8's runtime and reference pack.
 
 use std::env;
 use std::ffi::OsString;
@@ -23,7 +23,22 @@ pub fn sdk() -> Result<PathBuf> {
     }
     let prefix = install::once("dotnet", "the .NET 10 SDK", |prefix| match install::conda_program() {
         Some(_) => install::conda(prefix, &["dotnet-sdk=10"]),
-        None => run_install_script(&prefix.join(IN_CONDA)),
+        None => run_install_script(&prefix.join(IN_CONDA), &["-Channel", "10.0"]),
+    })?;
+    Ok(prefix.join(IN_CONDA))
+}
+
+/// Where an installation keeps its runtimes, each in a folder named for its version.
+pub const RUNTIMES: &str = "shared/Microsoft.NETCore.App";
+
+/// The root of an installation that has the .NET 8 runtime: the SDK's, if that does.
+pub fn net8_runtime(sdk: &Path) -> Result<PathBuf> {
+    if install::holds(&sdk.join(RUNTIMES), "8.") {
+        return Ok(sdk.into());
+    }
+    let prefix = install::once("dotnet-8", "the .NET 8 runtime", |prefix| match install::conda_program() {
+        Some(_) => install::conda(prefix, &["dotnet-runtime=8"]),
+        None => run_install_script(&prefix.join(IN_CONDA), &["-Channel", "8.0", "-Runtime", "dotnet"]),
     })?;
     Ok(prefix.join(IN_CONDA))
 }
@@ -36,7 +51,7 @@ fn resolve_links(path: PathBuf) -> PathBuf {
     path.canonicalize().unwrap_or(path)
 }
 
-fn run_install_script(root: &Path) -> Result<()> {
+fn run_install_script(root: &Path, product: &[&str]) -> Result<()> {
     let (script, shell, options): (_, _, &[_]) = if cfg!(windows) {
         ("dotnet-install.ps1", "powershell", &["-ExecutionPolicy", "Bypass", "-File"])
     } else {
@@ -48,12 +63,13 @@ fn run_install_script(root: &Path) -> Result<()> {
         .arg(&saved)
         .run_aside()
         .context(
-            "install the .NET 10 SDK yourself, for example with `sudo apt-get install dotnet-sdk-10.0`",
+            "install it yourself, for example with `sudo apt-get install dotnet-sdk-10.0 dotnet-runtime-8.0`",
         )?;
     Command::new(shell)
         .args(options)
         .arg(saved)
-        .args(["-Channel", "10.0", "-NoPath", "-InstallDir"])
+        .args(product)
+        .args(["-NoPath", "-InstallDir"])
         .arg(root)
         .run_aside()
 }

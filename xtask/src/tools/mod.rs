@@ -16,9 +16,13 @@ use anyhow::Result;
 
 use crate::files;
 
+pub use dotnet::RUNTIMES;
+
 /// The .NET SDK and the CUDA libraries, as the environment that makes programs find them.
 pub struct Tools {
     pub dotnet_root: PathBuf,
+    /// What runs net8.0 programs. It is the SDK's root until [`Tools::with_net8`] finds the right one.
+    pub net8_root: PathBuf,
     /// What runs net472 programs. Windows needs nothing.
     pub mono: Option<PathBuf>,
     variables: Vec<(&'static str, OsString)>,
@@ -33,7 +37,7 @@ impl Tools {
         variables.extend(dotnet::globalization(&dotnet_root));
         let mono = mono::installed();
         variables.extend(mono.as_deref().map(mono::references).map(|api| ("MOORING_MONO_API", api.into())));
-        Ok(Self { dotnet_root, mono, variables })
+        Ok(Self { net8_root: dotnet_root.clone(), dotnet_root, mono, variables })
     }
 
     /// Sets up what building and running need.
@@ -47,6 +51,11 @@ impl Tools {
     pub fn with_framework() -> Result<Self> {
         mono::set_up()?;
         Self::for_running()
+    }
+
+    /// Adds the .NET 8 runtime.
+    pub fn with_net8(self) -> Result<Self> {
+        Ok(Self { net8_root: dotnet::net8_runtime(&self.dotnet_root)?, ..self })
     }
 
     /// A command that runs in the checkout and finds these tools.

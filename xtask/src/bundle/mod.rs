@@ -1,43 +1,53 @@
 //! One archive that runs everything on a Linux GPU machine that has no Rust, .NET or Mono.
 
+mod runtimes;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{ensure, Context, Result};
+use anyhow::{bail, ensure, Result};
 use walkdir::WalkDir;
 
-use crate::files;
 use crate::managed::{self, Program, FRAMEWORK, MODERN};
 use crate::native::{self, Profile};
 use crate::package::consumers::{Consumers, Reference};
+use crate::previous::Previous;
 use crate::process::{step, Run};
 use crate::tools::{mono, Tools};
+use crate::{compat, files};
 
 const NAME: &str = "mooring-bundle";
-const LIMIT: usize = 55 << 20;
+const LIMIT: usize = 57 << 20;
 
-/// What Mono needs to run the suite, under its prefix.
-const MONO_FILES: &[&str] = &[
-    "bin/mono",
-    "lib/libmono-native.so",
-    "lib/libMonoPosixHelper.so",
-    "lib/mono/4.5/Facades",
-    "lib/mono/4.5/I18N.dll",
-    "lib/mono/4.5/I18N.West.dll",
-    "lib/mono/4.5/Mono.Security.dll",
-    "lib/mono/4.5/mscorlib.dll",
-    "lib/mono/4.5/System.dll",
-    "lib/mono/4.5/System.Configuration.dll",
-    "lib/mono/4.5/System.Core.dll",
-    "lib/mono/4.5/System.IO.Compression.dll",
-    "lib/mono/4.5/System.Numerics.dll",
-    "lib/mono/4.5/System.Runtime.Serialization.dll",
-    "lib/mono/4.5/System.Xml.dll",
-];
+/// Which build goes in, and which of the optional parts.
+pub struct Options {
+    profile: Profile,
+    consumers: bool,
+    net8: bool,
+    release: bool,
+}
 
-pub fn write(profile: Profile, with_consumers: bool) -> Result<()> {
+impl Options {
+    pub fn parse(words: &[&str]) -> Result<Self> {
+        let mut options = Self { profile: Profile::Release, consumers: true, net8: true, release: true };
+        for &word in words {
+            match word {
+                "--debug" => options.profile = Profile::Debug,
+                "--no-consumers" => options.consumers = false,
+                "--no-net8" => options.net8 = false,
+                "--no-release" => options.release = false,
+                _ => bail!("`{word}` is not an option of `bundle`; `cargo xtask help` lists them"),
+            }
+        }
+        Ok(options)
+    }
+}
+
+pub fn write(options: &Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "a bundle can be made only on Linux");
+    let profile = options.profile;
+    let release = options.release.then(Previous::export).transpose()?;
     mono::set_up()?;
     let tools = Tools::for_building()?;
     let library = native::for_shipping(profile)?;
@@ -55,16 +65,30 @@ pub fn write(profile: Profile, with_consumers: bool) -> Result<()> {
             files::copy(&program.folder(), &staging.join(program.folder().strip_prefix(&root)?))?;
         }
     }
-    if with_consumers {
+    if options.consumers {
         add_consumers(&tools, &library, &work.join("feed"), &staging.join("consumers"))?;
     }
+    if let Some(release) = &release {
+        for framework in compat::FRAMEWORKS {
+            let suite = release.suite(&tools, framework, &library)?;
+            files::copy(&suite.folder(), &staging.join("previous/suite").join(framework))?;
+        }
+    }
     share_library(&library, &staging)?;
+    // This comes after the sharing, because it keeps the release's own library.
+    if let Some(release) = &release {
+        files::copy(&release.bench(&tools, profile)?.folder(), &staging.join("previous/bench"))?;
+    }
 
     step("Compressing");
     // xz streams can be joined, and so can tar archives once the first has lost its end marker.
-    let archive = [runtimes(&tools, &work)?, compress(&work.join("programs"), "-3", true)?].concat();
+    let mut archive = runtimes::modern_and_mono(&tools, &work)?;
+    if options.net8 {
+        archive.extend(runtimes::net8(&tools.with_net8()?, &work)?);
+    }
+    archive.extend(compress(&work.join("programs"), "-6", true)?);
     let megabytes = archive.len() as f64 / f64::from(1 << 20);
-    ensure!(archive.len() < LIMIT, "the bundle has grown to {megabytes:.1} MiB");
+    ensure!(archive.len() < LIMIT, "the bundle has grown to {megabytes:.1} MiB; `--no-net8` makes room");
     let path = files::target().join(format!("{NAME}.tar.xz"));
     fs::write(&path, archive)?;
     eprintln!("{megabytes:.1} MiB. On the GPU machine: tar -xf {NAME}.tar.xz && {NAME}/run");
@@ -99,41 +123,6 @@ fn share_library(library: &Path, staging: &Path) -> Result<()> {
         fs::hard_link(&shared, copy)?;
     }
     Ok(())
-}
-
-/// The compressed runtimes, which are most of the work and seldom change.
-fn runtimes(tools: &Tools, work: &Path) -> Result<Vec<u8>> {
-    let frameworks = files::children(&tools.dotnet_root.join("shared/Microsoft.NETCore.App"));
-    let framework =
-        frameworks.iter().rfind(|path| files::name(path).starts_with("10.")).context("no .NET 10 runtime")?;
-    let mono = tools.mono.as_deref().context("no Mono")?;
-    let mono_version = Command::new(mono).arg("--version").read()?;
-    let contents = format!("{} {mono_version} {MONO_FILES:?}", files::name(framework));
-    let (cache, key) = (work.join("runtimes.xz"), work.join("runtimes.txt"));
-    if cache.exists() && files::read(&key).is_ok_and(|cached| cached == contents) {
-        return Ok(fs::read(cache)?);
-    }
-
-    let staging = files::fresh(work.join("runtimes"))?;
-    let into = staging.join(NAME).join("runtimes");
-    let shared = framework.strip_prefix(&tools.dotnet_root)?;
-    for part in [Path::new("dotnet"), Path::new("host"), shared] {
-        files::copy(&tools.dotnet_root.join(part), &into.join("dotnet").join(part))?;
-    }
-    let prefix = mono::prefix(mono);
-    for part in MONO_FILES.iter().filter(|part| prefix.join(part).exists()) {
-        files::copy(&prefix.join(part), &into.join("mono").join(part))?;
-    }
-    let settings = Some(prefix.join("etc/mono")).filter(|own| own.is_dir()).unwrap_or("/etc/mono".into());
-    for part in ["config", "4.5/machine.config"] {
-        files::copy(&settings.join(part), &into.join("mono/etc/mono").join(part))?;
-    }
-
-    let compressed = compress(&staging, "-6", false)?;
-    fs::write(cache, &compressed)?;
-    files::write(&key, &contents)?;
-    fs::remove_dir_all(staging)?;
-    Ok(compressed)
 }
 
 fn compress(parent: &Path, level: &str, is_last: bool) -> Result<Vec<u8>> {
