@@ -1,4 +1,4 @@
-//! A device's controls as lines of text, for tests in other languages. `docs/testing.md` lists them.
+//! A device's controls as lines of text, for tests in other languages. `tests/README.md` lists them.
 
 use std::str::FromStr;
 use std::time::Duration;

@@ -53,7 +53,7 @@ public sealed class Emulator(int ordinal = 0) : IDisposable
 
     public void Dispose() => Clear();
 
-    /// <summary>Sends one of the commands that docs/testing.md lists.</summary>
+    /// <summary>Sends one of the commands that tests/README.md lists.</summary>
     public string Command(string command)
     {
         NativeLoader.EnsureLoaded();
