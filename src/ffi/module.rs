@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use interoptopus::{ffi_function, ffi_type};
+use interoptopus::{ffi_constant, ffi_function, ffi_type};
 use mooring_compiler::{Request, Source, Target};
 
 use super::guard::guard;
@@ -10,9 +10,9 @@ use super::marshal::{array, nth, sized, text, CChar, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::{MooringDiagnostic, MooringStatus};
 use super::table::{self, MooringId, Object};
-use crate::runtime::error::Result;
-use crate::runtime::instance::Instance;
-use crate::runtime::module::Module;
+use crate::runtime::base::error::Result;
+use crate::runtime::features::instance::Instance;
+use crate::runtime::features::module::Module;
 
 impl Object for Module {
     const NOUN: &'static str = "a module";
@@ -91,7 +91,7 @@ unsafe fn compile(
     // SAFETY: the caller's promise.
     unsafe {
         let (out, request) =
-            (Out::new(module, "module")?, request(source, options, instance.slot.device.target)?);
+            (Out::new(module, "module")?, request(source, options, instance.lineage.device.target)?);
         out.set(table::insert(
             owner,
             waiting(wait, owner, |wait| Module::compile(&instance.stream, request, wait))?,
@@ -134,6 +134,12 @@ pub unsafe extern "C" fn mooring_module_compile_file(
     // SAFETY: the ABI's rule for pointers.
     guard(|| unsafe { compile(instance, Source::File(text(path, "path")?.into()), options, module, wait) })
 }
+
+/// The largest image that `mooring_module_load` takes.
+#[ffi_constant]
+pub const MOORING_MOST_IMAGE_BYTES: u32 = 1073741824;
+
+const _: () = assert!(MOORING_MOST_IMAGE_BYTES as usize == mooring_compiler::limits::IMAGE);
 
 /// Loads PTX, a cubin or a fatbin.
 #[ffi_function]
@@ -234,4 +240,5 @@ pub unsafe extern "C" fn mooring_module_diagnostic(
 super::exports! {
     functions: mooring_module_compile, mooring_module_compile_file, mooring_module_load, mooring_module_clone,
         mooring_module_info, mooring_module_kernel_symbol, mooring_module_diagnostic;
+    constants: MOORING_MOST_IMAGE_BYTES;
 }
