@@ -9,7 +9,7 @@ public sealed unsafe partial class CudaDevice
 {
     private static readonly List<CudaDevice> Known = [];
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private CudaDevice(MooringDeviceInfo info)
     {
         Number = info.device;
@@ -76,10 +76,10 @@ public sealed unsafe partial class CudaDevice
     /// <inheritdoc/>
     public override string ToString() => $"{Name} ({(IsEmulator ? "software" : $"GPU {Ordinal}")}, compute {ComputeCapability}, {TotalMemory >> 20} MiB)";
 
-    /// <summary>One of the emulator's devices.</summary>
+    // One of the emulator's devices.
     internal static CudaDevice Emulated(int ordinal) => Find(NativeMethods.MOORING_DEVICE_EMULATOR + (uint)ordinal);
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private static CudaDevice Find(uint number)
     {
         NativeLoader.EnsureLoaded();

@@ -6,14 +6,14 @@ namespace Mooring.Cuda;
 
 /// <summary>
 /// A <c>__global__</c> function. It needs no disposing, and keeps its module's code, constants and bindings alive, so it
-/// goes on working after the module is disposed. Any thread may launch it.
+/// goes on working after the module is disposed, until <see cref="CudaModule.Unload"/>. Any thread may launch it.
 /// </summary>
 public sealed unsafe partial class Kernel
 {
     private readonly ResourceHandle handle;
     private readonly int parameterCount;
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     internal Kernel(CudaInstance instance, ResourceHandle handle)
     {
         (Instance, this.handle) = (instance, handle);

@@ -19,7 +19,8 @@ internal sealed class Owner
     private static readonly Type? LoadContext = typeof(AssemblyLoadContext);
 #else
     // Found by reflection, because this build also runs on runtimes that have load contexts. Mono's is only a shell.
-    private static readonly Type? LoadContext = SystemLoader.IsMono ? null : Type.GetType("System.Runtime.Loader.AssemblyLoadContext, System.Runtime.Loader");
+    // It is not sought by its assembly's name, which would call the host's AssemblyResolve handlers on .NET Framework.
+    private static readonly Type? LoadContext = SystemLoader.IsMono ? null : typeof(object).Assembly.GetType("System.Runtime.Loader.AssemblyLoadContext");
 #endif
     private static readonly object? OwnContext = ContextOf(typeof(Owner).Assembly);
 
@@ -44,19 +45,19 @@ internal sealed class Owner
     public bool HasUnloaded => Volatile.Read(ref unloaded);
 
     /// <summary>The owner that an assembly, a load context or the current domain stands for.</summary>
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     public static Owner Of(object? owner) => owner switch
     {
         null => Library,
         Assembly assembly => Of(ContextOf(assembly)),
         _ when owner == OwnContext || owner == AppDomain.CurrentDomain => Library,
-        _ when LoadContext?.IsInstanceOfType(owner) == true => IsCollectible(owner) ? Known.GetValue(owner, Watch) : Library,
+        _ when LoadContext?.IsInstanceOfType(owner) == true => IsCollectible(owner) ? Known.GetValue(owner, WatchOther) : Library,
         _ => throw Require.Refusal("Owner", "an Assembly, an AssemblyLoadContext or the current AppDomain", owner.GetType()),
     };
 
     /// <summary>Runs <paramref name="ending"/> at the unload, before those that were added earlier; or now, if that has begun.</summary>
     /// <returns>What <see cref="Remove"/> takes.</returns>
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     public LinkedListNode<Action>? Add(Action ending)
     {
         lock (endings)
@@ -79,12 +80,14 @@ internal sealed class Owner
         }
     }
 
-    [MethodImpl(Jit.Quickly)]
+    [MethodImpl(Jit.Unoptimised)]
     private static Owner OfLibrary()
     {
         if (OwnContext is not null && IsCollectible(OwnContext))
         {
-            return Watch(OwnContext);
+            var own = new Owner();
+            own.Listen(OwnContext, on: true);
+            return own;
         }
 
         var domain = new Owner();
@@ -108,17 +111,49 @@ internal sealed class Owner
     private static bool IsCollectible(object context) => LoadContext!.GetProperty("IsCollectible")?.GetValue(context) is true;
 #endif
 
-    [MethodImpl(Jit.Quickly)]
-    private static Owner Watch(object context)
+    [MethodImpl(Jit.Unoptimised)]
+    private static Owner WatchOther(object context)
     {
-        var owner = new Owner();
-        LoadContext!.GetEvent("Unloading")!.AddEventHandler(context, new Action<object>(owner.OnContextUnloading));
-        return owner;
+        var other = new Owner();
+        other.Listen(context, on: true);
+
+        // The other context refers to this assembly's code, and would keep it loaded if this is a plug-in's own copy.
+        var weak = new WeakReference(context);
+        LinkedListNode<Action>? parting = Library.Add(() =>
+        {
+            if (weak.Target is object alive)
+            {
+                other.Listen(alive, on: false);
+                Known.Remove(alive);
+            }
+        });
+        other.Add(() => Library.Remove(parting));
+        return other;
     }
 
     // The runtime raises Unloading at process exit too, and only the stack tells the two apart. Closing then would
     // throw on background threads that are still computing, and so replace the process's exit code.
     private static bool ProcessIsExiting() => new StackTrace().ToString().Contains("AssemblyLoadContext.OnProcessExit");
+
+    [MethodImpl(Jit.Unoptimised)]
+    private void Listen(object context, bool on)
+    {
+        // The handler has the event's exact type. An Action<object> converts to it, but can't be combined with the host's.
+#if NET
+        if (on)
+        {
+            ((AssemblyLoadContext)context).Unloading += OnContextUnloading;
+        }
+        else
+        {
+            ((AssemblyLoadContext)context).Unloading -= OnContextUnloading;
+        }
+#else
+        EventInfo unloading = LoadContext!.GetEvent("Unloading");
+        var handler = Delegate.CreateDelegate(unloading.EventHandlerType, this, new Action<object>(OnContextUnloading).Method);
+        (on ? unloading.AddMethod : unloading.RemoveMethod).Invoke(context, [handler]);
+#endif
+    }
 
     private void OnContextUnloading(object context)
     {
