@@ -109,12 +109,15 @@ public sealed class RepeatedLaunchTests : InstanceTest
         DeviceBuffer<int> values = Gpu.Allocate<int>(1);
         work.Module.SetConstant("offset", 10);
         work.Add(values, values, 0);
+        var emulator = new Emulator();
+        long loads = emulator.Calls("cuModuleLoad");
         DuringALaunch(() => work.Add(values, values, 0), () =>
         {
-            work.Module.Dispose();
+            work.Module.Unload();
             new Work(Gpu).Module.SetConstant("offset", 500);
         });
         Assert.Equal([20], values.ToArray());
+        Assert.True(emulator.Calls("cuModuleLoad") == loads, "the second module did not reuse the first one's load, so nothing was tested");
     }
 
     private static void DuringALaunch(Action launch, Action meanwhile)

@@ -11,15 +11,21 @@ public sealed class QueuedLaunchTests : InstanceTest
         CudaStream stream = Gpu.CreateStream();
         DeviceBuffer<int> input = Gpu.Upload(Work.Ramp(500));
         DeviceBuffer<int> output = Gpu.Allocate<int>(500);
+        work.Module.SetConstant("offset", 7);
         work.Sleep(100);
-        work.Sleep(100, stream);
+        work.Sleep(300, stream);
         job.Enqueue();
         work.Add(output, input, 1, stream);
-        Assert.All<IDisposable>([job.Image, job.Module, input, work.Module, stream], resource => resource.Dispose());
+        Assert.All<IDisposable>([job.Image, input, stream], resource => resource.Dispose());
+        job.Module.Unload();
+        work.Module.Unload();
 
+        // These take over the memory and the loaded code, and give them other values.
         Gpu.Upload(new int[500]);
+        new Work(Gpu).Module.SetConstant("offset", 500);
+        _ = new MainJob(Gpu, 12);
         job.Check();
-        Assert.Equal(Work.Ramp(500, 1), output.ToArray());
+        Assert.Equal(Work.Ramp(500, 8), output.ToArray());
     }
 
     [Fact]

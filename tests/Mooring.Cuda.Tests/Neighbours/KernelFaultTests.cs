@@ -48,6 +48,7 @@ public sealed class KernelFaultTests
         Assert.Throws<CudaDeviceFaultedException>(() => CudaInstance.Open(new InstanceOptions { PrivateContext = true }));
         Assert.Contains("scribble", CudaDiagnostics.Describe());
 
+        module.Unload();
         Assert.All<IDisposable>([values, pinned, module, faulting, gpu], resource => resource.Dispose());
         gpu.Device.Trim();
         CudaSnapshot left = CudaDiagnostics.Snapshot();

@@ -36,8 +36,10 @@ public sealed class GraphTests : InstanceTest
             first.CopyTo(second, stream);
             second.CopyTo(host, stream);
         });
-        Assert.All<IDisposable>([first, second, work.Module], resource => resource.Dispose());
+        Assert.All<IDisposable>([first, second], resource => resource.Dispose());
+        work.Module.Unload();
         Gpu.Device.Trim();
+        new Work(Gpu).Module.SetConstant("offset", 500);
 
         host.CopyFrom(Work.Ramp(16));
         graph.Launch();

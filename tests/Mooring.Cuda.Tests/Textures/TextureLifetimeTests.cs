@@ -18,7 +18,8 @@ public sealed class TextureLifetimeTests : InstanceTest
         CudaModule module = Gpu.Compile(Source);
         CudaStream slow = Gpu.CreateStream();
         DeviceBuffer<int> output = Gpu.Allocate<int>(2 * Rounds);
-        new Work(Gpu).Sleep(50, slow);
+        var work = new Work(Gpu);
+        work.Sleep(50, slow);
         for (int round = 0; round < Rounds; round++)
         {
             using Texture<int> texture = Gpu.CreateTexture([2 * round], Single);
@@ -28,7 +29,13 @@ public sealed class TextureLifetimeTests : InstanceTest
             module.GetKernel("read_argument").Launch(slow, Once, output.Slice((2 * round) + 1), texture);
         }
 
-        module.Dispose();
+        // Only the module holds the last texture, and this launch is still queued when the module goes.
+        DeviceBuffer<int> last = Gpu.Allocate<int>(1);
+        work.Sleep(100, slow);
+        module.GetKernel("read").Launch(slow, Once, last);
+        module.Unload();
+        Gpu.Device.Trim();
+        Assert.Equal([(2 * Rounds) - 1], last.ToArray());
         Assert.Equal(Work.Ramp(2 * Rounds), output.ToArray());
     }
 

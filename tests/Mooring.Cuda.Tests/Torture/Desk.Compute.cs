@@ -80,6 +80,12 @@ internal sealed partial class Desk
         Code old = code;
         code = new Code(Game.Persist(old.Module.Clone)) { Offset = old.Offset, Image = old.Image };
         LetGo(old.Module);
+
+        // Otherwise its kernels keep it until a collection, and its load is seldom reused under queued work.
+        if (Toss())
+        {
+            old.Module.Unload();
+        }
     }
 
     public void ReplaceTexture()
