@@ -109,24 +109,34 @@ public sealed class RepeatedLaunchTests : InstanceTest
         DeviceBuffer<int> values = Gpu.Allocate<int>(1);
         work.Module.SetConstant("offset", 10);
         work.Add(values, values, 0);
-        var emulator = new Emulator();
+
+        // Asking whether the old load is idle would wait for the launch too, unless another thread is asking already.
+        using var emulator = new Emulator();
+        emulator.Stall("cuEventQuery", 1500, nth: 1);
+        var asker = new Thread(Gpu.Synchronize);
+        asker.Start();
+        TestHost.Eventually(() => emulator.Injected.Count > 0, "the query stalls");
+
+        work.Add(values, values, 0);
         long loads = emulator.Calls("cuModuleLoad");
         DuringALaunch(() => work.Add(values, values, 0), () =>
         {
             work.Module.Unload();
             new Work(Gpu).Module.SetConstant("offset", 500);
         });
-        Assert.Equal([20], values.ToArray());
+        asker.Join();
+        Assert.Equal([30], values.ToArray());
         Assert.True(emulator.Calls("cuModuleLoad") == loads, "the second module did not reuse the first one's load, so nothing was tested");
     }
 
     private static void DuringALaunch(Action launch, Action meanwhile)
     {
         using var emulator = new Emulator();
+        long injected = emulator.Injected.Count;
         emulator.Stall("cuLaunchKernel", 500, nth: 1);
         var launcher = new Thread(() => launch());
         launcher.Start();
-        TestHost.Eventually(() => emulator.Injected.Count > 0, "the launch stalls");
+        TestHost.Eventually(() => emulator.Injected.Count > injected, "the launch stalls");
         meanwhile();
         launcher.Join();
         Assert.Empty(emulator.TakeMisuses());
