@@ -154,6 +154,7 @@ public sealed class CallbackTests
         thread.Join();
     }
 
+    [UncheckedExit("it ends while a handler still blocks")]
     private static int ExitBehindABlockedHandler()
     {
         CudaInstance gpu = Limited(reportLeaks: true);

@@ -131,6 +131,7 @@ public static class HostEventTests
     }
 #endif
 
+    [UncheckedExit("its instance stays open for the exit handler")]
     private static void RunBesideEveryEvent()
     {
         SubscribeToAll(typeof(Plugin).Assembly);

@@ -2,6 +2,7 @@ namespace Mooring.Cuda.Tests;
 
 /// <summary>Each test faults the device, which spoils its process for good.</summary>
 [Isolated]
+[FaultsTheDevice]
 public sealed class FaultEventTests : InstanceTest
 {
     private const int IllegalAddress = 700;

@@ -61,7 +61,7 @@ public sealed class ExclusiveAttribute : Attribute;
 /// Marks a test or scenario that faults a device. Nothing can be freed there afterwards, so <see cref="LeakCheck"/>
 /// passes over the ledgers. It still checks ids and misuses.
 /// </summary>
-[AttributeUsage(AttributeTargets.Method)]
+[AttributeUsage(AttributeTargets.Method | AttributeTargets.Class)]
 public sealed class FaultsTheDeviceAttribute : Attribute;
 
 /// <summary>Marks a test or scenario that leaves one kind of object in the emulator's ledger on purpose.</summary>
