@@ -5,6 +5,7 @@ public sealed class KernelFaultTests
     // This is the suite's only deliberate fault. It spoils its process for good.
     [Fact]
     [Isolated]
+    [FaultsTheDevice]
     public async Task AFaultEndsEveryWaitNamesTheLaunchesAndSaysToRestart()
     {
         CudaInstance gpu = CudaInstance.Open();
@@ -47,6 +48,7 @@ public sealed class KernelFaultTests
         Assert.Throws<CudaDeviceFaultedException>(() => CudaInstance.Open(new InstanceOptions { PrivateContext = true }));
         Assert.Contains("scribble", CudaDiagnostics.Describe());
 
+        module.Unload();
         Assert.All<IDisposable>([values, pinned, module, faulting, gpu], resource => resource.Dispose());
         gpu.Device.Trim();
         CudaSnapshot left = CudaDiagnostics.Snapshot();
