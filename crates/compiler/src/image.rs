@@ -62,7 +62,8 @@ pub struct VariableInfo {
     pub size: usize,
     pub ty: Type,
     /// Whether the compiler may have put its initial value into the code, so that kernels would miss a write. That
-    /// holds for what is `const` and not `volatile`. Only source tells: in a loaded image this is false.
+    /// holds for what is `const` and not `volatile`, but for an array that code reads from memory. Only source tells:
+    /// in a loaded image this is false.
     pub folded: bool,
 }
 

@@ -114,6 +114,9 @@ fn has_passed(scope: &Scope, event: Raw<sys::CUevent>) -> Result<bool> {
         if result == code::SUCCESS || result == code::NOT_READY {
             return Ok(result == code::SUCCESS);
         }
+        if code::is_sticky(result) {
+            break;
+        }
     }
     // An event that was recorded into a neighbour's capture, through a borrowed stream, harms no other.
     let is_about_a_capture = (900..910).contains(&result);

@@ -48,6 +48,19 @@ public sealed class FoldedVariableTests : InstanceTest
         Assert.Equal([1, 3, 4, 0, 6, 7], Read());
     }
 
+    [Fact]
+    public void AConstTableThatKernelsIndexAtRunTimeIsSet()
+    {
+        CudaModule other = Gpu.Compile("""
+            __constant__ const int table[3] = {1, 2, 3};
+            extern "C" __global__ void look(int* out) { out[threadIdx.x] = table[threadIdx.x]; }
+            """);
+        using DeviceBuffer<int> output = Gpu.Allocate<int>(3);
+        other.SetConstant("table", new[] { 7, 8, 9 });
+        other.GetKernel("look").Launch(new LaunchShape(1, 3), output);
+        Assert.Equal([7, 8, 9], output.ToArray());
+    }
+
     private int[] Read()
     {
         using DeviceBuffer<int> output = Gpu.Allocate<int>(6);

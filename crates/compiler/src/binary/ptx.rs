@@ -1,5 +1,6 @@
 //! PTX.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use mooring_driver::Version;
@@ -96,16 +97,20 @@ fn list<'a>(text: &str, program: &Program<'a>, probes: &HashMap<&str, &'a str>, 
             parameters: Some(kernel.parameters.iter().map(parameter).collect()),
         }
     };
+    let mentions = LazyCell::new(|| count_mentions(text, program));
     let variable = |variable: &Variable| {
         let (plain, probe) = (plain_type(variable), probes.get(variable.name));
         let probed = probe.and_then(|it| type_names::variable_type(it));
+        let is_const = probe.is_some_and(|it| type_names::is_folded(it));
+        // A table that kernels index at run time is read from memory, so setting it works.
+        let is_table = || matches!(probed, Some(Type::Array(_))) && mentions[variable.name] > 1;
         Some(VariableInfo {
+            folded: is_const && !is_table(),
             space: state_space(variable)?,
             symbol: variable.name.to_owned(),
             name: names::source_name(variable.name),
             size: variable.size,
             ty: probed.map(|ty| ty.fitted(variable.size, &plain)).unwrap_or(plain),
-            folded: probe.is_some_and(|it| type_names::is_folded(it)),
         })
     };
     // The driver cannot find a variable that is declared inside a body.
@@ -127,6 +132,17 @@ fn list<'a>(text: &str, program: &Program<'a>, probes: &HashMap<&str, &'a str>, 
     };
     kernels::add(&mut image, program.kernels().map(kernel).collect(), long);
     image
+}
+
+/// How often each variable is named, its declaration included.
+fn count_mentions<'a>(text: &str, program: &Program<'a>) -> HashMap<&'a str, usize> {
+    let mut counts: HashMap<_, _> = program.variables.iter().map(|variable| (variable.name, 0)).collect();
+    let code = text.lines().map(|line| line.split("//").next().unwrap_or_default());
+    for word in code.flat_map(|line| line.split(|it: char| !it.is_ascii_alphanumeric() && !"_$".contains(it)))
+    {
+        counts.get_mut(word).into_iter().for_each(|count| *count += 1);
+    }
+    counts
 }
 
 fn is_empty_string(variable: &Variable) -> bool {

@@ -73,8 +73,8 @@ impl Code {
     }
 
     fn load_once(scope: &Scope, image: Arc<Image>) -> Result<Arc<Self>> {
-        let raw = Raw(load_module(scope, &image)?);
-        let usage = Usage::new(scope.context);
+        let (raw, image) = load_best(scope, image)?;
+        let (raw, usage) = (Raw(raw), Usage::new(scope.context));
         let mut code = Self {
             raw,
             usage,
@@ -185,6 +185,17 @@ impl Code {
             on.run(Copying(&[self, saved]), copy)?;
         }
         Ok(())
+    }
+}
+
+/// Loads `image`, or if the driver refuses it, the next of its fatbin's entries that does load.
+fn load_best(scope: &Scope, image: Arc<Image>) -> Result<(sys::CUmodule, Arc<Image>)> {
+    match load_module(scope, &image) {
+        Err(error) if error.kind() == Kind::Cuda => {
+            let mut others = std::iter::successors(image.next_choice(), |other| other.next_choice());
+            others.find_map(|other| Some((load_module(scope, &other).ok()?, other))).ok_or(error)
+        }
+        loaded => loaded.map(|raw| (raw, image)),
     }
 }
 

@@ -26,6 +26,17 @@ impl<'a> Variable<'a> {
         Self::at(code, code.image.find_variable(name)?)
     }
 
+    /// [`Self::find`], for the host to set.
+    fn find_settable(code: &'a Arc<Code>, name: &str) -> Result<Self> {
+        let variable = Self::find(code, name)?;
+        if variable.info.folded {
+            let reason =
+                "it is const, so the compiler has put its value into the code. Remove const to set it.";
+            return Err(variable.blame(Error::argument(reason)));
+        }
+        Ok(variable)
+    }
+
     pub fn at(code: &'a Arc<Code>, index: usize) -> Result<Self> {
         let info = &code.image.variables[index];
         let unused =
@@ -65,7 +76,7 @@ impl Module {
         let scope = self.lineage.enter()?;
         let on = stream.live(&scope, "Setting a constant")?;
         let state = &mut *self.state_mut(&scope, wait)?;
-        let variable = Variable::find(&state.code, name)?;
+        let variable = Variable::find_settable(&state.code, name)?;
         let (bytes, stride) =
             convert_array(element, data, variable.info).map_err(|error| variable.blame(error))?;
         let offset = first.saturating_mul(stride);
@@ -121,7 +132,7 @@ impl Module {
         let scope = self.lineage.enter()?;
         let on = stream.live(&scope, "Binding a texture")?;
         let state = &mut *self.state_mut(&scope, wait)?;
-        let variable = Variable::find(&state.code, name)?;
+        let variable = Variable::find_settable(&state.code, name)?;
         let VariableInfo { name, ty, .. } = variable.info;
         let view = view.unwrap_or(match (ty, resource.kind()) {
             (_, ResourceKind::Buffer) => View::Pointer(0),

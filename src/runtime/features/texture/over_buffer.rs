@@ -9,7 +9,7 @@ use mooring_driver::texture::Resource;
 use super::{Format, Settings, Shape, Storage, Texture};
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Result};
-use crate::runtime::device::Scope;
+use crate::runtime::device::{cuda, Scope};
 use crate::runtime::memory::transfer::Linear;
 
 impl Texture {
@@ -25,8 +25,7 @@ impl Texture {
         settings.check_for_buffer(rows.is_none())?;
         let (format, Linear { address, bytes, storage }) = (Format::of(element)?, buffer);
         let limit = |which| scope.device.attribute(which).map(|limit| limit as usize);
-        let at_most = |what: &str, value: usize, which| {
-            let most = limit(which)?;
+        let at_most = |what: &str, value: usize, most: usize| {
             require!(
                 (1..=most).contains(&value),
                 "The {what} of a texture over a buffer is 1 to {most}, got {value}."
@@ -36,7 +35,15 @@ impl Texture {
         let (channel, channels) = (format.channel, format.channels);
         let (geometry, [width, height], resource) = match rows {
             None => {
-                at_most("length", bytes / element.size, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH)?;
+                let mut most = 0;
+                // SAFETY: the output is valid.
+                unsafe {
+                    cuda!(
+                        scope,
+                        cuDeviceGetTexture1DLinearMaxWidth(&mut most, channel, channels, scope.device.raw)
+                    )
+                }?;
+                at_most("length", bytes / element.size, most)?;
                 (
                     Geometry::D1,
                     [bytes / element.size, 1],
@@ -44,9 +51,9 @@ impl Texture {
                 )
             }
             Some((size @ [width, height], pitch)) => {
-                at_most("width", width, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH)?;
-                at_most("height", height, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT)?;
-                at_most("pitch in bytes", pitch, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH)?;
+                at_most("width", width, limit(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH)?)?;
+                at_most("height", height, limit(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT)?)?;
+                at_most("pitch in bytes", pitch, limit(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH)?)?;
                 let (row, step) = (width * element.size, limit(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)?);
                 require!(
                     pitch >= row && pitch % step == 0,

@@ -5,6 +5,7 @@ use std::fmt;
 use mooring_compiler::Geometry;
 use mooring_driver::sys::{
     CUDA_ARRAY3D_CUBEMAP, CUDA_ARRAY3D_DESCRIPTOR, CUDA_ARRAY3D_LAYERED, CUDA_ARRAY3D_SURFACE_LDST,
+    CUDA_ARRAY3D_TEXTURE_GATHER,
 };
 use mooring_driver::texture::size_limits;
 
@@ -120,7 +121,7 @@ impl Shape {
             Size(size)
         );
 
-        let descriptor = CUDA_ARRAY3D_DESCRIPTOR {
+        let mut descriptor = CUDA_ARRAY3D_DESCRIPTOR {
             Width: width,
             Height: if self.axes() == 1 { 0 } else { height },
             Depth: if matches!(geometry, Geometry::D1 | Geometry::D2) { 0 } else { slices },
@@ -137,6 +138,19 @@ impl Shape {
                 "The {side} of this {geometry} texture is at most {most} on {device}, got {}.",
                 size[axis]
             );
+        }
+        // `tex2Dgather` needs this flag, which only a smaller texture may have.
+        if geometry == Geometry::D2 {
+            let gathered = CUDA_ARRAY3D_DESCRIPTOR {
+                Flags: descriptor.Flags | CUDA_ARRAY3D_TEXTURE_GATHER,
+                ..descriptor
+            };
+            let fits = |fits, (axis, limit): (usize, _)| {
+                device.attribute(limit).map(|most| fits && size[axis] <= most as usize)
+            };
+            if size_limits(&gathered, levels > 1).into_iter().try_fold(true, fits)? {
+                descriptor = gathered;
+            }
         }
         Ok(descriptor)
     }
