@@ -6,6 +6,8 @@ use std::ops::RangeInclusive;
 /// Values by key, and by age within a key. Past its bounds it drops the oldest, and a value's `Drop` releases it.
 pub struct Store<K, V, const MOST: usize> {
     entries: VecDeque<Entry<K, V>>,
+    /// Each entry's age and key, oldest first.
+    ages: VecDeque<(u64, K)>,
     next_age: u64,
     bytes: usize,
 }
@@ -19,11 +21,11 @@ struct Entry<K, V> {
 
 impl<K, V, const MOST: usize> Default for Store<K, V, MOST> {
     fn default() -> Self {
-        Self { entries: VecDeque::new(), next_age: 0, bytes: 0 }
+        Self { entries: VecDeque::new(), ages: VecDeque::new(), next_age: 0, bytes: 0 }
     }
 }
 
-impl<K: Ord, V, const MOST: usize> Store<K, V, MOST> {
+impl<K: Ord + Copy, V, const MOST: usize> Store<K, V, MOST> {
     pub fn put(&mut self, key: K, value: V) {
         self.put_weighed(key, value, 0, 0);
     }
@@ -35,11 +37,12 @@ impl<K: Ord, V, const MOST: usize> Store<K, V, MOST> {
         }
         let at = self.entries.partition_point(|entry| entry.key <= key);
         self.entries.insert(at, Entry { key, age: self.next_age, bytes, value });
+        self.ages.push_back((self.next_age, key));
         self.next_age += 1;
         self.bytes += bytes;
         while self.entries.len() > MOST || self.bytes > most_bytes {
-            let oldest = self.entries.iter().enumerate().min_by_key(|(_, entry)| entry.age);
-            self.remove(oldest.map_or(0, |(at, _)| at));
+            let oldest = self.ages[0].1;
+            self.remove(self.entries.partition_point(|entry| entry.key < oldest));
         }
     }
 
@@ -57,6 +60,7 @@ impl<K: Ord, V, const MOST: usize> Store<K, V, MOST> {
 
     pub fn remove(&mut self, at: usize) -> Option<V> {
         let entry = self.entries.remove(at)?;
+        self.ages.remove(self.ages.partition_point(|&(age, _)| age < entry.age));
         self.bytes -= entry.bytes;
         Some(entry.value)
     }
@@ -73,5 +77,35 @@ impl<K: Ord, V, const MOST: usize> Store<K, V, MOST> {
 
     pub fn clear(&mut self) {
         *self = Self::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Store;
+
+    fn values<const MOST: usize>(store: &Store<u8, char, MOST>) -> String {
+        store.within(&0..=&9).map(|(_, value)| value).collect()
+    }
+
+    #[test]
+    fn values_are_by_key_then_by_age_and_the_oldest_of_all_goes_first() {
+        let mut store = Store::<_, _, 4>::default();
+        [(5, 'a'), (2, 'b'), (5, 'c'), (2, 'd')].into_iter().for_each(|(key, value)| store.put(key, value));
+        assert_eq!(values(&store), "bdac");
+        store.put(3, 'e');
+        assert_eq!(values(&store), "bdec");
+        assert_eq!((store.take(&2), store.take(&4)), (Some('d'), None));
+    }
+
+    #[test]
+    fn bytes_are_bounded_and_a_value_that_never_fits_pushes_no_other_out() {
+        let mut store = Store::<_, _, 9>::default();
+        for (value, bytes, expected) in
+            [('a', 4, "a"), ('b', 4, "ab"), ('c', 11, "ab"), ('d', 2, "abd"), ('e', 7, "de")]
+        {
+            store.put_weighed(0, value, bytes, 10);
+            assert_eq!(values(&store), expected);
+        }
     }
 }

@@ -4,6 +4,8 @@ pub mod backend;
 mod context;
 pub mod fault;
 mod lineage;
+#[cfg(test)]
+pub mod rig;
 mod scope;
 
 use std::ffi::{c_char, CStr};

@@ -40,8 +40,8 @@ impl Scope {
         let pushed = current != context.raw.0;
         if pushed {
             // SAFETY: the caller's promise.
-            context
-                .ask("cuCtxPushCurrent", || unsafe { (context.driver.cuCtxPushCurrent_v2)(context.raw.0) })?;
+            let push = || unsafe { (context.driver.cuCtxPushCurrent_v2)(context.raw.0) };
+            context.ask("cuCtxPushCurrent", push)?;
         }
         Ok(Self { context, pushed, mode: Cell::new(None), on_this_thread: PhantomData })
     }

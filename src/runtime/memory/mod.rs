@@ -5,6 +5,8 @@ mod allocation;
 mod free;
 pub mod pages;
 mod pool;
+#[cfg(test)]
+mod tests;
 pub mod transfer;
 pub mod trim;
 

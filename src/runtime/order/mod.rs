@@ -11,6 +11,8 @@ mod roster;
 mod stream;
 mod stream_pool;
 mod synchronize;
+#[cfg(test)]
+pub mod tests;
 mod timeline;
 mod usage;
 mod uses;

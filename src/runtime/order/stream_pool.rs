@@ -141,6 +141,10 @@ pub fn is_idle(scope: &Scope) -> Result<bool> {
 }
 
 impl StreamPool {
+    fn timelines(&self) -> Vec<&'static Timeline> {
+        self.all.lock().clone()
+    }
+
     fn add_timeline(&self, context: &'static Context) -> Result<&'static Timeline> {
         let mut all = self.all.lock();
         if all.len() == MOST_TIMELINES {
@@ -156,17 +160,17 @@ impl StreamPool {
 impl Attachment for StreamPool {
     fn clear(&self) {
         self.idle.lock().clear();
+        self.timelines().into_iter().for_each(Timeline::release_spare_events);
     }
 
     fn context_lost(&self) {
-        self.clear();
-        let timelines = self.all.lock().clone();
-        timelines.into_iter().for_each(|timeline| timeline.attachments.clear());
+        self.idle.lock().clear();
+        self.timelines().into_iter().for_each(|timeline| timeline.attachments.clear());
     }
 
     /// Streams with unfinished work come first.
     fn suspects(&self) -> Vec<&'static str> {
-        let mut timelines = self.all.lock().clone();
+        let mut timelines = self.timelines();
         timelines.sort_by_cached_key(|timeline| timeline.latest().is_done());
         timelines.into_iter().flat_map(|timeline| timeline.recent.names()).take(12).collect()
     }

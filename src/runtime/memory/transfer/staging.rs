@@ -1,5 +1,8 @@
 //! A context's staging memory: slots of pinned host memory, at most 128 MiB, pinned as they are needed.
 
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};

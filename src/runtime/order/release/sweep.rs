@@ -57,7 +57,7 @@ impl Item {
 
 /// Finishes the items that can be, and calls `close` with each one's ticket.
 pub fn sweep(items: &mut Vec<Item>, hurried: u64, close: impl Fn(u64)) {
-    let mut sweep = Sweep { hurried, poller: Poller::default(), busy: Vec::new() };
+    let mut sweep = Sweep { hurried, poller: Poller::default(), busy: Vec::new(), idle: None };
     let finished = items.extract_if(.., |item| {
         let may_go_on = gate::check().is_ok() && !gate::has_notice();
         may_go_on && catch_unwind(AssertUnwindSafe(|| sweep.finish(item))).unwrap_or(true)
@@ -74,11 +74,22 @@ struct Sweep {
     hurried: u64,
     poller: Poller,
     busy: Vec<&'static Context>,
+    /// A context that was found idle, and until when that is believed.
+    idle: Option<(&'static Context, Instant)>,
 }
 
 impl Sweep {
     fn finish(&mut self, item: &mut Item) -> bool {
         self.try_free(item).inspect(|_| item.failing = None).unwrap_or_else(|error| item.gives_up(error))
+    }
+
+    /// With very many streams the answer takes long, so it is trusted for a few times as long as it took.
+    fn is_idle(&mut self, scope: &Scope) -> Result<bool> {
+        let start = Instant::now();
+        if self.idle.is_none_or(|(idle, until)| !std::ptr::eq(idle, scope.context) || start >= until) {
+            self.idle = stream_pool::is_idle(scope)?.then(|| (scope.context, start + start.elapsed() * 8));
+        }
+        Ok(self.idle.is_some())
     }
 
     fn try_free(&mut self, item: &mut Item) -> Result<bool> {
@@ -94,7 +105,7 @@ impl Sweep {
                 return Ok(false);
             }
         }
-        if patient && !stream_pool::is_idle(&scope)? {
+        if patient && !self.is_idle(&scope)? {
             self.busy.push(context);
             return Ok(false);
         }
