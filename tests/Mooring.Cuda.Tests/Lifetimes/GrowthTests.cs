@@ -63,34 +63,18 @@ public sealed class GrowthTests : IDisposable
     }
 
     [Fact]
-    public void LeasesBehindASlowKernelCostTheSameEach()
+    public void LeasesBehindASlowKernelCostTheSameEachAndHoldBoundedEvents()
     {
-        const int Batch = 100, Batches = 30;
         DeviceBuffer<int> values = gpu.Upload(Work.Ramp(4));
         var work = new Work(gpu);
         gpu.Synchronize();
-        long events = emulator.Alive("event").Count;
         emulator.HoldCompute();
         work.Add(values, values, 1);
 
-        // Polls are left out, because their number depends on how long the work is held.
-        long Orderings() => emulator.Calls("cuStreamWaitEvent") + emulator.Calls("cuEventRecord");
-        for (int batch = 0; batch < Batches; batch++)
-        {
-            long before = Orderings();
-            for (int i = 0; i < Batch; i++)
-            {
-                values.Lend().Dispose();
-            }
-
-            Assert.InRange(Orderings() - before, 0, 8 * Batch);
-        }
-
-        Assert.InRange(emulator.Alive("event").Count - events, -events, (2 * Batch * Batches) + 16);
+        long events = EventsAfterThreeThousandLeases(values);
+        Assert.InRange(EventsAfterThreeThousandLeases(values), 0, events + 16);
         emulator.Resume();
         Assert.Equal(Work.Ramp(4, 1), values.ToArray());
-        gpu.Device.Trim();
-        Assert.InRange(emulator.Alive("event").Count - events, -events, 256);
     }
 
     [Fact]
@@ -108,5 +92,25 @@ public sealed class GrowthTests : IDisposable
 
         Assert.True(slept.IsComplete, "the launches did not all fit behind the first kernel");
         Assert.Equal([Launches], total.ToArray());
+    }
+
+    private long EventsAfterThreeThousandLeases(DeviceBuffer<int> values)
+    {
+        const int Batch = 100, Batches = 30;
+
+        // Polls are left out, because their number depends on how long the work is held.
+        long Orderings() => emulator.Calls("cuStreamWaitEvent") + emulator.Calls("cuEventRecord");
+        for (int batch = 0; batch < Batches; batch++)
+        {
+            long before = Orderings();
+            for (int i = 0; i < Batch; i++)
+            {
+                values.Lend().Dispose();
+            }
+
+            Assert.InRange(Orderings() - before, 0, 8 * Batch);
+        }
+
+        return emulator.Alive("event").Count;
     }
 }

@@ -60,6 +60,7 @@ public sealed class FailedPollTests
     [Fact]
     public void ATimeoutIsBlamedOnTheWatchdog() => Child.Run(TimeOut);
 
+    [FaultsTheDevice]
     private static void TimeOut()
     {
         using CudaInstance gpu = OpenWithHeldWork(out Emulator emulator);
@@ -67,6 +68,7 @@ public sealed class FailedPollTests
         Refusal.Says<CudaDeviceFaultedException>(gpu.Synchronize, "CUDA_ERROR_LAUNCH_TIMEOUT", "watchdog");
     }
 
+    [FaultsTheDevice]
     private static void FailOnePoll(string code)
     {
         using CudaInstance gpu = OpenWithHeldWork(out Emulator emulator);
@@ -75,6 +77,7 @@ public sealed class FailedPollTests
         RequireFaulted(gpu);
     }
 
+    [FaultsTheDevice]
     private static void FailEveryPoll(string code)
     {
         using CudaInstance gpu = OpenWithHeldWork(out Emulator emulator);
@@ -83,6 +86,7 @@ public sealed class FailedPollTests
         RequireFaulted(gpu);
     }
 
+    [FaultsTheDevice]
     private static void FailEveryCall(string code)
     {
         using CudaInstance gpu = OpenWithHeldWork(out Emulator emulator);
@@ -93,6 +97,7 @@ public sealed class FailedPollTests
         RequireFaulted(gpu);
     }
 
+    [FaultsTheDevice]
     private static void ReclaimWhilePollsFail(string how, string code)
     {
         using CudaInstance gpu = OpenWithHeldWork(out Emulator emulator);
