@@ -18,7 +18,7 @@ internal sealed class Comparison(string theirs, bool small)
     internal void Run(IReadOnlyList<string> rows, double seconds)
     {
         var clock = Stopwatch.StartNew();
-        for (int round = 1; rows.Count > 0 && round <= (small ? 2 : MostRounds); round++)
+        for (int round = 1; rows.Count > 0 && round <= MostRounds; round++)
         {
             double began = clock.Elapsed.TotalSeconds;
             Dictionary<string, double> costs = Round(rows, oursFirst: round % 2 == 1);

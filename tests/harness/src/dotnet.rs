@@ -74,8 +74,11 @@ fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
 /// The benchmarks take turns with themselves, so that this needs no history.
 fn comparison(built: &Built) -> Result<()> {
     let bench = Program::new(BENCH, MODERN);
-    let table =
-        built.command(&bench).args(["launch", "--small", "--against"]).arg(bench.assembly()).read()?;
+    let table = built
+        .command(&bench)
+        .args(["launch", "--small", "--seconds", "5", "--against"])
+        .arg(bench.assembly())
+        .read()?;
     let has_ratio = |line: &str| line.starts_with("| Enqueue a 4-argument launch") && line.contains(" ± ");
     ensure!(table.lines().any(has_ratio), "the launch has no ratio:\n{table}");
     Ok(())
