@@ -12,6 +12,7 @@ public static class ExitNoticeTests
     [Fact]
     public static void APluginsUnloadGivesNoNotice() => Child.Run(UnloadAPlugin);
 
+    [UncheckedExit("its instance stays open for the exit handler")]
     private static void ComputeAtExit()
     {
         CudaInstance gpu = Open();
