@@ -476,8 +476,8 @@ MooringStatus mooring_exit_notice();
 
 MooringStatus mooring_snapshot(MooringSnapshot* snapshot);
 
-/// The address of a count of the bytes in all buffers, textures and pinned buffers, for a garbage collector's
-/// benefit. It is valid for good, and may be read at any time.
+/// The address of a count of the bytes in all buffers, textures, pinned buffers and modules' variables, for a
+/// garbage collector's benefit. It is valid for good, and may be read at any time.
 MooringStatus mooring_memory_counter(const uint64_t** counter);
 
 /// A report for people: devices, versions, and where each library was sought and found.

@@ -209,8 +209,8 @@ def mooring_snapshot(snapshot: ctypes.POINTER(MooringSnapshot)) -> ctypes.c_int:
     return c_lib.mooring_snapshot(snapshot)
 
 def mooring_memory_counter(counter: ctypes.POINTER(ctypes.POINTER(ctypes.c_uint64))) -> ctypes.c_int:
-    """ The address of a count of the bytes in all buffers, textures and pinned buffers, for a garbage collector's
- benefit. It is valid for good, and may be read at any time."""
+    """ The address of a count of the bytes in all buffers, textures, pinned buffers and modules' variables, for a
+ garbage collector's benefit. It is valid for good, and may be read at any time."""
     return c_lib.mooring_memory_counter(counter)
 
 def mooring_describe(report: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> ctypes.c_int:

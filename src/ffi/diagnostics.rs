@@ -70,8 +70,8 @@ pub unsafe extern "C" fn mooring_snapshot(snapshot: *mut MooringSnapshot) -> Moo
     })
 }
 
-/// The address of a count of the bytes in all buffers, textures and pinned buffers, for a garbage collector's
-/// benefit. It is valid for good, and may be read at any time.
+/// The address of a count of the bytes in all buffers, textures, pinned buffers and modules' variables, for a
+/// garbage collector's benefit. It is valid for good, and may be read at any time.
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_memory_counter(counter: *mut *const u64) -> MooringStatus {

@@ -211,8 +211,8 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_snapshot(MooringSnapshot* snapshot);
 
         /// <summary>
-        ///  The address of a count of the bytes in all buffers, textures and pinned buffers, for a garbage collector's
-        ///  benefit. It is valid for good, and may be read at any time.
+        ///  The address of a count of the bytes in all buffers, textures, pinned buffers and modules' variables, for a
+        ///  garbage collector's benefit. It is valid for good, and may be read at any time.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
         internal static MooringStatus mooring_memory_counter(ulong** counter)

@@ -67,6 +67,14 @@ impl Context {
         unsafe { Scope::enter(self) }
     }
 
+    /// [`Self::enter`] for a caller that must take no lock, and so leaves a loss for the next caller to deal with.
+    #[inline(always)]
+    pub fn enter_if_sound(&'static self) -> Option<Scope> {
+        let is_sound = self.device.fault.get().is_none() && !self.is_lost() && self.still_exists().ok()?;
+        // SAFETY: the context was just seen alive.
+        is_sound.then(|| unsafe { Scope::enter(self) }.ok())?
+    }
+
     #[inline]
     pub(super) fn still_exists(&self) -> Result<bool> {
         if self.lineage.private {

@@ -39,7 +39,7 @@ impl Instance {
     /// Fails if the device has faulted. It asks the driver about the instance's work, but does not wait for it.
     pub fn check(&self) -> Result<()> {
         if let Some(Ok(scope)) = self.lineage.context().map(Context::enter) {
-            _ = poll_all(&scope, &self.roster.marks(&scope));
+            _ = poll_all(&scope, &self.roster.own_marks(&scope));
         }
         self.lineage.device.fault.get().cloned().map_or(Ok(()), Err)
     }

@@ -10,8 +10,8 @@ use crate::runtime::base::error::{Error, Kind, Result};
 pub enum Purpose {
     /// Callers' buffers and textures, whatever keeps them alive.
     Resource,
-    /// Callers' pinned host memory.
-    Pinned,
+    /// What else is freed when a caller lets go: pinned buffers, and modules' variables, which are also scratch.
+    Collectable,
     /// Device memory for Mooring's own use, such as a workspace.
     Scratch,
     /// Idle blocks.
@@ -25,14 +25,14 @@ pub enum Purpose {
 /// By purpose, but the first includes the second, so that a host can read both in one word.
 static BYTES: [AtomicU64; 6] = [const { AtomicU64::new(0) }; 6];
 
-/// The bytes that callers' buffers, textures and pinned buffers hold.
+/// The bytes that callers' objects hold.
 pub fn callers_bytes() -> &'static AtomicU64 {
     &BYTES[Purpose::Resource as usize]
 }
 
 /// The bytes that the process holds for `purpose`.
 pub fn total(purpose: Purpose) -> u64 {
-    let included = if purpose == Purpose::Resource { total(Purpose::Pinned) } else { 0 };
+    let included = if purpose == Purpose::Resource { total(Purpose::Collectable) } else { 0 };
     BYTES[purpose as usize].load(Relaxed).saturating_sub(included)
 }
 
@@ -40,7 +40,7 @@ pub fn total(purpose: Purpose) -> u64 {
 #[inline]
 fn change(purpose: Purpose, bytes: isize) {
     BYTES[purpose as usize].fetch_add(bytes as u64, Relaxed);
-    if purpose == Purpose::Pinned {
+    if purpose == Purpose::Collectable {
         callers_bytes().fetch_add(bytes as u64, Relaxed);
     }
 }

@@ -89,3 +89,17 @@ fn a_full_device_gets_the_pool_back() {
     rig.command("fail cuMemAlloc with 2 nth 1");
     assert_eq!(rig.calls("cuMemFree_v2", || drop(allocate(stream.on(&rig), 200))), 1);
 }
+
+#[test]
+fn a_device_that_would_spill_first_gets_back_what_is_pending() {
+    let rig = trimmed();
+    let [stream] = streams(&rig);
+    let first = allocate(stream.on(&rig), 2 << 20);
+    rig.command("spill 0");
+    rig.command("hold compute");
+    work(stream.on(&rig), (first.usage(), Access::Shared));
+    first.escape();
+    drop(first);
+    let second = Allocation::scratch(stream.on(&rig), 2 << 20, &mut Wait::new(Some(0)));
+    assert!(second.is_err_and(|error| error.kind() == Kind::Pending));
+}

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::account::{self, Purpose};
 use super::pool::Pool;
 use crate::runtime::base::attachments::Attachment;
 use crate::runtime::base::error::{Kind, Result};
@@ -96,7 +97,7 @@ pub fn allocate_or_reclaim<T>(
 ) -> Result<T> {
     let allocated = if bytes > scope.device.total_bytes {
         allocate()
-    } else if would_not_fit(scope, bytes, wait.continuation.is_some())? {
+    } else if would_not_fit(scope, bytes)? {
         drain(scope.device, Some(PATIENCE), wait)?;
         allocate()
     } else {
@@ -113,9 +114,9 @@ pub fn allocate_or_reclaim<T>(
 
 /// Windows' drivers do not fail an allocation that the card has no room for: they put it in system memory, where
 /// it is slow. So the pool makes way while the card is nearly full.
-fn would_not_fit(scope: &Scope, bytes: usize, is_draining: bool) -> Result<bool> {
+fn would_not_fit(scope: &Scope, bytes: usize) -> Result<bool> {
     let pool = Pool::of(scope);
-    if bytes < WATCHED_FROM || (pool.is_empty() && !is_draining) {
+    if bytes < WATCHED_FROM || (pool.is_empty() && account::total(Purpose::Pending) == 0) {
         return Ok(false);
     }
     let (free, total) = scope.memory_info()?;

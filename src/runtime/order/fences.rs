@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use mooring_driver::{code, sys};
 
@@ -68,12 +69,19 @@ impl Fences {
         if at == self.recorded.len() {
             self.record(mark.timeline.within(scope))?;
         }
-        Ok(self.recorded.get(at).or(self.recorded.back()).map(|(epoch, event)| (*epoch, event.raw)))
+        Ok(self.nth(at.min(self.recorded.len() - 1)))
+    }
+
+    fn nth(&self, at: usize) -> Option<Fence> {
+        self.recorded.get(at).map(|(epoch, event)| (*epoch, event.raw))
     }
 
     fn record(&mut self, on: OnStream) -> Result<()> {
         let epoch = on.timeline.close_epoch()?;
-        if let Some(last) = self.recorded.get_mut(MOST_FENCES - 1) {
+        // Where code prints, a query goes on to wait for its event, which must therefore stay where it is.
+        if let Some(last) =
+            self.recorded.get_mut(MOST_FENCES - 1).filter(|_| !on.prints.load(Ordering::Relaxed))
+        {
             return last.1.record(on).map(|()| last.0 = epoch);
         }
         let event = self.spare.take(&()).map_or_else(|| DriverEvent::new(on.scope, false), Ok)?;
@@ -82,10 +90,12 @@ impl Fences {
 }
 
 impl Timeline {
-    /// Releases the events that no fence is using.
+    /// Releases the events that no fence is using. A timeline whose fences are locked is skipped, since their holder
+    /// may be waiting for room on a full stream.
     pub(super) fn release_spare_events(&self) {
-        let _no_query = self.asking.lock();
-        self.fences.lock().spare.clear();
+        if let Some(mut fences) = self.fences.try_lock_for(Duration::from_millis(20)) {
+            fences.spare.clear();
+        }
     }
 
     /// The caller holds `asking`.
@@ -105,7 +115,7 @@ impl Timeline {
     }
 }
 
-/// A query that keeps failing is a fault, whatever its code, or else every wait behind it would last for good.
+/// A query that keeps failing is a fault, with almost any code, or else every wait behind it would last for good.
 fn has_passed(scope: &Scope, event: Raw<sys::CUevent>) -> Result<bool> {
     let mut result = code::SUCCESS;
     for _ in 0..fault::TRIES {
@@ -118,8 +128,9 @@ fn has_passed(scope: &Scope, event: Raw<sys::CUevent>) -> Result<bool> {
             break;
         }
     }
-    // An event that was recorded into a neighbour's capture, through a borrowed stream, harms no other.
-    let is_about_a_capture = (900..910).contains(&result);
+    // An event that was recorded into a neighbour's capture, through a borrowed stream, harms no other. Once
+    // the capture has ended, it is only invalid.
+    let is_about_a_capture = (900..910).contains(&result) || result == code::INVALID_VALUE;
     if is_about_a_capture || result == code::CONTEXT_IS_DESTROYED {
         return scope.check(result, "cuEventQuery").map(|()| false);
     }
@@ -134,8 +145,14 @@ impl Mark {
             return Ok(true);
         }
         let Some(_asking) = self.timeline.asking.try_lock() else { return Ok(false) };
-        let fence = self.timeline.fences.lock().covering(scope, self)?;
-        fence.map_or(Ok(true), |fence| self.timeline.query(scope, fence))
+        let mut fences = self.timeline.fences.lock();
+        let Some(own) = fences.covering(scope, self)? else { return Ok(true) };
+        // On a stream that stays busy, polls that find their own fence unfinished are all that can reap the others.
+        let old = fences.nth(MOST_UNREAD).filter(|old| old.0 < own.0);
+        drop(fences);
+        let is_done = self.timeline.query(scope, own)?;
+        old.filter(|_| !is_done).map(|old| self.timeline.query(scope, old)).transpose()?;
+        Ok(is_done)
     }
 
     /// Records the mark's fence now, so that later work stays out of it.

@@ -128,16 +128,9 @@ impl Drop for Idle {
     }
 }
 
-/// Whether all of Mooring's work in the context has ended.
-pub fn is_idle(scope: &Scope) -> Result<bool> {
-    let unfinished: Marks = pool(scope)
-        .all
-        .lock()
-        .iter()
-        .map(|timeline| timeline.latest())
-        .filter(|end| !end.is_done())
-        .collect();
-    unfinished.into_iter().try_fold(true, |idle, end| Ok(idle && end.poll(scope)?))
+/// Marks after all of Mooring's unfinished work in the context.
+pub fn backlog(context: &Context) -> Marks {
+    pool(context).all.lock().iter().map(|timeline| timeline.latest()).filter(|end| !end.is_done()).collect()
 }
 
 impl StreamPool {

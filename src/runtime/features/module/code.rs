@@ -136,7 +136,7 @@ impl Code {
         }
     }
 
-    fn variable_bytes(&self) -> usize {
+    pub fn variable_bytes(&self) -> usize {
         self.globals.iter().flatten().map(|global| global.bytes).sum()
     }
 

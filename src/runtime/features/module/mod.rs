@@ -27,6 +27,7 @@ use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
 use crate::runtime::base::{background, gate};
 use crate::runtime::device::{Lineage, Scope};
+use crate::runtime::memory::account::{Charge, Purpose};
 use crate::runtime::memory::trim::take_stream;
 use crate::runtime::order::{Mark, Stream, Tracked, Usage};
 use code::Code;
@@ -37,6 +38,7 @@ pub struct Module {
     pub image: Arc<Image>,
     /// Launches share it while they enqueue, so that none sees half of a change.
     state: RwLock<State>,
+    _charge: Charge,
 }
 
 pub struct State {
@@ -90,7 +92,8 @@ impl Module {
 
     fn new(code: Arc<Code>) -> Self {
         let (lineage, image) = (code.usage().context.lineage, code.image.clone());
-        Self { lineage, image, state: RwLock::new(State { code, settings: Settings::default() }) }
+        let _charge = Charge::new(Purpose::Collectable, code.variable_bytes());
+        Self { lineage, image, _charge, state: RwLock::new(State { code, settings: Settings::default() }) }
     }
 
     /// A second load, which starts with this one's settings.

@@ -52,7 +52,7 @@ impl QuickLaunch {
     #[inline(always)]
     pub fn run(&self, packed: &Packed) -> Option<Result<()>> {
         let timeline = self.open.mark.timeline;
-        let scope = timeline.context.enter().ok()?;
+        let scope = timeline.context.enter_if_sound()?;
         Some(self.launch.enqueue(timeline.within(&scope), packed))
     }
 }

@@ -41,7 +41,7 @@ impl Pinned {
                 pages,
                 registration,
                 turns: Arc::default(),
-                _charge: Charge::new(Purpose::Pinned, bytes),
+                _charge: Charge::new(Purpose::Collectable, bytes),
             })
         })
     }

@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 use crate::runtime::base::error::{require, Result};
 use crate::runtime::base::wait::{Continuation, Wait};
 
-/// A waiter passes the others after this long, if the buffer is free for its side. They may be waiting for a thread
-/// that is waiting for this one.
+/// A waiter passes the others once no turn has ended for this long, if the buffer is free for its side. They may be
+/// waiting for a thread that is waiting for this one.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +31,7 @@ struct State {
     holders: Vec<(Side, ThreadId)>,
     line: VecDeque<(Side, u64)>,
     issued: u64,
+    last_end: Option<Instant>,
 }
 
 /// One holder's turn, until it is dropped on any thread.
@@ -67,9 +68,9 @@ impl Turns {
             );
             let ticket = place.as_ref().map_or(u64::MAX, |place| place.ticket);
             let is_behind = state.line.iter().any(|&(other, ahead)| other != side && ahead < ticket);
-            let yields = is_behind
-                && !is_inside
-                && place.as_ref().is_none_or(|place| place.since.elapsed() < PATIENCE);
+            let is_patient =
+                |place: &Place| place.since.max(state.last_end.unwrap_or(place.since)).elapsed() < PATIENCE;
+            let yields = is_behind && !is_inside && place.as_ref().is_none_or(is_patient);
             if !yields && state.holders.iter().all(|holder| holder.0 == side) && is_ready()? {
                 state.holders.push((side, thread));
                 return Ok(true);
@@ -97,7 +98,8 @@ impl Drop for Place {
 
 impl Drop for Turn {
     fn drop(&mut self) {
-        let holders = &mut self.turns.0.lock().holders;
+        let State { holders, line, last_end, .. } = &mut *self.turns.0.lock();
+        *last_end = (!line.is_empty()).then(Instant::now);
         if let Some(at) = holders.iter().position(|&holder| holder == self.holder) {
             holders.swap_remove(at);
         }

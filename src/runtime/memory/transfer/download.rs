@@ -61,8 +61,8 @@ pub fn download(
     check_size(&from, to.len())?;
     from.storage().usage().check(scope)?;
     let on = stream.live(scope, "A download to the caller's memory")?;
-    let need = if wait.detach { Need::Detached } else { Need::Blocking };
-    let mut download = Download::new(Box::new(from), on.timeline, need);
+
+    let mut download = Download::new(Box::new(from), on.timeline);
     if to.len() <= MOST_AT_ONCE {
         download.enqueue(scope, &mut download.pieces.lock(), usize::MAX, false)?;
     }
@@ -70,7 +70,8 @@ pub fn download(
     if !wait.detached {
         if let Some(copy) = if wait.detach { snapshot(on, &*download.from)? } else { None } {
             // Later work may now change the original.
-            download = Download::new(Box::new(copy), on.timeline, need);
+            download = Download::new(Box::new(copy), on.timeline);
+            download.need = Need::Detached;
             wait.detached = true;
         }
         download.ready = Some(on.run(Copying(&[&**download.from.storage()]), |_| Ok(()))?);
@@ -93,13 +94,13 @@ fn snapshot(on: OnStream, from: &dyn Endpoint) -> Result<Option<Linear>> {
 }
 
 impl Download {
-    fn new(from: Box<dyn Endpoint>, timeline: &'static Timeline, need: Need) -> Self {
+    fn new(from: Box<dyn Endpoint>, timeline: &'static Timeline) -> Self {
         Self {
             from,
             timeline,
             holder: None,
             ready: None,
-            need,
+            need: Need::Blocking,
             pieces: Mutex::default(),
             landed: AtomicUsize::new(0),
         }

@@ -1,6 +1,7 @@
 //! One pass over queued releases: which can be made now, and what becomes of those that fail.
 
 use std::panic::{catch_unwind, AssertUnwindSafe};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mooring_driver::code;
@@ -9,10 +10,11 @@ use super::Release;
 use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::gate;
 use crate::runtime::device::{fault, Context, Scope};
-use crate::runtime::order::marks::Poller;
+use crate::runtime::order::marks::{Marks, Poller};
 use crate::runtime::order::stream_pool;
 
-/// A stalling free waits for an idle context, but for no longer than this.
+/// A stalling free waits for an idle context for this long. Then it waits only for the work that is enqueued by then,
+/// which it would wait for in the driver too, but there with other threads' calls held up.
 const LONGEST_POSTPONEMENT: Duration = Duration::from_secs(1);
 /// An item is given up once its tries have failed for this long.
 const LONGEST_FAILURE: Duration = Duration::from_secs(1);
@@ -24,6 +26,8 @@ pub struct Item {
     free: Free,
     ticket: u64,
     since: Instant,
+    /// The work that a stalling free has come to wait for, besides its own.
+    backlog: Option<Arc<Marks>>,
     /// How often `free` has been called.
     calls: usize,
     /// When the present run of failed tries began, and its length.
@@ -32,7 +36,7 @@ pub struct Item {
 
 impl Item {
     pub fn new(release: Release, free: Free, ticket: u64) -> Self {
-        Self { release, free, ticket, since: Instant::now(), calls: 0, failing: None }
+        Self { release, free, ticket, since: Instant::now(), backlog: None, calls: 0, failing: None }
     }
 
     /// Whether the item is finished, after a try that failed.
@@ -57,7 +61,7 @@ impl Item {
 
 /// Finishes the items that can be, and calls `close` with each one's ticket.
 pub fn sweep(items: &mut Vec<Item>, hurried: u64, close: impl Fn(u64)) {
-    let mut sweep = Sweep { hurried, poller: Poller::default(), busy: Vec::new(), idle: None };
+    let mut sweep = Sweep { hurried, poller: Poller::default(), backlogs: Vec::new() };
     let finished = items.extract_if(.., |item| {
         let may_go_on = gate::check().is_ok() && !gate::has_notice();
         may_go_on && catch_unwind(AssertUnwindSafe(|| sweep.finish(item))).unwrap_or(true)
@@ -73,9 +77,8 @@ pub fn sweep(items: &mut Vec<Item>, hurried: u64, close: impl Fn(u64)) {
 struct Sweep {
     hurried: u64,
     poller: Poller,
-    busy: Vec<&'static Context>,
-    /// A context that was found idle, and until when that is believed.
-    idle: Option<(&'static Context, Instant)>,
+    /// Each context's backlog, and until when that is believed.
+    backlogs: Vec<(&'static Context, Arc<Marks>, Instant)>,
 }
 
 impl Sweep {
@@ -84,30 +87,38 @@ impl Sweep {
     }
 
     /// With very many streams the answer takes long, so it is trusted for a few times as long as it took.
-    fn is_idle(&mut self, scope: &Scope) -> Result<bool> {
+    fn backlog(&mut self, context: &'static Context) -> Arc<Marks> {
         let start = Instant::now();
-        if self.idle.is_none_or(|(idle, until)| !std::ptr::eq(idle, scope.context) || start >= until) {
-            self.idle = stream_pool::is_idle(scope)?.then(|| (scope.context, start + start.elapsed() * 8));
+        self.backlogs.retain(|known| start < known.2);
+        if let Some(known) = self.backlogs.iter().find(|known| std::ptr::eq(known.0, context)) {
+            return known.1.clone();
         }
-        Ok(self.idle.is_some())
+        let backlog = Arc::new(stream_pool::backlog(context));
+        self.backlogs.push((context, backlog.clone(), start + start.elapsed() * 8));
+        backlog
+    }
+
+    fn have_ended(&mut self, scope: &Scope, marks: &Marks) -> Result<bool> {
+        marks.iter().try_fold(true, |all, &mark| Ok(all && self.poller.poll(scope, mark)?))
     }
 
     fn try_free(&mut self, item: &mut Item) -> Result<bool> {
         let Release { context, ref marks, stalls } = item.release;
-        let patient = stalls && item.ticket > self.hurried && item.since.elapsed() < LONGEST_POSTPONEMENT;
-        let is_busy = patient && self.busy.iter().any(|&busy| std::ptr::eq(busy, context));
-        if is_busy || marks.iter().any(|&mark| self.poller.is_behind(mark)) {
+        if marks.iter().any(|&mark| self.poller.is_behind(mark)) {
             return Ok(false);
         }
         let scope = context.enter()?;
-        for &mark in marks {
-            if !self.poller.poll(&scope, mark)? {
+        if !self.have_ended(&scope, marks)? {
+            return Ok(false);
+        }
+        if stalls {
+            let backlog = item.backlog.clone().unwrap_or_else(|| self.backlog(context));
+            if item.ticket <= self.hurried || item.since.elapsed() >= LONGEST_POSTPONEMENT {
+                item.backlog = Some(backlog.clone());
+            }
+            if !self.have_ended(&scope, &backlog)? {
                 return Ok(false);
             }
-        }
-        if patient && !self.is_idle(&scope)? {
-            self.busy.push(context);
-            return Ok(false);
         }
         let alone = stalls.then(|| context.captures.try_write());
         if matches!(alone, Some(None)) {

@@ -95,3 +95,18 @@ fn a_free_that_panics_does_not_end_the_thread() {
     Release::now(rig.context).run(|_| std::panic::resume_unwind(Box::new(())));
     let_sweep(&rig);
 }
+
+#[test]
+fn a_stalling_free_waits_outside_the_driver_for_the_work_that_is_running() {
+    let rig = Rig::new();
+    let [stream] = streams(&rig);
+    rig.command("hold compute");
+    work(stream.on(&rig), ());
+    let calls = queue(Release::now(rig.context).stalling(), 0);
+    Queue::of(rig.device).hurry();
+    let_sweep(&rig);
+    assert_eq!(calls.load(SeqCst), 0);
+    rig.command("resume");
+    drain(&rig);
+    assert_eq!(calls.load(SeqCst), 1);
+}

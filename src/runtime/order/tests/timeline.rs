@@ -131,3 +131,18 @@ fn a_set_keeps_the_latest_mark_of_every_timeline_and_stays_small() {
         assert_eq!(own.map(|mark| mark.epoch).max(), Some(ahead(stream, 9).epoch));
     }
 }
+
+#[test]
+fn polls_that_find_their_own_fence_unfinished_still_reap_those_that_have_passed() {
+    let rig = Rig::new();
+    let [stream] = streams(&rig);
+    let early: Vec<_> =
+        (0..200).map(|_| stream.timeline.mark()).inspect(|&mark| record_fence(&rig, mark)).collect();
+    rig.command("hold compute");
+    let held = work(stream.on(&rig), ());
+    eventually(|| !held.poll(&rig).unwrap() && early[100].is_done());
+}
+
+fn record_fence(rig: &Rig, mark: Mark) {
+    mark.timeline.fences.lock().covering(rig, mark).unwrap();
+}
