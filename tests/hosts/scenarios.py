@@ -68,7 +68,8 @@ def nonsense() -> None:
     stale, live = allocate(gpu, 4), upload(gpu, [1.0, 2.0])
     check(mooring.mooring_release(stale))
     lease = output(lambda out: mooring.mooring_buffer_lend(live, 0, out))
-    exports = [name for name in dir(mooring) if name.startswith("mooring_") and name != "mooring_abi_version"]
+    infallible = ("mooring_abi_version", "mooring_exit_notice")
+    exports = [name for name in dir(mooring) if name.startswith("mooring_") and name not in infallible]
     assert len(exports) > 50
     refusals = (mooring.MooringStatus.InvalidArgument, mooring.MooringStatus.Disposed)
 

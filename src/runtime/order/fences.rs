@@ -115,7 +115,7 @@ impl Timeline {
     }
 }
 
-/// A query that keeps failing is a fault, with almost any code, or else every wait behind it would last for good.
+/// Queries that keep failing are a fault, whatever the code, or else every wait behind them would last for good.
 fn has_passed(scope: &Scope, event: Raw<sys::CUevent>) -> Result<bool> {
     let mut result = code::SUCCESS;
     for _ in 0..fault::TRIES {
@@ -128,10 +128,11 @@ fn has_passed(scope: &Scope, event: Raw<sys::CUevent>) -> Result<bool> {
             break;
         }
     }
-    // An event that was recorded into a neighbour's capture, through a borrowed stream, harms no other. Once
-    // the capture has ended, it is only invalid.
-    let is_about_a_capture = (900..910).contains(&result) || result == code::INVALID_VALUE;
-    if is_about_a_capture || result == code::CONTEXT_IS_DESTROYED {
+    // SAFETY: the event is ours. One that was never recorded counts as passed.
+    let passes = |new: DriverEvent| unsafe { (scope.driver().cuEventQuery)(new.raw.0) } == code::SUCCESS;
+    // An event that was recorded into a neighbour's capture, through a shared stream, is alone in failing.
+    let others_work = || DriverEvent::new(scope, false).is_ok_and(passes);
+    if code::is_sticky(result) || result == code::CONTEXT_IS_DESTROYED || others_work() {
         return scope.check(result, "cuEventQuery").map(|()| false);
     }
     Err(scope.fail_for_good(result))
