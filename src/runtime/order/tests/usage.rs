@@ -76,7 +76,8 @@ fn during_a_loan_any_work_on_its_stream_comes_first() {
 #[test]
 fn a_resource_of_another_context_is_refused_before_anything_is_enqueued() {
     let rig = Rig::new();
-    let (usage, [stream]) = (Usage::new(Rig::enter(1).context), streams(&rig));
+    let usage = Usage::new(Rig::enter(1).context);
+    let [stream] = streams(&rig);
     let refused = stream.on(&rig).run((&usage, Shared), |_| panic!("it was enqueued"));
     assert!(refused.is_err_and(|error| error.kind() == Kind::Argument));
 }
