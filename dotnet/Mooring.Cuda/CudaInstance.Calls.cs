@@ -20,11 +20,12 @@ public sealed unsafe partial class CudaInstance
     // Makes a call that may wait.
     internal void Call(NativeCall call) => Check(SlicedWait.Run(call));
 
-    // Makes or resumes a call that needs memory. If that runs out, it collects abandoned resources and tries once more.
+    // Makes or resumes a call that needs memory. If that runs out, it collects abandoned resources and tries again.
     internal void CallAllocating(NativeCall call, MooringWait begun)
     {
+        var collector = new Collector();
         MooringStatus status = SlicedWait.Resume(call, begun);
-        Check(status == MooringStatus.OutOfMemory ? CollectAndRepeat(call) : status);
+        Check(status == MooringStatus.OutOfMemory ? CollectAndRepeat(call, collector) : status);
     }
 
     // Makes an id, as CallAllocating does.
@@ -53,10 +54,16 @@ public sealed unsafe partial class CudaInstance
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private MooringStatus CollectAndRepeat(NativeCall call)
+    private MooringStatus CollectAndRepeat(NativeCall call, Collector collector)
     {
-        Collector.Collect(Device.Name);
-        return SlicedWait.Run(call);
+        MooringStatus status = MooringStatus.OutOfMemory;
+        while (status == MooringStatus.OutOfMemory && collector.MayHelp)
+        {
+            collector.Collect(Device.Name);
+            status = SlicedWait.Run(call);
+        }
+
+        return status;
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

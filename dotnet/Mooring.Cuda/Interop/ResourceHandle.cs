@@ -5,10 +5,15 @@ namespace Mooring.Cuda.Interop;
 /// <summary>Owns one native id. Releasing it never waits and never fails, in whatever order finalizers run.</summary>
 internal sealed unsafe class ResourceHandle : SafeHandle
 {
+    private static int abandoned;
+
     public ResourceHandle()
         : base(IntPtr.Zero, ownsHandle: true)
     {
     }
+
+    /// <summary>Rises whenever the finalizer has released an id.</summary>
+    public static int Abandoned => Volatile.Read(ref abandoned);
 
     /// <summary>The id. It stays readable after the release, when native code refuses it.</summary>
     public ulong Id => (ulong)(nint)handle;
@@ -41,6 +46,11 @@ internal sealed unsafe class ResourceHandle : SafeHandle
     protected override bool ReleaseHandle()
     {
         Release(Id);
+        if (WasAbandoned)
+        {
+            Interlocked.Increment(ref abandoned);
+        }
+
         Released?.Invoke(this);
         return true;
     }

@@ -25,15 +25,18 @@ internal sealed class AsyncCall
     public static Task Start(NativeCall begin, NativeCall resume, Action<MooringStatus> check, CancellationToken cancellation) =>
         new AsyncCall { wait = { flags = NativeMethods.MOORING_WAIT_DETACH } }.Run(begin, resume, check, cancellation);
 
-    /// <summary>A call that needs memory and has no place on a stream. If memory runs out, it collects abandoned resources and tries once more.</summary>
+    /// <summary>A call that needs memory and has no place on a stream. If memory runs out, it collects abandoned resources and tries again.</summary>
     public static async Task<T> Allocating<T>(NativeCall call, string device, Action<MooringStatus> check, Func<T> result, CancellationToken cancellation)
     {
-        bool ranOut = false;
-        await new AsyncCall().Run(call, call, status => check((ranOut = status == MooringStatus.OutOfMemory) ? MooringStatus.Ok : status), cancellation).ConfigureAwait(false);
-        if (ranOut)
+        var collector = new Collector();
+        bool repeats = false;
+        void Check(MooringStatus status) => check((repeats = status == MooringStatus.OutOfMemory && collector.MayHelp) ? MooringStatus.Ok : status);
+
+        await new AsyncCall().Run(call, call, Check, cancellation).ConfigureAwait(false);
+        while (repeats)
         {
-            await Task.Factory.StartNew(() => Collector.Collect(device), cancellation, TaskCreationOptions.LongRunning, TaskScheduler.Default).ConfigureAwait(false);
-            await new AsyncCall().Run(call, call, check, cancellation).ConfigureAwait(false);
+            await Task.Factory.StartNew(() => collector.Collect(device), cancellation, TaskCreationOptions.LongRunning, TaskScheduler.Default).ConfigureAwait(false);
+            await new AsyncCall().Run(call, call, Check, cancellation).ConfigureAwait(false);
         }
 
         return result();

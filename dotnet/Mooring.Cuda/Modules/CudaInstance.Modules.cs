@@ -28,7 +28,7 @@ public sealed unsafe partial class CudaInstance
     /// <summary>Compiles and loads as <see cref="Compile(string, CompileOptions)"/> does, without holding a thread of the caller or the pool.</summary>
     /// <param name="source">The CUDA C++.</param>
     /// <param name="options">They have been read when this returns.</param>
-    /// <param name="cancellation">Ends the wait. A compiler that has started runs to its end.</param>
+    /// <param name="cancellation">Ends the wait. A compile that is still waiting for its turn is dropped, and one that has started runs to its end.</param>
     /// <exception cref="CudaCompileException">The source has errors.</exception>
     /// <exception cref="CudaLibraryMissingException">NVRTC was not found.</exception>
     public Task<CudaModule> CompileAsync(string source, CompileOptions? options, CancellationToken cancellation) =>
@@ -53,7 +53,7 @@ public sealed unsafe partial class CudaInstance
     /// <summary>Compiles and loads as <see cref="CompileFile(string, CompileOptions)"/> does, without holding a thread of the caller or the pool.</summary>
     /// <param name="path">The file, which may be read after this returns.</param>
     /// <param name="options">They have been read when this returns.</param>
-    /// <param name="cancellation">Ends the wait. A compiler that has started runs to its end.</param>
+    /// <param name="cancellation">Ends the wait. A compile that is still waiting for its turn is dropped, and one that has started runs to its end.</param>
     /// <exception cref="CudaCompileException">The source has errors.</exception>
     /// <exception cref="CudaLibraryMissingException">NVRTC was not found.</exception>
     public Task<CudaModule> CompileFileAsync(string path, CompileOptions? options, CancellationToken cancellation) =>

@@ -8,7 +8,7 @@ use crate::runtime::base::wait::Wait;
 use crate::runtime::device::{Context, Device, Lineage};
 use crate::runtime::memory::account::Limit;
 use crate::runtime::memory::trim::take_stream;
-use crate::runtime::order::{poll_all, synchronize, Roster, Stream};
+use crate::runtime::order::{backlog, poll_all, synchronize, Roster, Stream};
 
 pub struct Instance {
     pub lineage: &'static Lineage,
@@ -36,10 +36,10 @@ impl Instance {
         take_stream(&self.lineage.enter()?).map(Stream::recording)
     }
 
-    /// Fails if the device has faulted. It asks the driver about the instance's work, but does not wait for it.
+    /// Fails if the device has faulted. It asks the driver about all of Mooring's work there, but does not wait for it.
     pub fn check(&self) -> Result<()> {
-        if let Some(Ok(scope)) = self.lineage.context().map(Context::enter) {
-            _ = poll_all(&scope, &self.roster.own_marks(&scope));
+        for scope in self.lineage.device.contexts().flat_map(Context::enter) {
+            _ = poll_all(&scope, &backlog(&scope));
         }
         self.lineage.device.fault.get().cloned().map_or(Ok(()), Err)
     }

@@ -23,7 +23,7 @@ pub use on_stream::OnStream;
 pub use release::Release;
 pub use roster::Roster;
 pub use stream::Stream;
-pub use stream_pool::{TakenStream, DEFAULT_STREAM};
+pub use stream_pool::{backlog, TakenStream, DEFAULT_STREAM};
 pub use synchronize::synchronize;
 pub use timeline::{Mark, OpenEpoch, Timeline};
 pub use usage::{Access, Tracked, Usage};

@@ -57,17 +57,8 @@ impl Roster {
 
     /// Marks after all the unfinished work in `context`, that of disposed streams included.
     pub fn marks(&self, context: &Context) -> Marks {
-        self.ends(context, Member::end)
-    }
-
-    /// [`Self::marks`] for only Mooring's own work. Foreign code may be capturing on a stream that it shares.
-    pub fn own_marks(&self, context: &Context) -> Marks {
-        self.ends(context, |member| member.timeline.latest())
-    }
-
-    fn ends(&self, context: &Context, end: fn(Member) -> Mark) -> Marks {
         let Lists { live, disposed } = &mut *self.0.lock();
-        let marks = live.values().copied().map(end).chain(disposed.unfinished().iter().copied());
+        let marks = live.values().map(|member| member.end()).chain(disposed.unfinished().iter().copied());
         marks.filter(|mark| ptr::eq(mark.timeline.context, context) && !mark.is_done()).collect()
     }
 }

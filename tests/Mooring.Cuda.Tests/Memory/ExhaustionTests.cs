@@ -30,6 +30,23 @@ public sealed class ExhaustionTests
     }
 
     [Fact]
+    public void ThreadsThatRefillWhatACollectionFreedDoNotMakeEachOtherRunOut()
+    {
+        using CudaInstance gpu = CudaInstance.Open(new InstanceOptions { MemoryLimit = 8 * Block });
+        int made = 0;
+        void Abandon()
+        {
+            for (int i = 0; i < 400; i++)
+            {
+                Interlocked.Add(ref made, (int)gpu.AllocateUninitialized<byte>(Block).Length / Block);
+            }
+        }
+
+        Task.WaitAll([.. Enumerable.Range(0, 2).Select(_ => Task.Factory.StartNew(Abandon, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default))]);
+        Assert.Equal(800, made);
+    }
+
+    [Fact]
     public void AskingForMoreThanTheDeviceHasLeavesTheInstanceUsable()
     {
         using CudaInstance gpu = CudaInstance.Open();

@@ -43,8 +43,9 @@ public sealed class FaultEventTests : InstanceTest
     {
         int raised = 0;
         Gpu.Faulted += (_, _) => Interlocked.Increment(ref raised);
+        using CudaInstance idle = CudaInstance.Open();
         Scribble();
-        TestHost.Eventually(() => Gpu.IsFaulted, "the fault is seen");
+        TestHost.Eventually(() => idle.IsFaulted, "the fault is seen");
         TestHost.Eventually(() => Volatile.Read(ref raised) == 1, "the event is raised");
         Gpu.Dispose();
         Assert.True(Gpu.IsFaulted);

@@ -17,21 +17,27 @@ use std::ptr;
 use std::sync::Arc;
 
 use mooring_compiler::{Image, Request};
+use once_cell::sync::Lazy;
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use arguments::{Argument, Arguments, Packed};
 pub use launch::Kernel;
 pub use shape::Shape;
 
+use crate::runtime::base::background::{self, Line};
 use crate::runtime::base::error::Result;
+use crate::runtime::base::gate;
 use crate::runtime::base::wait::Wait;
-use crate::runtime::base::{background, gate};
 use crate::runtime::device::{Lineage, Scope};
 use crate::runtime::memory::account::{Charge, Purpose};
 use crate::runtime::memory::trim::take_stream;
 use crate::runtime::order::{Mark, Stream, Tracked, Usage};
 use code::Code;
 use settings::Settings;
+
+/// More compiles at once than there are cores would only take more memory. A few must fit beside a long one.
+static COMPILES: Lazy<Line> =
+    Lazy::new(|| Line::new(std::thread::available_parallelism().map_or(1, usize::from).max(4)));
 
 pub struct Module {
     pub lineage: &'static Lineage,
@@ -69,8 +75,9 @@ impl Module {
             Some(image) => acquire(stream, image, wait)?,
             None => {
                 let lineage = stream.lineage;
-                background::run(wait, move || {
+                COMPILES.run(wait, move |permit| {
                     let compiled = mooring_compiler::compile(&request);
+                    drop(permit);
                     // NVRTC sets parts of itself up as a source first needs them.
                     if mooring_compiler::statistics().compiles <= 16 {
                         gate::arm();
