@@ -6,7 +6,7 @@ use super::guard::guard;
 use super::marshal::{check_flags, sized};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
-use super::table::{self, MooringId, Owner, Table};
+use super::table::{self, InstanceKey, MooringId, Table};
 use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::features::blas::{self, Layout, Operand, Options, Request, Routine};
 use crate::runtime::features::instance::Instance;
@@ -128,7 +128,13 @@ pub struct MooringBlasCall {
 
 impl MooringMatrix {
     #[inline(always)]
-    fn read(&self, table: &Table, owner: Owner, routine: Routine, place: usize) -> Result<Option<Operand>> {
+    fn read(
+        &self,
+        table: &Table,
+        owner: InstanceKey,
+        routine: Routine,
+        place: usize,
+    ) -> Result<Option<Operand>> {
         let Self { buffer, offset, rows, columns, leading, count, step, flags, reserved } = *self;
         if buffer == 0 {
             return Ok(None);

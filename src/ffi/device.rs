@@ -6,7 +6,7 @@ use super::guard::guard;
 use super::marshal::{give, CChar, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
-use super::table::Owner;
+use super::table::InstanceKey;
 use crate::runtime::base::error::Result;
 use crate::runtime::device::backend::{default_device, Backend};
 use crate::runtime::device::Device;
@@ -94,7 +94,7 @@ pub unsafe extern "C" fn mooring_device_free_bytes(device: u32, bytes: *mut u64)
 #[no_mangle]
 pub unsafe extern "C" fn mooring_device_trim(device: u32, wait: *mut MooringWait) -> MooringStatus {
     // SAFETY: the ABI's rule for pointers.
-    guard(|| unsafe { waiting(wait, Owner::none(), |wait| trim::trim(find(device)?, wait)) })
+    guard(|| unsafe { waiting(wait, InstanceKey::none(), |wait| trim::trim(find(device)?, wait)) })
 }
 
 super::exports! {

@@ -9,7 +9,7 @@ use super::guard::guard;
 use super::library::mooring_release;
 use super::marshal::{array, check_flags, Out};
 use super::status::MooringStatus;
-use super::table::{self, MooringId, Owner};
+use super::table::{self, InstanceKey, MooringId};
 use crate::runtime::base::error::Result;
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::instance::Instance;
@@ -49,7 +49,7 @@ pub unsafe extern "C" fn mooring_dlpack_export(
     guard(|| unsafe {
         let (out, shape) = (Out::new(tensor, "tensor")?, array(shape, rank.into(), "shape")?);
         let (buffer, _) = table::get::<Buffer>(buffer, "buffer")?;
-        let hold = |lease| Ok(ExportedLease(MooringId(table::insert(Owner::none(), lease)?)));
+        let hold = |lease| Ok(ExportedLease(MooringId(table::insert(InstanceKey::none(), lease)?)));
         out.set(dlpack::export(buffer, shape, consumer_stream as usize, is_versioned(flags)?, hold)?)
     })
 }

@@ -8,7 +8,7 @@ use super::element::MooringElement;
 use super::guard::guard;
 use super::marshal::Out;
 use super::status::MooringStatus;
-use super::table::{self, MooringId, Object, Owner};
+use super::table::{self, InstanceKey, MooringId, Object};
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::instance::Instance;
 use crate::runtime::features::interop::{self, Lease};
@@ -32,7 +32,7 @@ pub unsafe extern "C" fn mooring_buffer_lend(
         let out = unsafe { Out::new(lease, "lease") }?;
         let (buffer, named, _) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
         let lease = Lease::of_buffer(&named.lineage.enter()?, buffer, Some(named), stream.0 == 0)?;
-        out.set(table::insert(Owner::none(), lease)?)
+        out.set(table::insert(InstanceKey::none(), lease)?)
     })
 }
 
@@ -48,7 +48,7 @@ pub unsafe extern "C" fn mooring_stream_lend(
         // SAFETY: the ABI's rule for pointers.
         let out = unsafe { Out::new(lease, "lease") }?;
         let (_, stream, _) = table::with_stream::<Instance>(instance, "instance", stream)?;
-        out.set(table::insert(Owner::none(), Lease::of_stream(stream)?)?)
+        out.set(table::insert(InstanceKey::none(), Lease::of_stream(stream)?)?)
     })
 }
 

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::guard::guard;
 use super::marshal::{array, array_mut, optional};
 use super::status::MooringStatus;
-use super::table::{self, MooringId, Object, Owner};
+use super::table::{self, InstanceKey, MooringId, Object};
 use crate::runtime::base::error::{require, Error, Kind, Result};
 use crate::runtime::base::wait::{Continuation, Wait};
 
@@ -53,7 +53,7 @@ impl Object for Operation {
 #[inline]
 pub(super) unsafe fn waiting<T>(
     raw: *mut MooringWait,
-    owner: Owner,
+    owner: InstanceKey,
     slice: impl FnOnce(&mut Wait) -> Result<T>,
 ) -> Result<T> {
     require!(raw.is_aligned(), "wait is not aligned to 8 bytes.");
@@ -85,7 +85,11 @@ fn restore(raw: &MooringWait, wait: &mut Wait) -> Result<()> {
 }
 
 #[cold]
-fn store(raw: &mut MooringWait, owner: Owner, continuation: Option<Box<dyn Continuation>>) -> Result<()> {
+fn store(
+    raw: &mut MooringWait,
+    owner: InstanceKey,
+    continuation: Option<Box<dyn Continuation>>,
+) -> Result<()> {
     match (raw.operation, continuation) {
         (0, None) => {}
         (0, continuation) => {
@@ -115,7 +119,7 @@ pub unsafe extern "C" fn mooring_operation_finish(
     // SAFETY: the ABI's rule for pointers.
     guard(|| unsafe {
         let host = array_mut(host.cast::<u8>(), bytes, "host")?;
-        waiting(wait, Owner::none(), |wait| {
+        waiting(wait, InstanceKey::none(), |wait| {
             wait.continuation
                 .take()
                 .ok_or_else(|| Error::argument("wait has no pending operation."))?

@@ -9,7 +9,7 @@ use super::guard::guard;
 use super::marshal::Out;
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
-use super::table::{self, MooringId, Object, Owner};
+use super::table::{self, InstanceKey, MooringId, Object};
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::instance::Instance;
 use crate::runtime::features::pinned::{HostAccess, Pinned};
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn mooring_pinned_open(
         let (pinned, owner) = table::get::<Pinned>(pinned, "pinned")?;
         let access = waiting(wait, owner, |wait| pinned.open(wait))?;
         let start = access.start().cast();
-        out.set(table::insert(Owner::none(), access)?)?;
+        out.set(table::insert(InstanceKey::none(), access)?)?;
         memory.set(start)
     })
 }

@@ -29,9 +29,9 @@ pub trait Object: Any + Send + Sync {
 
 /// The instance that owns an id.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Owner(DefaultKey);
+pub struct InstanceKey(DefaultKey);
 
-impl Owner {
+impl InstanceKey {
     /// For what outlives every instance.
     pub fn none() -> Self {
         Self(DefaultKey::null())
@@ -48,7 +48,7 @@ struct Entry {
     noun: &'static str,
     counted: bool,
     /// An instance owns itself.
-    owner: Owner,
+    owner: InstanceKey,
     /// An instance and what it owns form a ring.
     previous: DefaultKey,
     next: DefaultKey,
@@ -98,7 +98,7 @@ impl Table {
     }
 
     #[inline]
-    fn owned_entry(&self, owner: Owner, id: MooringId, name: &str) -> Result<&Entry> {
+    fn owned_entry(&self, owner: InstanceKey, id: MooringId, name: &str) -> Result<&Entry> {
         let entry = self.entry(id, name)?;
         require!(entry.owner == owner, "{name} belongs to another instance, perhaps on another device. One operation cannot mix instances.");
         Ok(entry)
@@ -106,30 +106,35 @@ impl Table {
 
     /// The object that `id` names, and its owner. `name` is the argument's, for messages.
     #[inline]
-    pub fn get<T: Object>(&self, id: MooringId, name: &str) -> Result<(Arc<T>, Owner)> {
+    pub fn get<T: Object>(&self, id: MooringId, name: &str) -> Result<(Arc<T>, InstanceKey)> {
         let entry = self.entry(id, name)?;
         Ok((entry.object(name)?, entry.owner))
     }
 
     /// An object that must belong to `owner`.
     #[inline]
-    pub fn owned<T: Object>(&self, owner: Owner, id: MooringId, name: &str) -> Result<Arc<T>> {
+    pub fn owned<T: Object>(&self, owner: InstanceKey, id: MooringId, name: &str) -> Result<Arc<T>> {
         self.owned_entry(owner, id, name)?.object(name)
     }
 
     /// A buffer or texture that must belong to `owner`.
     #[inline]
-    pub fn owned_resource(&self, owner: Owner, id: MooringId, name: &str) -> Result<&Arc<dyn Resource>> {
+    pub fn owned_resource(
+        &self,
+        owner: InstanceKey,
+        id: MooringId,
+        name: &str,
+    ) -> Result<&Arc<dyn Resource>> {
         self.owned_entry(owner, id, name)?.resource(name)
     }
 
-    pub fn instance(&self, owner: Owner) -> Result<Arc<Instance>> {
+    pub fn instance(&self, owner: InstanceKey) -> Result<Arc<Instance>> {
         self.entries.get(owner.0).ok_or_else(closed)?.object("instance")
     }
 
     /// One of `owner`'s streams, or for 0 its own.
     #[inline]
-    pub fn stream(&self, owner: Owner, id: MooringId) -> Result<Arc<Stream>> {
+    pub fn stream(&self, owner: InstanceKey, id: MooringId) -> Result<Arc<Stream>> {
         if id.0 != 0 {
             return self.owned(owner, id, "stream");
         }
@@ -138,14 +143,14 @@ impl Table {
 
     /// An object and its owner, without the cost of a reference count or of an explanation.
     #[inline(always)]
-    pub fn peek<T: Object>(&self, id: MooringId) -> Option<(&T, Owner)> {
+    pub fn peek<T: Object>(&self, id: MooringId) -> Option<(&T, InstanceKey)> {
         let entry = self.entries.get(self.key(id))?;
         Some((entry.peek()?, entry.owner))
     }
 
     /// [`Self::stream`], in the manner of [`Self::peek`].
     #[inline(always)]
-    pub fn peek_stream(&self, owner: Owner, id: MooringId) -> Option<&Stream> {
+    pub fn peek_stream(&self, owner: InstanceKey, id: MooringId) -> Option<&Stream> {
         match id.0 {
             0 => self.own_stream(owner).map(|stream| &**stream),
             _ => self.peek(id).filter(|found| found.1 == owner).map(|found| found.0),
@@ -153,7 +158,7 @@ impl Table {
     }
 
     #[inline(always)]
-    fn own_stream(&self, owner: Owner) -> Option<&Arc<Stream>> {
+    fn own_stream(&self, owner: InstanceKey) -> Option<&Arc<Stream>> {
         Some(&self.entries.get(owner.0)?.peek::<Instance>()?.stream)
     }
 
@@ -209,23 +214,23 @@ pub fn with_stream<T: Object>(
     id: MooringId,
     name: &str,
     stream: MooringId,
-) -> Result<(Arc<T>, Arc<Stream>, Owner)> {
+) -> Result<(Arc<T>, Arc<Stream>, InstanceKey)> {
     let table = read();
     let (object, owner) = table.get(id, name)?;
     Ok((object, table.stream(owner, stream)?, owner))
 }
 
-pub fn get<T: Object>(id: MooringId, name: &str) -> Result<(Arc<T>, Owner)> {
+pub fn get<T: Object>(id: MooringId, name: &str) -> Result<(Arc<T>, InstanceKey)> {
     read().get(id, name)
 }
 
 /// Gives `object` an id. This fails if the owner was closed meanwhile.
-pub fn insert<T: Object>(owner: Owner, object: T) -> Result<u64> {
+pub fn insert<T: Object>(owner: InstanceKey, object: T) -> Result<u64> {
     add(Some(owner), Held::Other(Arc::new(object)), T::NOUN, T::COUNTED)
 }
 
 /// Gives a buffer or texture an id. One resource may have several.
-pub fn insert_resource(owner: Owner, resource: Arc<dyn Resource>) -> Result<u64> {
+pub fn insert_resource(owner: InstanceKey, resource: Arc<dyn Resource>) -> Result<u64> {
     let noun = if resource.kind() == ResourceKind::Buffer { Buffer::NOUN } else { Texture::NOUN };
     add(Some(owner), Held::Resource(resource), noun, true)
 }
@@ -234,15 +239,15 @@ pub fn insert_instance(instance: Instance) -> Result<u64> {
     add(None, Held::Other(Arc::new(instance)), Instance::NOUN, false)
 }
 
-fn add(owner: Option<Owner>, held: Held, noun: &'static str, counted: bool) -> Result<u64> {
+fn add(owner: Option<InstanceKey>, held: Held, noun: &'static str, counted: bool) -> Result<u64> {
     let mut table = TABLE.write();
-    let ring = match owner.filter(|&owner| owner != Owner::none()) {
-        Some(Owner(head)) => Some((head, table.entries.get(head).ok_or_else(closed)?.next)),
+    let ring = match owner.filter(|&owner| owner != InstanceKey::none()) {
+        Some(InstanceKey(head)) => Some((head, table.entries.get(head).ok_or_else(closed)?.next)),
         None => None,
     };
     let key = table.entries.insert_with_key(|key| {
         let (previous, next) = ring.unwrap_or((key, key));
-        Entry { held, noun, counted, owner: owner.unwrap_or(Owner(key)), previous, next }
+        Entry { held, noun, counted, owner: owner.unwrap_or(InstanceKey(key)), previous, next }
     });
     if let Some((previous, next)) = ring {
         table.entries[previous].next = key;
@@ -256,7 +261,7 @@ pub fn remove(id: MooringId) -> Result<()> {
     let mut owned = Vec::new();
     let mut table = TABLE.write();
     let key = table.key(id);
-    if table.entry(id, "id")?.owner == Owner(key) {
+    if table.entry(id, "id")?.owner == InstanceKey(key) {
         while let Some(child) = Some(table.entries[key].next).filter(|&next| next != key) {
             owned.extend(table.unlink(child));
         }
@@ -277,7 +282,7 @@ pub struct Census {
 pub fn census() -> Census {
     let mut census = Census::default();
     for (key, entry) in &read().entries {
-        census.instances += usize::from(entry.owner == Owner(key));
+        census.instances += usize::from(entry.owner == InstanceKey(key));
         census.resources += usize::from(entry.counted);
     }
     census

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use crate::context::Context;
 use crate::fault::Outcome;
-use crate::lanes::{Row, Slot, Source, LANES};
+use crate::lanes::{Row, RowIndex, Source, LANES};
 
 pub struct Op {
     pub action: Action,
     /// The predicate, and whether it is negated.
-    pub guard: Option<(Slot, bool)>,
+    pub guard: Option<(RowIndex, bool)>,
     pub line: u32,
     /// Of diverged threads, those at the lowest rank run first. See `decode::order`.
     pub rank: u32,
@@ -90,7 +90,7 @@ pub struct Barrier {
 }
 
 pub struct Reduction {
-    pub target: Slot,
+    pub target: RowIndex,
     pub predicate: Source,
     /// From the number of threads whose predicate holds, and the number that arrived.
     pub result: fn(u32, u32) -> u64,

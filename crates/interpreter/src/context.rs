@@ -7,7 +7,7 @@ use mooring_sampler::{Surface, Texture};
 
 use crate::bytes::Bytes;
 use crate::code::Symbol;
-use crate::lanes::{lanes, Row, Slot, Source, LANES};
+use crate::lanes::{lanes, Row, RowIndex, Source, LANES};
 use crate::memory::function_address;
 use crate::run::Grid;
 use crate::Region;
@@ -24,11 +24,11 @@ pub struct Context<'a, 'g> {
     pub stacks: &'a mut [Bytes; LANES],
     /// The function's part of local memory. Its callers' lies below.
     pub frame: Range<usize>,
-    pub block: &'a mut Block<'g>,
+    pub block: &'a mut ThreadBlock<'g>,
 }
 
 /// The block that a host thread is running, and what that thread has learnt from the device.
-pub struct Block<'g> {
+pub struct ThreadBlock<'g> {
     pub grid: &'g Grid<'g>,
     /// Its place in the order in which blocks start.
     pub number: u64,
@@ -54,7 +54,7 @@ impl Context<'_, '_> {
 
     /// Other lanes may be in other calls, whose frames overlap this one: they must be left alone.
     #[inline(always)]
-    pub fn write(&mut self, target: Slot, values: &Row) {
+    pub fn write(&mut self, target: RowIndex, values: &Row) {
         if self.mask == u32::MAX {
             self.rows[target] = *values;
         } else {
@@ -63,12 +63,12 @@ impl Context<'_, '_> {
     }
 
     #[inline(never)]
-    fn write_some(&mut self, target: Slot, values: &Row) {
+    fn write_some(&mut self, target: RowIndex, values: &Row) {
         let row = &mut self.rows[target];
         lanes(self.mask).for_each(|lane| row[lane] = values[lane]);
     }
 
-    pub fn fill(&mut self, target: Slot, value: u64) {
+    pub fn fill(&mut self, target: RowIndex, value: u64) {
         self.write(target, &[value; LANES]);
     }
 

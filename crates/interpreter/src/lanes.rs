@@ -12,11 +12,11 @@ pub const LANES: usize = 32;
 pub type Row = [u64; LANES];
 
 /// A register's index in its function's frame.
-pub type Slot = usize;
+pub type RowIndex = usize;
 
 #[derive(Clone, Debug)]
 pub enum Source {
-    Register(Slot),
+    Register(RowIndex),
     Constant(Arc<Row>),
 }
 
@@ -47,11 +47,15 @@ impl<const N: usize, F: Fn([u64; N]) -> u64 + Send + Sync + 'static> Formula<N> 
 
 /// Computes all 32 lanes with vector instructions, and keeps the active ones. Each use compiles to
 /// loops of its own, so it is for the common, branch-free formulas.
-pub fn vectorized<const N: usize>(target: Slot, sources: [Source; N], formula: impl Formula<N>) -> Action {
+pub fn vectorized<const N: usize>(
+    target: RowIndex,
+    sources: [Source; N],
+    formula: impl Formula<N>,
+) -> Action {
     #[inline(always)]
     fn apply<const N: usize>(
         cx: &mut Context,
-        target: Slot,
+        target: RowIndex,
         sources: &[Source; N],
         formula: &impl Formula<N>,
     ) {
@@ -75,7 +79,7 @@ pub fn vectorized<const N: usize>(target: Slot, sources: [Source; N], formula: i
         #[target_feature(enable = "avx2,fma")]
         fn wide<const N: usize>(
             cx: &mut Context,
-            target: Slot,
+            target: RowIndex,
             sources: &[Source; N],
             formula: &impl Formula<N>,
         ) {
@@ -88,7 +92,11 @@ pub fn vectorized<const N: usize>(target: Slot, sources: [Source; N], formula: i
 }
 
 /// Computes the active lanes one by one.
-pub fn scalar<const N: usize>(target: Slot, sources: [Source; N], formula: Box<dyn Formula<N>>) -> Action {
+pub fn scalar<const N: usize>(
+    target: RowIndex,
+    sources: [Source; N],
+    formula: Box<dyn Formula<N>>,
+) -> Action {
     Action::pure(move |cx| {
         for lane in lanes(cx.mask) {
             cx.rows[target][lane] = formula(std::array::from_fn(|index| cx.read(&sources[index])[lane]));

@@ -17,7 +17,7 @@ use crate::object::Object;
 use crate::properties::attribute;
 
 /// Keeps the texels of a [`Texture`] or [`Surface`] valid.
-pub(crate) type Owner = Arc<dyn Any + Send + Sync>;
+pub(crate) type Backing = Arc<dyn Any + Send + Sync>;
 
 enum Source {
     Array(View),
@@ -87,8 +87,8 @@ impl Source {
     }
 
     /// The texels, unless they have been freed.
-    fn image(&self) -> Option<(Image, Owner)> {
-        let (format, geometry, levels, owner): (_, _, _, Owner) = match *self {
+    fn image(&self) -> Option<(Image, Backing)> {
+        let (format, geometry, levels, owner): (_, _, _, Backing) = match *self {
             Self::Array(ref view) => {
                 let texels = view.texels.upgrade()?;
                 (
@@ -121,7 +121,7 @@ impl Object for SurfaceObject {
 }
 
 /// What a kernel reads through `object`, for as long as it holds the owner.
-pub(crate) fn texture(context: &Context, object: u64) -> Option<(Texture, Owner)> {
+pub(crate) fn texture(context: &Context, object: u64) -> Option<(Texture, Backing)> {
     let TextureObject(source, sampling) = &*context.objects.find(object)?;
     let (image, owner) = source.image()?;
     let is_linear = matches!(source, Source::Memory { geometry: Geometry::D1, .. });
@@ -129,7 +129,7 @@ pub(crate) fn texture(context: &Context, object: u64) -> Option<(Texture, Owner)
 }
 
 /// What a kernel reads and writes through `object`, for as long as it holds the owner.
-pub(crate) fn surface(context: &Context, object: u64) -> Option<(Surface, Owner)> {
+pub(crate) fn surface(context: &Context, object: u64) -> Option<(Surface, Backing)> {
     let (image, owner) = context.objects.find::<SurfaceObject>(object)?.0.image()?;
     Some((Surface::new(image), owner))
 }

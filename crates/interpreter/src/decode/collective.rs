@@ -5,7 +5,7 @@ use mooring_ptx::{Operand, Type};
 use super::{Decoded, Decoder};
 use crate::code::{Action, Collective, Exchange};
 use crate::context::Context;
-use crate::lanes::{lanes, truths, Slot, Source};
+use crate::lanes::{lanes, truths, RowIndex, Source};
 use crate::number::Int;
 
 /// One thread's result and predicate.
@@ -31,7 +31,7 @@ impl<'p> Decoder<'_, '_, 'p> {
         answer: Box<Answer>,
     ) -> Decoded {
         let (target, predicate) = self.with_predicate(target)?;
-        let target: Slot = self.target(target)?;
+        let target: RowIndex = self.target(target)?;
         let finish = move |cx: &mut Context, exchange: &Exchange| {
             for lane in lanes(cx.mask) {
                 let (result, holds) = answer(cx, exchange, lane);

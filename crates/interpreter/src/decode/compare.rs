@@ -6,7 +6,7 @@ use super::float::{Single, Style};
 use super::instruction::copy_of;
 use super::{Decoded, Decoder};
 use crate::code::Action;
-use crate::lanes::{scalar, vectorized, Slot, Source};
+use crate::lanes::{scalar, vectorized, RowIndex, Source};
 use crate::number::Int;
 
 /// Whether a comparison holds when its first operand is less, equal, greater or unordered: 0 or 1 each.
@@ -37,7 +37,7 @@ impl Relation {
     }
 
     /// Leaves the answer in bit 0 and, for packed halves, that of the upper ones in bit 1.
-    fn test(self, target: Slot, operands: [Source; 2], ty: Type, flushes: bool) -> Action {
+    fn test(self, target: RowIndex, operands: [Source; 2], ty: Type, flushes: bool) -> Action {
         let (int, f) = (Int::of(ty), Single::new(flushes));
         match Style::nearest(ty).map(|style| Style { flushes, ..style }) {
             Err(_) => vectorized(target, operands, move |[a, b]| self.holds(int.key(a), int.key(b))),

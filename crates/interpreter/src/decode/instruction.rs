@@ -10,7 +10,7 @@ use mooring_ptx::{Instruction, Operand, Type};
 use super::scope::{Binding, Body};
 use super::{quote, special, Decoded, ANY_FUNCTION};
 use crate::code::{Action, Symbol};
-use crate::lanes::{scalar, vectorized, Formula, Slot, Source, LANES};
+use crate::lanes::{scalar, vectorized, Formula, RowIndex, Source, LANES};
 use crate::number::Int;
 
 pub const UNKNOWN: &str = "it lacks this instruction";
@@ -22,7 +22,7 @@ pub struct Decoder<'b, 'm, 'p> {
     pub body: &'b mut Body<'m, 'p>,
     pub operands: &'p [Operand<'p>],
     suffixes: Vec<&'p str>,
-    guard: Option<(Slot, bool)>,
+    guard: Option<(RowIndex, bool)>,
     line: u32,
     scratch_used: usize,
 }
@@ -110,7 +110,7 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
     }
 
     /// A register that lasts for this instruction.
-    pub fn scratch(&mut self) -> Slot {
+    pub fn scratch(&mut self) -> RowIndex {
         if self.scratch_used == self.body.scratch.len() {
             let slot = self.body.new_slot();
             self.body.scratch.push(slot);
@@ -125,7 +125,7 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
         )
     }
 
-    pub fn register(&mut self, name: &'p str) -> Decoded<(Slot, Type)> {
+    pub fn register(&mut self, name: &'p str) -> Decoded<(RowIndex, Type)> {
         match self.body.look_up(name) {
             Some(Binding::Register(ty, Some(slot))) => Ok((slot, ty)),
             _ if name == "_" => Ok((self.scratch(), Type::B64)),
@@ -149,7 +149,7 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
         Some(symbol)
     }
 
-    pub fn target(&mut self, operand: &'p Operand) -> Decoded<Slot> {
+    pub fn target(&mut self, operand: &'p Operand) -> Decoded<RowIndex> {
         match single(operand) {
             Operand::Name(name) => Ok(self.register(name)?.0),
             _ => Err("expected a register for the result".into()),
@@ -157,7 +157,7 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
     }
 
     /// `d` or `d|p`.
-    pub fn with_predicate(&mut self, operand: &'p Operand) -> Decoded<(&'p Operand<'p>, Option<Slot>)> {
+    pub fn with_predicate(&mut self, operand: &'p Operand) -> Decoded<(&'p Operand<'p>, Option<RowIndex>)> {
         match operand {
             Operand::Pair(first, second) => Ok((first, Some(self.register(second)?.0))),
             _ => Ok((operand, None)),
@@ -195,7 +195,7 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
         Ok(Source::Register(slot))
     }
 
-    pub fn targets(&mut self, operand: &'p Operand, length: usize) -> Decoded<Vec<Slot>> {
+    pub fn targets(&mut self, operand: &'p Operand, length: usize) -> Decoded<Vec<RowIndex>> {
         elements(operand, length)?.iter().map(|element| self.target(element)).collect()
     }
 
@@ -204,7 +204,7 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
     }
 
     /// The operands of `op d, a, b...`, where the sources have these types.
-    pub fn plain<const N: usize>(&mut self, types: [Type; N]) -> Decoded<(Slot, [Source; N])> {
+    pub fn plain<const N: usize>(&mut self, types: [Type; N]) -> Decoded<(RowIndex, [Source; N])> {
         let Some((target, sources)) = self.operands.split_first().filter(|(_, sources)| sources.len() == N)
         else {
             return Err(format!("expected {} operands, got {}", N + 1, self.operands.len()));
@@ -227,7 +227,7 @@ impl<'b, 'm, 'p> Decoder<'b, 'm, 'p> {
     }
 }
 
-pub fn copy_of(target: Slot, source: Source) -> Action {
+pub fn copy_of(target: RowIndex, source: Source) -> Action {
     vectorized(target, [source], |[a]| a)
 }
 

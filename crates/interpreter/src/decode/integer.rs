@@ -4,7 +4,7 @@ use mooring_ptx::Type;
 
 use super::instruction::copy_of;
 use super::{Decoded, Decoder};
-use crate::lanes::{scalar, Slot, Source};
+use crate::lanes::{scalar, RowIndex, Source};
 use crate::number::Int;
 
 impl Decoder<'_, '_, '_> {
@@ -27,7 +27,7 @@ impl Decoder<'_, '_, '_> {
     /// A sum or difference that reads the carry flag, writes it, or both.
     fn with_carry(
         &mut self,
-        target: Slot,
+        target: RowIndex,
         [a, b]: [Source; 2],
         int: Int,
         subtracts: bool,

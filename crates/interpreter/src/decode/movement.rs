@@ -9,13 +9,13 @@ use super::{Decoded, Decoder};
 use crate::code::{Action, Symbol};
 use crate::context::Context;
 use crate::fault::Outcome;
-use crate::lanes::{lanes, scalar, Row, Slot, Source, LANES};
+use crate::lanes::{lanes, scalar, Row, RowIndex, Source, LANES};
 use crate::memory::{Access, Area, Cursor};
 use crate::number::Int;
 
 enum Base {
     /// With the mask of its width.
-    Register(Slot, u64),
+    Register(RowIndex, u64),
     Symbol(Symbol),
     Zero,
 }
@@ -48,7 +48,7 @@ fn area_of(symbol: Symbol) -> Area {
 }
 
 /// Loads elements of `SIZE` bytes. The access covers one for each target.
-fn load<const SIZE: usize>(cx: &mut Context, address: &Address, targets: &[Slot], int: Int) -> Outcome {
+fn load<const SIZE: usize>(cx: &mut Context, address: &Address, targets: &[RowIndex], int: Int) -> Outcome {
     let (addresses, mut cursor) = (address.of_lanes(cx), Cursor::new(address.access));
     if !matches!(address.base, Base::Register(..)) && address.access.area != Area::Local {
         let checked = cursor.check(cx, cx.first_lane(), addresses[0])?;

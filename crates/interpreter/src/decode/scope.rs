@@ -7,13 +7,13 @@ use mooring_ptx::{self as ptx, Space, Statement, Type};
 
 use super::{builtin, order, quote, refuse, Decoded, Decoder, Module};
 use crate::code::{Action, Function, Op, Signature, Symbol};
-use crate::lanes::Slot;
+use crate::lanes::RowIndex;
 use crate::{limits, LoadError};
 
 #[derive(Clone)]
 pub enum Binding<'p> {
     /// It gets a slot when it is first used, so declaring a billion costs nothing.
-    Register(Type, Option<Slot>),
+    Register(Type, Option<RowIndex>),
     Symbol(Symbol),
     /// Bytes of the frame: a local variable, or a parameter of this function or of one that it calls.
     Local(Range<usize>),
@@ -40,8 +40,8 @@ pub struct Body<'m, 'p> {
     labels: Vec<usize>,
     top: usize,
     /// Registers that hold values within one instruction.
-    pub scratch: Vec<Slot>,
-    pub carry: Option<Slot>,
+    pub scratch: Vec<RowIndex>,
+    pub carry: Option<RowIndex>,
 }
 
 impl<'m, 'p> Body<'m, 'p> {
@@ -184,7 +184,7 @@ impl<'m, 'p> Body<'m, 'p> {
         Ok(start..self.top)
     }
 
-    pub fn new_slot(&mut self) -> Slot {
+    pub fn new_slot(&mut self) -> RowIndex {
         self.function.registers += 1;
         self.function.registers - 1
     }
@@ -211,7 +211,7 @@ impl<'m, 'p> Body<'m, 'p> {
         }
     }
 
-    pub fn emit(&mut self, action: Action, guard: Option<(Slot, bool)>, line: u32) {
+    pub fn emit(&mut self, action: Action, guard: Option<(RowIndex, bool)>, line: u32) {
         self.module.program.ops.push(Op { action, guard, line, rank: 0 });
     }
 }

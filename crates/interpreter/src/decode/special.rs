@@ -5,7 +5,7 @@ use std::time::{Instant, SystemTime};
 
 use crate::code::Action;
 use crate::context::Context;
-use crate::lanes::{Row, Slot, LANES};
+use crate::lanes::{Row, RowIndex, LANES};
 
 /// Nanoseconds since 1970, and never going back. It also counts cycles, of a 1 GHz clock.
 fn now(cx: &mut Context) -> u64 {
@@ -16,7 +16,7 @@ fn now(cx: &mut Context) -> u64 {
 }
 
 /// What copies the special register called `name` to `target`.
-pub fn read(name: &str, target: Slot) -> Option<Action> {
+pub fn read(name: &str, target: RowIndex) -> Option<Action> {
     let (name, axis) = match name.split_once('.') {
         Some((name, axis)) => (name, Some(["x", "y", "z"].iter().position(|known| *known == axis)?)),
         None => (name, None),

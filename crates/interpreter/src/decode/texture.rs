@@ -8,7 +8,7 @@ use mooring_sampler::{Boundary, Coordinates, Fault, Fetch, Geometry, Lod, Place,
 use super::instruction::listed;
 use super::{Decoded, Decoder};
 use crate::code::Action;
-use crate::context::{Block, Context};
+use crate::context::{Context, ThreadBlock};
 use crate::fault::{Outcome, Stop};
 use crate::lanes::{lanes, Row, Source, LANES};
 use crate::number::{Format, Rounding};
@@ -78,11 +78,11 @@ fn object<'k, T>(
     }
 }
 
-fn texture<'k>(block: &'k mut Block, handle: u64, lane: usize) -> Outcome<&'k Texture> {
+fn texture<'k>(block: &'k mut ThreadBlock, handle: u64, lane: usize) -> Outcome<&'k Texture> {
     object(&mut block.textures, ("texture", handle, lane), || block.grid.device.texture(handle))
 }
 
-fn surface<'k>(block: &'k mut Block, handle: u64, lane: usize) -> Outcome<&'k Surface> {
+fn surface<'k>(block: &'k mut ThreadBlock, handle: u64, lane: usize) -> Outcome<&'k Surface> {
     object(&mut block.surfaces, ("surface", handle, lane), || block.grid.device.surface(handle))
 }
 

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::warp::{Status, Warp};
 use super::{position, Grid};
 use crate::bytes::Bytes;
-use crate::context::Block;
+use crate::context::ThreadBlock;
 use crate::fault::{Outcome, Stop};
 use crate::lanes::LANES;
 use crate::FaultKind;
@@ -25,7 +25,7 @@ pub struct Tally {
 }
 
 pub struct Runner<'g> {
-    block: Block<'g>,
+    block: ThreadBlock<'g>,
     /// Warps that have started and not finished.
     active: Vec<Warp>,
     /// Finished warps' storage. Without barriers, one warp's serves the whole launch.
@@ -37,7 +37,7 @@ pub struct Runner<'g> {
 
 impl<'g> Runner<'g> {
     pub fn new(grid: &'g Grid<'g>) -> Self {
-        let block = Block {
+        let block = ThreadBlock {
             grid,
             number: 0,
             index: [0; 3],

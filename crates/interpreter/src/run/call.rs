@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::warp::{by_value, Group, State, Storage, Warp};
 use crate::code::{Action, Call};
-use crate::context::Block;
+use crate::context::ThreadBlock;
 use crate::fault::{Outcome, Stop};
 use crate::lanes::{lanes, LANES};
 use crate::memory::function_index;
@@ -66,7 +66,7 @@ fn pass(storage: &mut Storage, mask: u32, from: (&Frame, &[Range<usize>]), to: (
 }
 
 impl Warp {
-    pub(super) fn call(&mut self, call: &Call, group: &Group, block: &mut Block) -> Outcome {
+    pub(super) fn call(&mut self, call: &Call, group: &Group, block: &mut ThreadBlock) -> Outcome {
         let program = block.grid.program;
         block.grid.proceed(block.number)?;
         let targets = *self.storage.context(block, group).read(&call.target);

@@ -3,12 +3,12 @@
 use super::block::{Tally, BARRIERS};
 use super::warp::{Group, State, Status, Warp};
 use crate::code::{Action, Barrier, Collective};
-use crate::context::Block;
+use crate::context::ThreadBlock;
 use crate::fault::{Outcome, Stop};
 use crate::lanes::{lanes, truths, Source, LANES};
 use crate::FaultKind;
 
-fn barrier_of<'g>(group: &Group, block: &Block<'g>) -> Option<&'g Barrier> {
+fn barrier_of<'g>(group: &Group, block: &ThreadBlock<'g>) -> Option<&'g Barrier> {
     match &block.grid.program.ops[group.pc].action {
         Action::Barrier(barrier) => Some(barrier),
         _ => None,
@@ -17,7 +17,7 @@ fn barrier_of<'g>(group: &Group, block: &Block<'g>) -> Option<&'g Barrier> {
 
 impl Warp {
     /// Brings a group to a collective, and through it if no other thread takes part.
-    pub(super) fn offer(&mut self, collective: &Collective, group: Group, block: &mut Block) {
+    pub(super) fn offer(&mut self, collective: &Collective, group: Group, block: &mut ThreadBlock) {
         let cx = self.storage.context(block, &group);
         let (values, members) =
             (cx.read(&collective.value), collective.members.as_ref().map(|mask| cx.read(mask)));
@@ -35,7 +35,7 @@ impl Warp {
         }
     }
 
-    fn finish(&mut self, group: Group, block: &mut Block) {
+    fn finish(&mut self, group: Group, block: &mut ThreadBlock) {
         if let Action::Collective(collective) = &block.grid.program.ops[group.pc].action {
             (collective.finish)(&mut self.storage.context(block, &group), &self.exchange);
         }
@@ -43,7 +43,7 @@ impl Warp {
     }
 
     /// Releases the threads whose fellows have all come, by whatever path, or exited.
-    pub(super) fn finish_collectives(&mut self, block: &mut Block) {
+    pub(super) fn finish_collectives(&mut self, block: &mut ThreadBlock) {
         let waiting = self.groups.iter().filter(|group| group.state == State::AtCollective);
         let waiting = waiting.fold(0, |mask, group| mask | group.mask);
         if waiting == 0 {
@@ -67,7 +67,11 @@ impl Warp {
     }
 
     /// Counts a blocked warp in at the barrier where its threads wait, and returns the barrier's number.
-    pub(super) fn arrive(&mut self, block: &mut Block, barriers: &mut [Tally; BARRIERS]) -> Outcome<usize> {
+    pub(super) fn arrive(
+        &mut self,
+        block: &mut ThreadBlock,
+        barriers: &mut [Tally; BARRIERS],
+    ) -> Outcome<usize> {
         if let Some(stuck) = self.groups.iter().position(|group| group.state == State::AtCollective) {
             self.groups.swap(0, stuck);
             return Err(self.deadlock(block, "a warp operation whose mask names threads that never reach it"));
@@ -98,7 +102,7 @@ impl Warp {
         Ok(id)
     }
 
-    pub(super) fn leave_barrier(&mut self, block: &mut Block, tally: Tally) {
+    pub(super) fn leave_barrier(&mut self, block: &mut ThreadBlock, tally: Tally) {
         for group in &mut self.groups {
             if let Some(reduction) = barrier_of(group, block).and_then(|barrier| barrier.reduction.as_ref()) {
                 let result = (reduction.result)(tally.truths, tally.threads);
@@ -110,7 +114,7 @@ impl Warp {
     }
 
     /// The fault of the warp's first group, which waits at `what`.
-    pub(super) fn deadlock(&self, block: &Block, what: &str) -> Box<Stop> {
+    pub(super) fn deadlock(&self, block: &ThreadBlock, what: &str) -> Box<Stop> {
         let group = &self.groups[0];
         let why = format!("threads wait for ever at {what}");
         let stop = Stop::new(FaultKind::Deadlock, group.mask.trailing_zeros() as usize, why);

@@ -10,7 +10,7 @@ use super::call::Frame;
 use super::Grid;
 use crate::bytes::Bytes;
 use crate::code::{Action, Exchange, Op};
-use crate::context::{Block, Context};
+use crate::context::{Context, ThreadBlock};
 use crate::fault::{Outcome, Stop};
 use crate::lanes::{lanes, truths, Row, LANES};
 use crate::FaultKind;
@@ -66,7 +66,7 @@ pub struct Storage {
 }
 
 impl Storage {
-    pub fn context<'a, 'g>(&'a mut self, block: &'a mut Block<'g>, group: &Group) -> Context<'a, 'g> {
+    pub fn context<'a, 'g>(&'a mut self, block: &'a mut ThreadBlock<'g>, group: &Group) -> Context<'a, 'g> {
         let rows = &mut self.rows[group.frame.rows.clone()];
         let frame = group.frame.local.clone();
         Context { rows, mask: group.mask, warp: self.index, stacks: &mut self.stacks, frame, block }
@@ -106,7 +106,7 @@ impl Warp {
     }
 
     /// Runs until every thread has exited, yielded or come to wait.
-    pub fn run(&mut self, block: &mut Block) -> Outcome {
+    pub fn run(&mut self, block: &mut ThreadBlock) -> Outcome {
         (self.status, self.polling, self.patience) = (Status::Ready, false, PATIENCE);
         for group in self.groups.iter_mut().filter(|group| group.state == State::Yielded) {
             group.state = State::Ready;
@@ -145,7 +145,7 @@ impl Warp {
     }
 
     /// Runs a group while it stays whole and below `limit`, then lists what has become of its threads.
-    fn advance(&mut self, group: &mut Group, limit: u32, block: &mut Block) -> Outcome {
+    fn advance(&mut self, group: &mut Group, limit: u32, block: &mut ThreadBlock) -> Outcome {
         let ops = &block.grid.program.ops;
         let mut cx = self.storage.context(block, group);
         loop {
@@ -184,7 +184,7 @@ impl Warp {
     }
 
     /// Applies an action that decides where its threads go next, and when.
-    fn steer(&mut self, action: &Action, group: Group, block: &mut Block) -> Outcome {
+    fn steer(&mut self, action: &Action, group: Group, block: &mut ThreadBlock) -> Outcome {
         match action {
             Action::Run(_) => unreachable!("`advance` runs these"),
             &Action::Branch(target) => self.jump(&group, group.mask, target, block)?,
@@ -215,7 +215,7 @@ impl Warp {
         Ok(())
     }
 
-    fn jump(&mut self, group: &Group, mask: u32, target: usize, block: &mut Block) -> Outcome {
+    fn jump(&mut self, group: &Group, mask: u32, target: usize, block: &mut ThreadBlock) -> Outcome {
         if target <= group.pc && !may_loop(&mut self.patience, block)? {
             self.give_way(group.part(mask, target), block);
         } else {
@@ -224,7 +224,7 @@ impl Warp {
         Ok(())
     }
 
-    fn give_way(&mut self, group: Group, block: &mut Block) {
+    fn give_way(&mut self, group: Group, block: &mut ThreadBlock) {
         self.patience = PATIENCE;
         self.polling |= std::mem::take(&mut block.polled);
         if std::mem::take(&mut block.timed) && self.status == Status::Ready {
@@ -236,7 +236,7 @@ impl Warp {
 
 /// Counts one round of a loop. False when it is time to yield, with the block's flags left to say why.
 #[inline]
-fn may_loop(patience: &mut u32, block: &mut Block) -> Outcome<bool> {
+fn may_loop(patience: &mut u32, block: &mut ThreadBlock) -> Outcome<bool> {
     block.grid.proceed(block.number)?;
     *patience = patience.saturating_sub(if block.polled { POLL } else { 1 });
     if *patience > 0 {
