@@ -182,10 +182,7 @@ pub unsafe extern "C" fn mooring_blas(
             tf32: flags & MOORING_BLAS_TF32 != 0,
         };
         let table = table::read();
-        let owner = match table.peek::<Instance>(instance) {
-            Some((_, owner)) => owner,
-            None => table.get::<Instance>(instance, "instance")?.1,
-        };
+        let (_, owner) = table.look::<Instance>(instance, "instance")?;
         let stream = table.stream(owner, stream)?;
         let operands = [
             call.a.read(&table, owner, routine, 0)?,

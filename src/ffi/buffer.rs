@@ -1,7 +1,6 @@
 //! Device buffers. Offsets and sizes are in bytes.
 
 use std::ffi::c_void;
-use std::sync::Arc;
 
 use interoptopus::{ffi_constant, ffi_function, ffi_type};
 
@@ -52,12 +51,14 @@ pub unsafe extern "C" fn mooring_buffer_allocate(
     guard(|| unsafe {
         let (out, element) = (Out::new(buffer, "buffer")?, element.read()?);
         check_flags(flags, MOORING_BUFFER_UNINITIALIZED, "flags")?;
-        let (instance, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
+        let table = table::read();
+        let (instance, owner) = table.look::<Instance>(instance, "instance")?;
+        let (limit, stream) = (instance.limit.clone(), table.stream(owner, stream)?);
+        drop(table);
         let is_zeroed = flags & MOORING_BUFFER_UNINITIALIZED == 0;
-        let buffer = waiting(wait, owner, |wait| {
-            Buffer::allocate(&stream, &instance.limit, element, length, is_zeroed, wait)
-        })?;
-        out.set(table::insert_resource(owner, Arc::new(buffer))?)
+        let buffer =
+            waiting(wait, owner, |wait| Buffer::allocate(&stream, &limit, element, length, is_zeroed, wait))?;
+        out.set(table::insert_resource(owner, buffer)?)
     })
 }
 

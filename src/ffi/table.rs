@@ -111,6 +111,13 @@ impl Table {
         Ok((entry.object(name)?, entry.owner))
     }
 
+    /// [`Self::get`] without the cost of a reference count.
+    #[inline]
+    pub fn look<T: Object>(&self, id: MooringId, name: &str) -> Result<(&T, InstanceKey)> {
+        let entry = self.entry(id, name)?;
+        Ok((entry.peek().ok_or_else(|| entry.mismatch(name, T::NOUN))?, entry.owner))
+    }
+
     /// An object that must belong to `owner`.
     #[inline]
     pub fn owned<T: Object>(&self, owner: InstanceKey, id: MooringId, name: &str) -> Result<Arc<T>> {

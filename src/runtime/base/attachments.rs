@@ -1,6 +1,7 @@
 //! How a device, a context or a timeline holds the state of the floors above it, without naming them.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
+use std::ptr;
 use std::sync::OnceLock;
 
 /// Something that lasts as long as its host does, such as a pool.
@@ -21,7 +22,14 @@ pub trait Attachment: Any + Send + Sync {
 
 /// At most one value of each type. The list only grows, so it is read without a lock.
 #[derive(Default)]
-pub struct Attachments(OnceLock<Box<(Box<dyn Attachment>, Attachments)>>);
+pub struct Attachments(OnceLock<Box<Node>>);
+
+struct Node {
+    /// Of `value`. Asking `value` itself would take a call for each node on the way.
+    id: TypeId,
+    value: Box<dyn Attachment>,
+    rest: Attachments,
+}
 
 impl Attachments {
     /// The `T`, which is made on first use.
@@ -29,16 +37,20 @@ impl Attachments {
     pub fn get<T: Attachment + Default>(&self) -> &T {
         let mut list = self;
         loop {
-            let (value, rest) = &**list.0.get_or_init(|| Box::new((Box::<T>::default(), Self::default())));
-            match (&**value as &dyn Any).downcast_ref() {
-                Some(found) => return found,
-                None => list = rest,
+            let new = || {
+                Box::new(Node { id: TypeId::of::<T>(), value: Box::<T>::default(), rest: Self::default() })
+            };
+            let node = list.0.get_or_init(new);
+            if node.id == TypeId::of::<T>() {
+                // SAFETY: the value is a `T`.
+                return unsafe { &*ptr::from_ref(&*node.value).cast() };
             }
+            list = &node.rest;
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &dyn Attachment> {
-        std::iter::successors(self.0.get(), |node| node.1 .0.get()).map(|node| &*node.0)
+        std::iter::successors(self.0.get(), |node| node.rest.0.get()).map(|node| &*node.value)
     }
 
     pub fn clear(&self) {

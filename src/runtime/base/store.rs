@@ -31,6 +31,7 @@ impl<K: Ord + Copy, V, const MOST: usize> Store<K, V, MOST> {
     }
 
     /// Keeps a value of `bytes`, in a store of at most `most_bytes`. One that can never fit pushes no other out.
+    #[inline]
     pub fn put_weighed(&mut self, key: K, value: V, bytes: usize, most_bytes: usize) {
         if bytes > most_bytes {
             return;
@@ -47,6 +48,7 @@ impl<K: Ord + Copy, V, const MOST: usize> Store<K, V, MOST> {
     }
 
     /// The values under `keys`, by key and then oldest first, each with its place for [`Self::remove`].
+    #[inline]
     pub fn within(&self, keys: RangeInclusive<&K>) -> impl DoubleEndedIterator<Item = (usize, &V)> {
         let start = self.entries.partition_point(|entry| entry.key < **keys.start());
         let end = self.entries.partition_point(|entry| entry.key <= **keys.end());
@@ -58,6 +60,7 @@ impl<K: Ord + Copy, V, const MOST: usize> Store<K, V, MOST> {
         self.within(key..=key)
     }
 
+    #[inline]
     pub fn remove(&mut self, at: usize) -> Option<V> {
         let entry = self.entries.remove(at)?;
         self.ages.remove(self.ages.partition_point(|&(age, _)| age < entry.age));

@@ -22,6 +22,7 @@ pub struct Buffer {
 
 impl Buffer {
     /// `length` elements, ready for use on any stream.
+    #[inline]
     pub fn allocate(
         stream: &Stream,
         limit: &Limit,
@@ -29,14 +30,14 @@ impl Buffer {
         length: u64,
         is_zeroed: bool,
         wait: &mut Wait,
-    ) -> Result<Self> {
+    ) -> Result<Arc<Self>> {
         let scope = stream.lineage.enter()?;
         let on = stream.live(&scope, "An allocation")?;
         let memory = Allocation::take(on, element.bytes_of(length)?, limit, Purpose::Resource, wait)?;
         if is_zeroed {
             zero(on, &memory)?;
         }
-        Ok(Self { memory, element })
+        Ok(Arc::new(Self { memory, element }))
     }
 
     /// `bytes` from byte `offset`, if they are inside the buffer.

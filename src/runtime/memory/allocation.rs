@@ -31,11 +31,13 @@ enum Source {
 }
 
 impl Allocation {
+    #[inline]
     fn new(context: &'static Context, address: u64, bytes: usize, source: Source) -> Self {
         Self { address, bytes, usage: Usage::new(context), source, escaped: AtomicBool::new(false) }
     }
 
     /// Uninitialised memory, ready for use on any stream.
+    #[inline]
     pub fn take(
         on: OnStream,
         bytes: usize,
@@ -51,10 +53,10 @@ impl Allocation {
             Some(block) => block,
             None => allocate_or_reclaim(on.scope, bytes, wait, || Block::allocate(on.scope, bytes))?,
         };
-        let earlier = std::mem::take(&mut block.marks);
-        let allocation = Self::new(on.context, block.address, bytes, Source::Own(block, room.fill(purpose)));
-        earlier.into_iter().for_each(|mark| allocation.usage.note(mark, Access::Exclusive));
-        Ok(allocation)
+        let usage = Usage::new(on.context);
+        block.marks.drain(..).for_each(|mark| usage.note(mark, Access::Exclusive));
+        let (address, source) = (block.address, Source::Own(block, room.fill(purpose)));
+        Ok(Self { address, bytes, usage, source, escaped: AtomicBool::new(false) })
     }
 
     /// Bytes for Mooring's own use, outside any instance's limit.
@@ -82,13 +84,15 @@ impl Drop for Allocation {
         match std::mem::replace(&mut self.source, Source::Empty) {
             Source::Empty => {}
             Source::Own(mut block, _charge) => {
-                block.marks = self.usage.marks();
+                block.marks = self.usage.last_marks();
                 // Unlike reuse, the driver's free waits for every stream.
                 if !*self.escaped.get_mut() {
                     Pool::put(block);
                 }
             }
-            Source::Foreign(keeper) => Release::after(self.usage.context, self.usage.marks()).hold(keeper),
+            Source::Foreign(keeper) => {
+                Release::after(self.usage.context, self.usage.last_marks()).hold(keeper)
+            }
         }
     }
 }

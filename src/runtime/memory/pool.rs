@@ -58,6 +58,7 @@ impl Pool {
     }
 
     /// A block of at least `bytes`, if there is one whose unfinished work is all on this stream.
+    #[inline]
     pub fn take(on: OnStream, bytes: usize) -> Result<Option<Block>> {
         let most = if on.device.backend.allows_slack { bytes.saturating_add(bytes / 8) } else { bytes };
         let mut busy = Marks::new();
@@ -82,6 +83,7 @@ impl Pool {
     }
 
     /// Keeps `block`, and frees the oldest blocks that the bounds leave no room for.
+    #[inline]
     pub fn put(block: Block) {
         let Block { context, bytes, .. } = block;
         let mut blocks = Self::of(context).0.lock();

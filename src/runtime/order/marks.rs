@@ -44,6 +44,7 @@ impl MarkSet {
     }
 
     /// Those that are not known to be done.
+    #[inline]
     pub fn unfinished(&mut self) -> &[Mark] {
         self.marks.retain(|mark| !mark.is_done());
         self.len_when_tidy = self.len_when_tidy.min(self.marks.len());

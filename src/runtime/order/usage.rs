@@ -45,6 +45,16 @@ struct Record {
     loans: Vec<(&'static Timeline, usize)>,
 }
 
+impl Record {
+    #[inline]
+    fn marks_before(&mut self, access: Access) -> Marks {
+        let set = if access == Access::Exclusive { &mut self.all } else { &mut self.exclusive };
+        let mut marks = Marks::from_slice(set.unfinished());
+        self.loans.iter().for_each(|loan| marks.push(loan.0.mark()));
+        marks
+    }
+}
+
 /// A timeline would take years of fences to outgrow these bits.
 const EPOCH_BITS: u32 = 44;
 /// A timeline's index has the rest of a hint.
@@ -101,7 +111,8 @@ impl Usage {
     #[inline(never)]
     fn order_locked(&self, on: OnStream, access: Access) -> Result<()> {
         self.check(on.context)?;
-        self.marks_before(access).into_iter().try_for_each(|mark| on.wait_for(mark))
+        let marks = self.record.lock().marks_before(access);
+        marks.into_iter().try_for_each(|mark| on.wait_for(mark))
     }
 
     #[inline]
@@ -147,16 +158,14 @@ impl Usage {
         mark
     }
 
-    fn marks_before(&self, access: Access) -> Marks {
-        let Record { all, exclusive, loans } = &mut *self.record.lock();
-        let mut marks =
-            Marks::from_slice(if access == Access::Exclusive { all } else { exclusive }.unfinished());
-        marks.extend(loans.iter().map(|loan| loan.0.mark()));
-        marks
-    }
-
     /// Every use that is not known to have ended.
     pub fn marks(&self) -> Marks {
-        self.marks_before(Access::Exclusive)
+        self.record.lock().marks_before(Access::Exclusive)
+    }
+
+    /// [`Self::marks`] for a resource that is being dropped, which needs no lock.
+    #[inline]
+    pub fn last_marks(&mut self) -> Marks {
+        self.record.get_mut().marks_before(Access::Exclusive)
     }
 }
