@@ -6,11 +6,11 @@ use super::Allocation;
 use crate::runtime::base::error::{Kind, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::rig::Rig;
-use crate::runtime::order::tests::{finish, streams, work};
+use crate::runtime::order::tests::{finish, quiet, streams, work};
 use crate::runtime::order::{Access, OnStream, Tracked};
 
 fn trimmed() -> Rig {
-    let rig = Rig::new();
+    let rig = quiet();
     trim(rig.device, &mut Wait::unbounded()).unwrap();
     rig
 }

@@ -4,9 +4,10 @@ mod release;
 mod timeline;
 mod usage;
 
+use super::release::Queue;
 use super::{Access, Mark, OnStream, TakenStream, Usage, Uses};
 use crate::runtime::base::error::Result;
-use crate::runtime::device::rig::eventually;
+use crate::runtime::device::rig::{eventually, Rig};
 use crate::runtime::device::{cuda, Scope};
 
 impl Uses for (&Usage, Access) {
@@ -28,6 +29,22 @@ pub fn work(on: OnStream, uses: impl Uses) -> Mark {
         cuda!(on, cuMemsetD8Async(address, 0, 1, on.raw()))
     };
     on.run(uses, fill).unwrap()
+}
+
+/// A device whose release thread has nothing left from earlier tests.
+pub fn quiet() -> Rig {
+    let rig = Rig::new();
+    while Queue::of(rig.device).pending() > 0 {
+        drain(&rig);
+    }
+    rig
+}
+
+/// Waits for the releases that are queued.
+fn drain(scope: &Scope) {
+    let queue = Queue::of(scope.device);
+    let ticket = queue.hurry();
+    eventually(|| queue.has_passed(ticket));
 }
 
 #[track_caller]

@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use smallvec::smallvec;
 
-use super::{finish, streams, work};
+use super::{drain, finish, quiet, streams, work};
 use crate::runtime::device::rig::{eventually, Rig};
 use crate::runtime::device::Scope;
 use crate::runtime::order::release::Queue;
@@ -23,15 +23,9 @@ fn let_sweep(scope: &Scope) {
     eventually(|| calls.load(SeqCst) == 1);
 }
 
-fn drain(scope: &Scope) {
-    let queue = Queue::of(scope.device);
-    let ticket = queue.hurry();
-    eventually(|| queue.has_passed(ticket));
-}
-
 #[test]
 fn a_release_follows_all_its_marks_and_holds_no_other_up() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [one, other] = streams(&rig);
     let ended = work(one.on(&rig), ());
     finish(&rig, ended);
@@ -47,7 +41,7 @@ fn a_release_follows_all_its_marks_and_holds_no_other_up() {
 
 #[test]
 fn another_device_drains_while_this_one_is_stuck() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     rig.command("hold compute");
     let stuck = queue(Release::after(rig.context, smallvec![work(stream.on(&rig), ())]), 0);
@@ -59,7 +53,7 @@ fn another_device_drains_while_this_one_is_stuck() {
 
 #[test]
 fn a_stalling_free_stays_out_of_a_capture() {
-    let rig = Rig::new();
+    let rig = quiet();
     let capture = rig.captures.read();
     let calls = queue(Release::now(rig.context).stalling(), 0);
     Queue::of(rig.device).hurry();
@@ -72,7 +66,7 @@ fn a_stalling_free_stays_out_of_a_capture() {
 
 #[test]
 fn a_free_that_fails_is_tried_again_but_not_for_ever() {
-    let rig = Rig::new();
+    let rig = quiet();
     let calls = [2, usize::MAX].map(|failures| queue(Release::now(rig.context), failures));
     drain(&rig);
     assert_eq!(calls.map(|calls| calls.load(SeqCst)), [3, 8]);
@@ -80,7 +74,7 @@ fn a_free_that_fails_is_tried_again_but_not_for_ever() {
 
 #[test]
 fn what_cannot_be_known_to_have_ended_is_leaked_and_not_polled_for_ever() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     let mark = work(stream.on(&rig), ());
     rig.command("fail cuEventRecord with 1");
@@ -91,14 +85,14 @@ fn what_cannot_be_known_to_have_ended_is_leaked_and_not_polled_for_ever() {
 
 #[test]
 fn a_free_that_panics_does_not_end_the_thread() {
-    let rig = Rig::new();
+    let rig = quiet();
     Release::now(rig.context).run(|_| std::panic::resume_unwind(Box::new(())));
     let_sweep(&rig);
 }
 
 #[test]
 fn a_stalling_free_waits_outside_the_driver_for_the_work_that_is_running() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     rig.command("hold compute");
     work(stream.on(&rig), ());

@@ -1,15 +1,16 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use super::{finish, streams, work};
+use super::{finish, quiet, streams, work};
 use crate::runtime::base::error::Kind;
+use crate::runtime::device::fault::TRIES;
 use crate::runtime::device::rig::{eventually, Rig};
 use crate::runtime::order::marks::MarkSet;
 use crate::runtime::order::{Mark, TakenStream};
 
 #[test]
 fn work_costs_no_event_until_someone_asks_and_then_one_for_all_of_it() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     let mut marks = Vec::new();
     assert_eq!(rig.calls("cuEventRecord", || marks.extend((0..50).map(|_| work(stream.on(&rig), ())))), 0);
@@ -18,7 +19,7 @@ fn work_costs_no_event_until_someone_asks_and_then_one_for_all_of_it() {
 
 #[test]
 fn a_fenced_mark_ends_without_the_work_behind_it() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream, other] = streams(&rig);
     let first = work(stream.on(&rig), ());
     first.fence(&rig).unwrap();
@@ -34,7 +35,7 @@ fn a_fenced_mark_ends_without_the_work_behind_it() {
 
 #[test]
 fn a_stream_that_waits_for_a_mark_ends_only_after_it() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream, other] = streams(&rig);
     rig.command("hold compute");
     let held = work(stream.on(&rig), ());
@@ -47,7 +48,7 @@ fn a_stream_that_waits_for_a_mark_ends_only_after_it() {
 
 #[test]
 fn what_follows_a_held_epoch_on_its_own_stream_waits_for_the_holder() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     let (mark, has_let_go) = (work(stream.on(&rig), ()), AtomicBool::new(false));
     let open = stream.timeline.hold_epoch().unwrap();
@@ -67,7 +68,7 @@ fn what_follows_a_held_epoch_on_its_own_stream_waits_for_the_holder() {
 
 #[test]
 fn unfinished_fences_take_a_bounded_number_of_events_and_every_mark_still_ends() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     rig.command("hold compute");
     work(stream.on(&rig), ());
@@ -81,7 +82,7 @@ fn unfinished_fences_take_a_bounded_number_of_events_and_every_mark_still_ends()
 
 #[test]
 fn a_poll_that_fails_once_is_tried_again() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     let mark = work(stream.on(&rig), ());
     rig.command("fail cuEventQuery nth 1");
@@ -90,7 +91,7 @@ fn a_poll_that_fails_once_is_tried_again() {
 
 #[test]
 fn work_whose_fence_cannot_be_recorded_is_not_taken_for_done() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     let mark = work(stream.on(&rig), ());
     rig.command("fail cuEventRecord with 1");
@@ -101,7 +102,7 @@ fn work_whose_fence_cannot_be_recorded_is_not_taken_for_done() {
 
 #[test]
 fn a_stream_is_handed_out_again_only_once_its_work_has_ended() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     rig.command("hold compute");
     let mark = work(stream.on(&rig), ());
@@ -115,11 +116,11 @@ fn a_stream_is_handed_out_again_only_once_its_work_has_ended() {
 
 #[test]
 fn a_set_keeps_the_latest_mark_of_every_timeline_and_stays_small() {
-    let rig = Rig::new();
+    let rig = quiet();
     let (streams, mut set): ([_; 40], _) = (streams(&rig), MarkSet::default());
     let ahead = |stream: &TakenStream, by| Mark {
         timeline: stream.timeline,
-        epoch: stream.timeline.latest().epoch + by,
+        epoch: stream.timeline.mark().epoch + by,
     };
     for by in [3, 9, 1, 7].repeat(10) {
         streams.iter().for_each(|stream| set.add(ahead(stream, by)));
@@ -134,7 +135,7 @@ fn a_set_keeps_the_latest_mark_of_every_timeline_and_stays_small() {
 
 #[test]
 fn polls_that_find_their_own_fence_unfinished_still_reap_those_that_have_passed() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     let early: Vec<_> =
         (0..200).map(|_| stream.timeline.mark()).inspect(|&mark| record_fence(&rig, mark)).collect();
@@ -145,4 +146,26 @@ fn polls_that_find_their_own_fence_unfinished_still_reap_those_that_have_passed(
 
 fn record_fence(rig: &Rig, mark: Mark) {
     mark.timeline.fences.lock().covering(rig, mark).unwrap();
+}
+
+#[test]
+fn one_event_that_keeps_failing_while_others_work_is_no_fault() {
+    let rig = quiet();
+
+    let [stream] = streams(&rig);
+    let mark = work(stream.on(&rig), ());
+    (1..=TRIES).for_each(|nth| rig.command(&format!("fail cuEventQuery with 1 nth {nth}")));
+    assert!(mark.poll(&rig).is_err_and(|error| error.kind() == Kind::Cuda));
+    finish(&rig, mark);
+}
+
+#[test]
+fn emptying_the_pools_does_not_wait_for_a_timeline_whose_fences_are_locked() {
+    let rig = quiet();
+    let [stream] = streams(&rig);
+    let locked = stream.timeline.fences.lock();
+    let context = rig.context;
+    let trimmer = std::thread::spawn(|| context.attachments.clear());
+    eventually(|| trimmer.is_finished());
+    drop(locked);
 }

@@ -2,10 +2,10 @@ use std::collections::HashSet;
 
 use super::{Need, Slot, LARGEST_SLOT};
 use crate::runtime::base::wait::Wait;
-use crate::runtime::device::rig::Rig;
+
 use crate::runtime::memory::account::{total, Purpose};
 use crate::runtime::memory::trim::trim;
-use crate::runtime::order::tests::{finish, streams, work};
+use crate::runtime::order::tests::{finish, quiet, streams, work};
 use crate::runtime::order::OnStream;
 
 const SMALL: usize = 16 << 10;
@@ -16,7 +16,7 @@ fn take_all(on: OnStream, bytes: usize, need: Need) -> Vec<Slot> {
 
 #[test]
 fn the_last_slots_are_only_for_those_who_need_them_most_and_none_overlap() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     let slots =
         [Need::Ahead, Need::Detached, Need::Blocking].map(|need| take_all(stream.on(&rig), SMALL, need));
@@ -28,7 +28,7 @@ fn the_last_slots_are_only_for_those_who_need_them_most_and_none_overlap() {
 
 #[test]
 fn a_stuck_stream_ties_up_half_of_the_slots_and_they_return_only_after_its_copies() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stuck, other] = streams(&rig);
     let (on, mut tied) = (stuck.on(&rig), HashSet::new());
     rig.command("hold compute");
@@ -46,7 +46,7 @@ fn a_stuck_stream_ties_up_half_of_the_slots_and_they_return_only_after_its_copie
 
 #[test]
 fn trimming_spares_a_slab_while_one_of_its_slots_is_taken() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     let trimmed = || trim(rig.device, &mut Wait::unbounded()).map(|()| total(Purpose::Staging)).unwrap();
     let one = take_all(stream.on(&rig), SMALL, Need::Ahead).pop();
@@ -57,7 +57,7 @@ fn trimming_spares_a_slab_while_one_of_its_slots_is_taken() {
 
 #[test]
 fn a_slot_is_had_even_where_the_driver_pins_nothing() {
-    let rig = Rig::new();
+    let rig = quiet();
     let [stream] = streams(&rig);
     trim(rig.device, &mut Wait::unbounded()).unwrap();
     rig.command("pinnable 0");
