@@ -77,7 +77,7 @@ fn unknown(id: MooringId, name: &str) -> Error {
         0 => Error::argument(format!("{name} is 0, which is not an id.")),
         _ => Error::new(
             Kind::Disposed,
-            format!("{name} has been disposed, by itself or along with its module or instance, or it never existed."),
+            format!("{name} has been disposed or unloaded, or its instance is closed, or it never existed."),
         ),
     }
 }
