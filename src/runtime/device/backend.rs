@@ -1,6 +1,7 @@
 //! Device selection: the only place that tells the emulator from a GPU.
 
 use std::ffi::c_void;
+use std::path::Path;
 
 use mooring_compiler::CodeKind;
 use mooring_driver::{code, search, Blas, Driver, Fft};
@@ -25,6 +26,9 @@ pub struct Backend {
     /// Whether a pooled block may serve a slightly smaller request. Slack would hide small overruns from
     /// the emulator's bounds check.
     pub allows_slack: bool,
+    /// Whether the driver puts an allocation that the card has no room for in system memory, where it is slow.
+    /// Those of Windows and WSL2 do.
+    pub spills: bool,
     /// How many streams to have the driver make room for in a new context.
     pub reserved_streams: usize,
     /// As `cuDriverGetVersion` gives it.
@@ -80,6 +84,7 @@ impl Backend {
             dlpack_device: if is_emulator { DLPACK_EXTENSION } else { DLPACK_CUDA },
             code: if is_emulator { CodeKind::Ptx } else { CodeKind::Native },
             allows_slack: !is_emulator,
+            spills: !is_emulator && (cfg!(windows) || Path::new("/dev/dxg").exists()),
             reserved_streams: if is_emulator { 0 } else { 100 },
             version: version as u32,
             devices: (0..count).map(|_| OnceCell::new()).collect(),

@@ -103,3 +103,19 @@ fn a_device_that_would_spill_first_gets_back_what_is_pending() {
     let second = Allocation::scratch(stream.on(&rig), 2 << 20, &mut Wait::new(Some(0)));
     assert!(second.is_err_and(|error| error.kind() == Kind::Pending));
 }
+
+#[test]
+fn an_allocation_that_does_not_fit_stays_out_of_the_driver_while_work_runs_and_gives_up() {
+    let rig = trimmed();
+    let [stream] = streams(&rig);
+    rig.command("spill 0");
+    rig.command("hold compute");
+    work(stream.on(&rig), ());
+    let refused = || {
+        assert!(within(&Limit::default(), stream.on(&rig), 2 << 20)
+            .is_err_and(|error| error.kind() == Kind::OutOfMemory))
+    };
+    assert_eq!(rig.calls("cuMemAlloc_v2", refused), 0);
+    rig.command("resume");
+    assert_eq!(allocate(stream.on(&rig), 2 << 20).bytes, 2 << 20);
+}

@@ -2,14 +2,16 @@
 
 use std::time::{Duration, Instant};
 
+use mooring_driver::code;
+
 use super::account::{self, Purpose};
 use super::pool::Pool;
 use crate::runtime::base::attachments::Attachment;
-use crate::runtime::base::error::{Kind, Result};
+use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::wait::{Continuation, Wait};
 use crate::runtime::device::{Device, Scope};
 use crate::runtime::order::release::Queue;
-use crate::runtime::order::TakenStream;
+use crate::runtime::order::{backlog, Release, TakenStream};
 
 /// One release can set off the next: graph, module, texture, buffer. Other threads may keep adding more.
 const MOST_ROUNDS: u32 = 8;
@@ -39,10 +41,11 @@ impl Continuation for Draining {
 
 /// Empties the device's pools, and waits for its pending releases.
 pub fn trim(device: &'static Device, wait: &mut Wait) -> Result<()> {
-    drain(device, None, wait)
+    drain(device, None, wait).map(drop)
 }
 
-fn drain(device: &'static Device, patience: Option<Duration>, wait: &mut Wait) -> Result<()> {
+/// Gives false if its patience ran out.
+fn drain(device: &'static Device, patience: Option<Duration>, wait: &mut Wait) -> Result<bool> {
     let queue = Queue::of(device);
     let begin = |round, end| {
         // One pool may hand what it held to another, which had been emptied already.
@@ -59,7 +62,7 @@ fn drain(device: &'static Device, patience: Option<Duration>, wait: &mut Wait) -
         }
         let next = begin(state.round + 1, state.end);
         if next.ticket == state.ticket || next.round > MOST_ROUNDS || next.is_overdue() {
-            return Ok(());
+            return Ok(queue.has_passed(state.ticket));
         }
         state = next;
     }
@@ -98,8 +101,7 @@ pub fn allocate_or_reclaim<T>(
     let allocated = if bytes > scope.device.total_bytes {
         allocate()
     } else if would_not_fit(scope, bytes)? {
-        drain(scope.device, Some(PATIENCE), wait)?;
-        allocate()
+        make_room(scope, bytes, wait).and_then(|()| allocate())
     } else {
         create_or_reclaim(scope, wait, allocate)
     };
@@ -112,11 +114,25 @@ pub fn allocate_or_reclaim<T>(
     allocated.map_err(|error| error.reworded(message))
 }
 
-/// Windows' drivers do not fail an allocation that the card has no room for: they put it in system memory, where
-/// it is slow. So the pool makes way while the card is nearly full.
+/// Where the driver does not spill, an allocation that fails waits there for every running kernel, and holds up
+/// other threads. So one that does not fit is tried only once that work has ended.
+fn make_room(scope: &Scope, bytes: usize, wait: &mut Wait) -> Result<()> {
+    let may_block = !scope.device.backend.spills;
+    if may_block && wait.continuation.is_none() {
+        Release::after(scope.context, backlog(scope)).hold(());
+    }
+    if !drain(scope.device, Some(PATIENCE), wait)? && may_block && scope.memory_info()?.0 < bytes {
+        return Err(Error::new(Kind::OutOfMemory, "").with_driver_code(code::OUT_OF_MEMORY));
+    }
+    Ok(())
+}
+
+/// A driver that spills does not fail an allocation that the card has no room for. So the pool makes way while the
+/// card is nearly full.
 fn would_not_fit(scope: &Scope, bytes: usize) -> Result<bool> {
     let pool = Pool::of(scope);
-    if bytes < WATCHED_FROM || (pool.is_empty() && account::total(Purpose::Pending) == 0) {
+    let is_quiet = || pool.is_empty() && account::total(Purpose::Pending) == 0 && backlog(scope).is_empty();
+    if bytes < WATCHED_FROM || is_quiet() {
         return Ok(false);
     }
     let (free, total) = scope.memory_info()?;
