@@ -99,7 +99,11 @@ pub fn allocate_or_reclaim<T>(
     mut allocate: impl FnMut() -> Result<T>,
 ) -> Result<T> {
     let allocated = if bytes > scope.device.total_bytes {
-        allocate()
+        if scope.device.backend.spills {
+            allocate()
+        } else {
+            Err(no_room())
+        }
     } else if would_not_fit(scope, bytes)? {
         make_room(scope, bytes, wait).and_then(|()| allocate())
     } else {
@@ -114,6 +118,11 @@ pub fn allocate_or_reclaim<T>(
     allocated.map_err(|error| error.reworded(message))
 }
 
+/// What the driver would answer.
+fn no_room() -> Error {
+    Error::new(Kind::OutOfMemory, "The device has no room.").with_driver_code(code::OUT_OF_MEMORY)
+}
+
 /// Where the driver does not spill, an allocation that fails waits there for every running kernel, and holds up
 /// other threads. So one that does not fit is tried only once that work has ended.
 fn make_room(scope: &Scope, bytes: usize, wait: &mut Wait) -> Result<()> {
@@ -122,7 +131,7 @@ fn make_room(scope: &Scope, bytes: usize, wait: &mut Wait) -> Result<()> {
         Release::after(scope.context, backlog(scope)).hold(());
     }
     if !drain(scope.device, Some(PATIENCE), wait)? && may_block && scope.memory_info()?.0 < bytes {
-        return Err(Error::new(Kind::OutOfMemory, "").with_driver_code(code::OUT_OF_MEMORY));
+        return Err(no_room());
     }
     Ok(())
 }
