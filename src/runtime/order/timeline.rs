@@ -105,6 +105,8 @@ impl Mark {
     /// Whether the work is already known to have ended. This calls no driver.
     #[inline]
     pub fn is_done(self) -> bool {
+        #[cfg(test)]
+        super::tests::MARKS_SEEN.with(|seen| seen.set(seen.get() + 1));
         self.timeline.epochs.has_ended(self.epoch)
     }
 

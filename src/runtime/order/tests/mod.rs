@@ -4,11 +4,18 @@ mod release;
 mod timeline;
 mod usage;
 
+use std::cell::Cell;
+
 use super::release::Queue;
 use super::{Access, Mark, OnStream, TakenStream, Usage, Uses};
 use crate::runtime::base::error::Result;
 use crate::runtime::device::rig::{eventually, Rig};
 use crate::runtime::device::{cuda, Scope};
+
+thread_local! {
+    /// How often this thread has asked whether a mark is done. That is the cost of a scan, which calls no driver.
+    pub static MARKS_SEEN: Cell<usize> = const { Cell::new(0) };
+}
 
 impl Uses for (&Usage, Access) {
     fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {

@@ -1,12 +1,13 @@
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::{finish, quiet, streams, work};
+use super::{finish, quiet, streams, work, MARKS_SEEN};
 use crate::runtime::base::error::Kind;
 use crate::runtime::device::fault::TRIES;
 use crate::runtime::device::rig::{eventually, Rig};
 use crate::runtime::order::marks::MarkSet;
-use crate::runtime::order::{Mark, TakenStream};
+use crate::runtime::order::{Mark, Roster, Stream, TakenStream};
 
 #[test]
 fn work_costs_no_event_until_someone_asks_and_then_one_for_all_of_it() {
@@ -112,6 +113,23 @@ fn a_stream_is_handed_out_again_only_once_its_work_has_ended() {
     rig.command("resume");
     finish(&rig, mark);
     assert!(mark.is_on(TakenStream::take(&rig).unwrap().timeline));
+}
+
+#[test]
+fn disposing_a_busy_stream_does_not_scan_those_disposed_before_it() {
+    const COUNT: usize = 1000;
+    let rig = quiet();
+    let roster = Arc::<Roster>::default();
+    let streams = Vec::from(streams::<COUNT>(&rig).map(|taken| Stream::new(taken, roster.clone())));
+    rig.command("hold compute");
+    let marks: Vec<_> = streams.iter().map(|stream| work(stream.on(&rig).unwrap(), ())).collect();
+    MARKS_SEEN.set(0);
+    drop(streams);
+    let seen = MARKS_SEEN.get();
+    assert!(seen <= 20 * COUNT, "{COUNT} streams looked at {seen} marks");
+    assert_eq!(roster.marks(rig.context).len(), COUNT);
+    rig.command("resume");
+    marks.into_iter().for_each(|mark| finish(&rig, mark));
 }
 
 #[test]
