@@ -7,5 +7,7 @@ fn main() {
         println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
         // With a soname, a later host finds the loaded copy by name, whichever folder it came from.
         println!("cargo::rustc-cdylib-link-arg=-Wl,-soname,libmooring.so");
+        // The system's loader can then run the library as a worker. See src/ffi/worker.rs.
+        println!("cargo::rustc-cdylib-link-arg=-Wl,-e,mooring_worker_start");
     }
 }

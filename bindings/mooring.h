@@ -32,6 +32,10 @@ extern "C" {
 #define MOORING_DEVICE_DEFAULT ((uint32_t)65535)
 /// The emulator. It has further devices, at the numbers that follow.
 #define MOORING_DEVICE_EMULATOR ((uint32_t)65536)
+/// Moves the instance's device work into a worker process, which is replaced after a fault.
+#define MOORING_WORKER ((uint32_t)1)
+/// Keeps the next worker process ready.
+#define MOORING_WORKER_STANDBY ((uint32_t)2)
 /// Skips the zeroing of a new buffer.
 #define MOORING_BUFFER_UNINITIALIZED ((uint32_t)1)
 /// Blends between texels.
@@ -162,7 +166,7 @@ typedef enum MooringStatus {
     MOORING_STATUS_OUT_OF_MEMORY = 7,
     /// Other code destroyed the context that held this memory or work.
     MOORING_STATUS_DEVICE_LOST = 8,
-    /// A kernel faulted. The device is unusable until the process ends.
+    /// A kernel faulted. Without a worker, the device is unusable until the process ends. See `mooring_last_fault`.
     MOORING_STATUS_DEVICE_FAULTED = 9,
     /// The process is exiting, and every call is refused.
     MOORING_STATUS_EXITING = 10,
@@ -223,15 +227,13 @@ typedef struct MooringInstanceInfo {
     uint32_t device;
     /// How often the instance's context has been lost since the process began.
     uint32_t losses;
+    /// Non-zero if the instance has a worker.
+    uint32_t in_worker;
+    /// How often a process of the instance's worker has ended by a fault, a time-out or a kill.
+    uint32_t worker_faults;
+    /// The id of the worker's process, or 0 if there is none at the moment.
+    uint32_t worker_process;
 } MooringInstanceInfo;
-
-typedef struct MooringInstanceOptions {
-    uint32_t size;
-    /// Non-zero for Mooring's own context, which other libraries neither share nor can reset.
-    uint32_t private_context;
-    /// The most device memory for the instance's buffers and textures, or 0 for no limit.
-    uint64_t memory_limit;
-} MooringInstanceOptions;
 
 /// With an all-zero block, the grid is a number of threads, and Mooring picks blocks that cover them.
 typedef struct MooringLaunchShape {
@@ -402,6 +404,32 @@ typedef struct MooringDiagnostic {
     const char* message;
 } MooringDiagnostic;
 
+/// What is known of a `DeviceFaulted` failure.
+typedef struct MooringFault {
+    uint32_t size;
+    /// Non-zero if a new worker takes over, so that only unfinished work is lost.
+    uint32_t recovered;
+    /// The kernel and the source file, or empty text.
+    const char* kernel;
+    const char* file;
+    /// From 1, or 0.
+    uint32_t line;
+} MooringFault;
+
+typedef struct MooringInstanceOptions {
+    uint32_t size;
+    /// Non-zero for Mooring's own context, which other libraries neither share nor can reset.
+    uint32_t private_context;
+    /// The most device memory for the instance's buffers and textures, or 0 for no limit.
+    uint64_t memory_limit;
+    /// 0 to work in this process, or else `MOORING_WORKER` and perhaps `MOORING_WORKER_STANDBY`.
+    uint32_t worker;
+    /// The longest that one launch, copy or library call may run in the worker, or 0 for no limit.
+    uint32_t worker_time_limit_ms;
+    /// Instances with the same name and device share a worker. Null gives the instance its own.
+    const char* worker_name;
+} MooringInstanceOptions;
+
 typedef struct MooringKeptInfo {
     uint32_t size;
     uint32_t is_texture;
@@ -489,6 +517,9 @@ MooringStatus mooring_last_error(const char** message);
 /// The driver's `CUresult` that caused this thread's last failure, or 0 if none did.
 MooringStatus mooring_last_driver_code(uint32_t* code);
 
+/// Describes this thread's last failure as a fault.
+MooringStatus mooring_last_fault(MooringFault* fault);
+
 /// How many compiler messages this thread's last failure has.
 MooringStatus mooring_last_diagnostic_count(uint32_t* count);
 
@@ -521,6 +552,9 @@ MooringStatus mooring_instance_info(uint64_t instance, MooringInstanceInfo* info
 
 /// Gives `DeviceFaulted` if the instance can do no more work. It asks about running work, but does not wait for it.
 MooringStatus mooring_instance_check(uint64_t instance);
+
+/// Gives `DeviceFaulted` with the reason why the last process of the instance's worker ended, if one has.
+MooringStatus mooring_instance_last_fault(uint64_t instance);
 
 /// Waits for the work that is on any of the instance's streams now.
 MooringStatus mooring_instance_synchronize(uint64_t instance, MooringWait* wait);
@@ -558,6 +592,9 @@ MooringStatus mooring_buffer_copy(uint64_t destination, uint64_t destination_off
 
 /// Sets bytes to zero.
 MooringStatus mooring_buffer_clear(uint64_t buffer, uint64_t offset, uint64_t bytes, uint64_t stream);
+
+/// Copies `length` elements from byte `offset` to a new buffer that nothing can write to, and waits for the copy.
+MooringStatus mooring_buffer_to_read_only(uint64_t instance, uint64_t source, uint64_t offset, uint64_t length, uint64_t stream, uint64_t* buffer, MooringWait* wait);
 
 /// Allocates `length` zeroed elements of pinned host memory.
 MooringStatus mooring_pinned_allocate(uint64_t instance, MooringElement element, uint64_t length, uint64_t* pinned, MooringWait* wait);
@@ -711,6 +748,12 @@ MooringStatus mooring_dlpack_import(uint64_t instance, void* tensor, uint32_t fl
 /// Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
 /// It does not wait. `held` gets the number of imported tensors that remain.
 MooringStatus mooring_dlpack_collect(uint64_t* held);
+
+/// Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise.
+MooringStatus mooring_memory_is_damaged(uint64_t memory, uint32_t* is_damaged);
+
+/// Makes damaged memory usable with whatever it holds.
+MooringStatus mooring_memory_accept_contents(uint64_t memory);
 
 #ifdef __cplusplus
 }

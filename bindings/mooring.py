@@ -22,6 +22,7 @@ def init_lib(path):
     c_lib.mooring_describe.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
     c_lib.mooring_last_error.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
     c_lib.mooring_last_driver_code.argtypes = [ctypes.POINTER(ctypes.c_uint32)]
+    c_lib.mooring_last_fault.argtypes = [ctypes.POINTER(MooringFault)]
     c_lib.mooring_last_diagnostic_count.argtypes = [ctypes.POINTER(ctypes.c_uint32)]
     c_lib.mooring_last_diagnostic.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringDiagnostic)]
     c_lib.mooring_operation_finish.argtypes = [ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
@@ -33,6 +34,7 @@ def init_lib(path):
     c_lib.mooring_instance_open.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringInstanceOptions), ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_instance_info.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringInstanceInfo)]
     c_lib.mooring_instance_check.argtypes = [ctypes.c_uint64]
+    c_lib.mooring_instance_last_fault.argtypes = [ctypes.c_uint64]
     c_lib.mooring_instance_synchronize.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_stream_create.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_stream_synchronize.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
@@ -46,6 +48,7 @@ def init_lib(path):
     c_lib.mooring_buffer_read.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_buffer_copy.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
     c_lib.mooring_buffer_clear.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
+    c_lib.mooring_buffer_to_read_only.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_pinned_allocate.argtypes = [ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_pinned_open.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_void_p), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_pinned_transfer.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
@@ -92,6 +95,8 @@ def init_lib(path):
     c_lib.mooring_dlpack_export.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_int64), ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_void_p)]
     c_lib.mooring_dlpack_import.argtypes = [ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_dlpack_collect.argtypes = [ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_memory_is_damaged.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint32)]
+    c_lib.mooring_memory_accept_contents.argtypes = [ctypes.c_uint64]
 
     c_lib.mooring_abi_version.restype = ctypes.c_uint32
     c_lib.mooring_version.restype = ctypes.c_int
@@ -104,6 +109,7 @@ def init_lib(path):
     c_lib.mooring_describe.restype = ctypes.c_int
     c_lib.mooring_last_error.restype = ctypes.c_int
     c_lib.mooring_last_driver_code.restype = ctypes.c_int
+    c_lib.mooring_last_fault.restype = ctypes.c_int
     c_lib.mooring_last_diagnostic_count.restype = ctypes.c_int
     c_lib.mooring_last_diagnostic.restype = ctypes.c_int
     c_lib.mooring_operation_finish.restype = ctypes.c_int
@@ -115,6 +121,7 @@ def init_lib(path):
     c_lib.mooring_instance_open.restype = ctypes.c_int
     c_lib.mooring_instance_info.restype = ctypes.c_int
     c_lib.mooring_instance_check.restype = ctypes.c_int
+    c_lib.mooring_instance_last_fault.restype = ctypes.c_int
     c_lib.mooring_instance_synchronize.restype = ctypes.c_int
     c_lib.mooring_stream_create.restype = ctypes.c_int
     c_lib.mooring_stream_synchronize.restype = ctypes.c_int
@@ -128,6 +135,7 @@ def init_lib(path):
     c_lib.mooring_buffer_read.restype = ctypes.c_int
     c_lib.mooring_buffer_copy.restype = ctypes.c_int
     c_lib.mooring_buffer_clear.restype = ctypes.c_int
+    c_lib.mooring_buffer_to_read_only.restype = ctypes.c_int
     c_lib.mooring_pinned_allocate.restype = ctypes.c_int
     c_lib.mooring_pinned_open.restype = ctypes.c_int
     c_lib.mooring_pinned_transfer.restype = ctypes.c_int
@@ -174,6 +182,8 @@ def init_lib(path):
     c_lib.mooring_dlpack_export.restype = ctypes.c_int
     c_lib.mooring_dlpack_import.restype = ctypes.c_int
     c_lib.mooring_dlpack_collect.restype = ctypes.c_int
+    c_lib.mooring_memory_is_damaged.restype = ctypes.c_int
+    c_lib.mooring_memory_accept_contents.restype = ctypes.c_int
 
 
 def mooring_abi_version() -> int:
@@ -225,6 +235,10 @@ def mooring_last_driver_code(code: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_
     """ The driver's `CUresult` that caused this thread's last failure, or 0 if none did."""
     return c_lib.mooring_last_driver_code(code)
 
+def mooring_last_fault(fault: ctypes.POINTER(MooringFault)) -> ctypes.c_int:
+    """ Describes this thread's last failure as a fault."""
+    return c_lib.mooring_last_fault(fault)
+
 def mooring_last_diagnostic_count(count: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
     """ How many compiler messages this thread's last failure has."""
     return c_lib.mooring_last_diagnostic_count(count)
@@ -268,6 +282,10 @@ def mooring_instance_info(instance: int, info: ctypes.POINTER(MooringInstanceInf
 def mooring_instance_check(instance: int) -> ctypes.c_int:
     """ Gives `DeviceFaulted` if the instance can do no more work. It asks about running work, but does not wait for it."""
     return c_lib.mooring_instance_check(instance)
+
+def mooring_instance_last_fault(instance: int) -> ctypes.c_int:
+    """ Gives `DeviceFaulted` with the reason why the last process of the instance's worker ended, if one has."""
+    return c_lib.mooring_instance_last_fault(instance)
 
 def mooring_instance_synchronize(instance: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Waits for the work that is on any of the instance's streams now."""
@@ -318,6 +336,10 @@ def mooring_buffer_copy(destination: int, destination_offset: int, source: int, 
 def mooring_buffer_clear(buffer: int, offset: int, bytes: int, stream: int) -> ctypes.c_int:
     """ Sets bytes to zero."""
     return c_lib.mooring_buffer_clear(buffer, offset, bytes, stream)
+
+def mooring_buffer_to_read_only(instance: int, source: int, offset: int, length: int, stream: int, buffer: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Copies `length` elements from byte `offset` to a new buffer that nothing can write to, and waits for the copy."""
+    return c_lib.mooring_buffer_to_read_only(instance, source, offset, length, stream, buffer, wait)
 
 def mooring_pinned_allocate(instance: int, element: MooringElement, length: int, pinned: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Allocates `length` zeroed elements of pinned host memory."""
@@ -518,12 +540,22 @@ def mooring_dlpack_collect(held: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_in
  It does not wait. `held` gets the number of imported tensors that remain."""
     return c_lib.mooring_dlpack_collect(held)
 
+def mooring_memory_is_damaged(memory: int, is_damaged: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
+    """ Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise."""
+    return c_lib.mooring_memory_is_damaged(memory, is_damaged)
+
+def mooring_memory_accept_contents(memory: int) -> ctypes.c_int:
+    """ Makes damaged memory usable with whatever it holds."""
+    return c_lib.mooring_memory_accept_contents(memory)
+
 
 MOORING_ABI_VERSION = 2
 MOORING_WAIT_DETACH = 1
 MOORING_WAIT_DETACHED = 2
 MOORING_DEVICE_DEFAULT = 65535
 MOORING_DEVICE_EMULATOR = 65536
+MOORING_WORKER = 1
+MOORING_WORKER_STANDBY = 2
 MOORING_BUFFER_UNINITIALIZED = 1
 MOORING_TEXTURE_LINEAR = 1
 MOORING_TEXTURE_LINEAR_MIPMAPS = 2
@@ -674,7 +706,7 @@ class MooringStatus:
     OutOfMemory = 7
     #  Other code destroyed the context that held this memory or work.
     DeviceLost = 8
-    #  A kernel faulted. The device is unusable until the process ends.
+    #  A kernel faulted. Without a worker, the device is unusable until the process ends. See `mooring_last_fault`.
     DeviceFaulted = 9
     #  The process is exiting, and every call is refused.
     Exiting = 10
@@ -904,15 +936,24 @@ class MooringInstanceInfo(ctypes.Structure):
         ("size", ctypes.c_uint32),
         ("device", ctypes.c_uint32),
         ("losses", ctypes.c_uint32),
+        ("in_worker", ctypes.c_uint32),
+        ("worker_faults", ctypes.c_uint32),
+        ("worker_process", ctypes.c_uint32),
     ]
 
-    def __init__(self, size: int = None, device: int = None, losses: int = None):
+    def __init__(self, size: int = None, device: int = None, losses: int = None, in_worker: int = None, worker_faults: int = None, worker_process: int = None):
         if size is not None:
             self.size = size
         if device is not None:
             self.device = device
         if losses is not None:
             self.losses = losses
+        if in_worker is not None:
+            self.in_worker = in_worker
+        if worker_faults is not None:
+            self.worker_faults = worker_faults
+        if worker_process is not None:
+            self.worker_process = worker_process
 
     @property
     def size(self) -> int:
@@ -940,51 +981,35 @@ class MooringInstanceInfo(ctypes.Structure):
         """ How often the instance's context has been lost since the process began."""
         return ctypes.Structure.__set__(self, "losses", value)
 
+    @property
+    def in_worker(self) -> int:
+        """ Non-zero if the instance has a worker."""
+        return ctypes.Structure.__get__(self, "in_worker")
 
-class MooringInstanceOptions(ctypes.Structure):
-
-    # These fields represent the underlying C data layout
-    _fields_ = [
-        ("size", ctypes.c_uint32),
-        ("private_context", ctypes.c_uint32),
-        ("memory_limit", ctypes.c_uint64),
-    ]
-
-    def __init__(self, size: int = None, private_context: int = None, memory_limit: int = None):
-        if size is not None:
-            self.size = size
-        if private_context is not None:
-            self.private_context = private_context
-        if memory_limit is not None:
-            self.memory_limit = memory_limit
+    @in_worker.setter
+    def in_worker(self, value: int):
+        """ Non-zero if the instance has a worker."""
+        return ctypes.Structure.__set__(self, "in_worker", value)
 
     @property
-    def size(self) -> int:
-        return ctypes.Structure.__get__(self, "size")
+    def worker_faults(self) -> int:
+        """ How often a process of the instance's worker has ended by a fault, a time-out or a kill."""
+        return ctypes.Structure.__get__(self, "worker_faults")
 
-    @size.setter
-    def size(self, value: int):
-        return ctypes.Structure.__set__(self, "size", value)
-
-    @property
-    def private_context(self) -> int:
-        """ Non-zero for Mooring's own context, which other libraries neither share nor can reset."""
-        return ctypes.Structure.__get__(self, "private_context")
-
-    @private_context.setter
-    def private_context(self, value: int):
-        """ Non-zero for Mooring's own context, which other libraries neither share nor can reset."""
-        return ctypes.Structure.__set__(self, "private_context", value)
+    @worker_faults.setter
+    def worker_faults(self, value: int):
+        """ How often a process of the instance's worker has ended by a fault, a time-out or a kill."""
+        return ctypes.Structure.__set__(self, "worker_faults", value)
 
     @property
-    def memory_limit(self) -> int:
-        """ The most device memory for the instance's buffers and textures, or 0 for no limit."""
-        return ctypes.Structure.__get__(self, "memory_limit")
+    def worker_process(self) -> int:
+        """ The id of the worker's process, or 0 if there is none at the moment."""
+        return ctypes.Structure.__get__(self, "worker_process")
 
-    @memory_limit.setter
-    def memory_limit(self, value: int):
-        """ The most device memory for the instance's buffers and textures, or 0 for no limit."""
-        return ctypes.Structure.__set__(self, "memory_limit", value)
+    @worker_process.setter
+    def worker_process(self, value: int):
+        """ The id of the worker's process, or 0 if there is none at the moment."""
+        return ctypes.Structure.__set__(self, "worker_process", value)
 
 
 class MooringLaunchShape(ctypes.Structure):
@@ -2164,6 +2189,162 @@ class MooringDiagnostic(ctypes.Structure):
     @message.setter
     def message(self, value: ctypes.POINTER(ctypes.c_char)):
         return ctypes.Structure.__set__(self, "message", value)
+
+
+class MooringFault(ctypes.Structure):
+    """ What is known of a `DeviceFaulted` failure."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("recovered", ctypes.c_uint32),
+        ("kernel", ctypes.POINTER(ctypes.c_char)),
+        ("file", ctypes.POINTER(ctypes.c_char)),
+        ("line", ctypes.c_uint32),
+    ]
+
+    def __init__(self, size: int = None, recovered: int = None, kernel: ctypes.POINTER(ctypes.c_char) = None, file: ctypes.POINTER(ctypes.c_char) = None, line: int = None):
+        if size is not None:
+            self.size = size
+        if recovered is not None:
+            self.recovered = recovered
+        if kernel is not None:
+            self.kernel = kernel
+        if file is not None:
+            self.file = file
+        if line is not None:
+            self.line = line
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def recovered(self) -> int:
+        """ Non-zero if a new worker takes over, so that only unfinished work is lost."""
+        return ctypes.Structure.__get__(self, "recovered")
+
+    @recovered.setter
+    def recovered(self, value: int):
+        """ Non-zero if a new worker takes over, so that only unfinished work is lost."""
+        return ctypes.Structure.__set__(self, "recovered", value)
+
+    @property
+    def kernel(self) -> ctypes.POINTER(ctypes.c_char):
+        """ The kernel and the source file, or empty text."""
+        return ctypes.Structure.__get__(self, "kernel")
+
+    @kernel.setter
+    def kernel(self, value: ctypes.POINTER(ctypes.c_char)):
+        """ The kernel and the source file, or empty text."""
+        return ctypes.Structure.__set__(self, "kernel", value)
+
+    @property
+    def file(self) -> ctypes.POINTER(ctypes.c_char):
+        return ctypes.Structure.__get__(self, "file")
+
+    @file.setter
+    def file(self, value: ctypes.POINTER(ctypes.c_char)):
+        return ctypes.Structure.__set__(self, "file", value)
+
+    @property
+    def line(self) -> int:
+        """ From 1, or 0."""
+        return ctypes.Structure.__get__(self, "line")
+
+    @line.setter
+    def line(self, value: int):
+        """ From 1, or 0."""
+        return ctypes.Structure.__set__(self, "line", value)
+
+
+class MooringInstanceOptions(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("private_context", ctypes.c_uint32),
+        ("memory_limit", ctypes.c_uint64),
+        ("worker", ctypes.c_uint32),
+        ("worker_time_limit_ms", ctypes.c_uint32),
+        ("worker_name", ctypes.POINTER(ctypes.c_char)),
+    ]
+
+    def __init__(self, size: int = None, private_context: int = None, memory_limit: int = None, worker: int = None, worker_time_limit_ms: int = None, worker_name: ctypes.POINTER(ctypes.c_char) = None):
+        if size is not None:
+            self.size = size
+        if private_context is not None:
+            self.private_context = private_context
+        if memory_limit is not None:
+            self.memory_limit = memory_limit
+        if worker is not None:
+            self.worker = worker
+        if worker_time_limit_ms is not None:
+            self.worker_time_limit_ms = worker_time_limit_ms
+        if worker_name is not None:
+            self.worker_name = worker_name
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def private_context(self) -> int:
+        """ Non-zero for Mooring's own context, which other libraries neither share nor can reset."""
+        return ctypes.Structure.__get__(self, "private_context")
+
+    @private_context.setter
+    def private_context(self, value: int):
+        """ Non-zero for Mooring's own context, which other libraries neither share nor can reset."""
+        return ctypes.Structure.__set__(self, "private_context", value)
+
+    @property
+    def memory_limit(self) -> int:
+        """ The most device memory for the instance's buffers and textures, or 0 for no limit."""
+        return ctypes.Structure.__get__(self, "memory_limit")
+
+    @memory_limit.setter
+    def memory_limit(self, value: int):
+        """ The most device memory for the instance's buffers and textures, or 0 for no limit."""
+        return ctypes.Structure.__set__(self, "memory_limit", value)
+
+    @property
+    def worker(self) -> int:
+        """ 0 to work in this process, or else `MOORING_WORKER` and perhaps `MOORING_WORKER_STANDBY`."""
+        return ctypes.Structure.__get__(self, "worker")
+
+    @worker.setter
+    def worker(self, value: int):
+        """ 0 to work in this process, or else `MOORING_WORKER` and perhaps `MOORING_WORKER_STANDBY`."""
+        return ctypes.Structure.__set__(self, "worker", value)
+
+    @property
+    def worker_time_limit_ms(self) -> int:
+        """ The longest that one launch, copy or library call may run in the worker, or 0 for no limit."""
+        return ctypes.Structure.__get__(self, "worker_time_limit_ms")
+
+    @worker_time_limit_ms.setter
+    def worker_time_limit_ms(self, value: int):
+        """ The longest that one launch, copy or library call may run in the worker, or 0 for no limit."""
+        return ctypes.Structure.__set__(self, "worker_time_limit_ms", value)
+
+    @property
+    def worker_name(self) -> ctypes.POINTER(ctypes.c_char):
+        """ Instances with the same name and device share a worker. Null gives the instance its own."""
+        return ctypes.Structure.__get__(self, "worker_name")
+
+    @worker_name.setter
+    def worker_name(self, value: ctypes.POINTER(ctypes.c_char)):
+        """ Instances with the same name and device share a worker. Null gives the instance its own."""
+        return ctypes.Structure.__set__(self, "worker_name", value)
 
 
 class MooringKeptInfo(ctypes.Structure):

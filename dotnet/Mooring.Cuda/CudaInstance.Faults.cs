@@ -18,10 +18,12 @@ public sealed partial class CudaInstance
     private readonly Subscribers<EventHandler> faultHandlers = new();
     private LinkedListNode<WeakReference<CudaInstance>>? amongFaultListeners;
     private int hasFaulted;
+    private int seenWorkerFaults;
 
     /// <summary>
-    /// Raised once, when a call or an await of any instance finds that this one's device has faulted. Handlers run on a
-    /// thread of their own, and that call waits up to a second for them. They may call Mooring, and their exceptions go to
+    /// Raised when a call or an await of any instance finds that this one's device has faulted: once without a worker,
+    /// and in a worker once for each process that has ended. Handlers run on a thread
+    /// of their own, and that call waits up to a second for them. They may call Mooring, and their exceptions go to
     /// <see cref="CudaDiagnostics.Log"/>, as does the fault's description. A handler that is added afterwards is not called.
     /// </summary>
     public event EventHandler? Faulted
@@ -38,8 +40,8 @@ public sealed partial class CudaInstance
     }
 
     /// <summary>
-    /// Whether the device has faulted, so that work throws <see cref="CudaDeviceFaultedException"/>. It looks at running work
-    /// but does not wait for it. A closed instance gives what it last knew.
+    /// Whether all work throws <see cref="CudaDeviceFaultedException"/>: the device has faulted, or no worker can start.
+    /// It looks at running work but does not wait for it. A closed instance gives what it last knew.
     /// </summary>
     public bool IsFaulted
     {
@@ -100,7 +102,15 @@ public sealed partial class CudaInstance
     // Gives the fault's description to the first thread that finds this instance faulted.
     private string? ClaimFault()
     {
-        if (Volatile.Read(ref hasFaulted) != 0 || IsClosed || NativeMethods.mooring_instance_check(handle) != MooringStatus.DeviceFaulted
+        MooringInstanceInfo info = Info();
+        if (info.in_worker != 0)
+        {
+            return ClaimWorkerFault((int)info.worker_faults);
+        }
+
+        if (Volatile.Read(ref hasFaulted) != 0
+            || IsClosed
+            || NativeMethods.mooring_instance_check(handle) != MooringStatus.DeviceFaulted
             || Interlocked.Exchange(ref hasFaulted, 1) != 0)
         {
             return null;
@@ -108,6 +118,18 @@ public sealed partial class CudaInstance
 
         StopListeningForFaults();
         return Status.ToException(MooringStatus.DeviceFaulted).Message;
+    }
+
+    // Processes that end between two looks are reported together.
+    private string? ClaimWorkerFault(int faults)
+    {
+        Volatile.Write(ref hasFaulted, NativeMethods.mooring_instance_check(handle) == MooringStatus.DeviceFaulted ? 1 : 0);
+        int seen = Volatile.Read(ref seenWorkerFaults);
+        return seen < faults
+            && Interlocked.CompareExchange(ref seenWorkerFaults, faults, seen) == seen
+            && NativeMethods.mooring_instance_last_fault(handle) == MooringStatus.DeviceFaulted
+            ? Status.ToException(MooringStatus.DeviceFaulted).Message
+            : null;
     }
 
     // Not on the finder's thread: that may be another plug-in's, hold a lock, or be completing a task that a handler waits for.

@@ -35,7 +35,8 @@ public sealed unsafe partial class CudaInstance
         Status.Check(NativeMethods.mooring_incident_counter(&counter));
         processIncidents = counter;
         seenProcessIncidents = Volatile.Read(ref *counter);
-        seenOwnLosses = seenProcessIncidents == 0 ? 0 : OwnLosses();
+        MooringInstanceInfo info = seenProcessIncidents == 0 ? default : Info();
+        (seenOwnLosses, seenWorkerFaults) = ((int)info.losses, (int)info.worker_faults);
     }
 
     private void NoticeIncidents(MooringStatus status)
@@ -46,7 +47,7 @@ public sealed unsafe partial class CudaInstance
             return;
         }
 
-        int own = OwnLosses();
+        int own = (int)Info().losses;
         seenProcessIncidents = now;
 
         // Of the threads that notice together, one claims each loss.
@@ -65,9 +66,9 @@ public sealed unsafe partial class CudaInstance
     private void Raise(Subscribers<EventHandler> handlers, string name) =>
         Array.ForEach(handlers.Current, handler => Logger.Shield($"A handler of {name}", () => handler(this, EventArgs.Empty)));
 
-    private int OwnLosses()
+    private MooringInstanceInfo Info()
     {
         var info = new MooringInstanceInfo { size = (uint)sizeof(MooringInstanceInfo) };
-        return NativeMethods.mooring_instance_info(handle, &info) == MooringStatus.Ok ? (int)info.losses : 0;
+        return !IsClosed && NativeMethods.mooring_instance_info(handle, &info) == MooringStatus.Ok ? info : default;
     }
 }

@@ -28,8 +28,19 @@ public sealed unsafe partial class CudaInstance : IDisposable
             memory_limit = options?.MemoryLimit is not long limit ? 0
                 : limit > 0 ? (ulong)limit : throw Require.OutOfRange(nameof(options.MemoryLimit), "a positive size", limit),
         };
-        MooringInstanceOptions* pointer = &native;
-        Status.Check(handle.Fill((id, _) => NativeMethods.mooring_instance_open(device.Number, pointer, id), null));
+        if (options?.Worker is WorkerOptions worker)
+        {
+            native.worker = NativeMethods.MOORING_WORKER | (worker.Standby ? NativeMethods.MOORING_WORKER_STANDBY : 0);
+            native.worker_time_limit_ms = worker.TimeLimitMilliseconds;
+        }
+
+        fixed (byte* name = options?.Worker?.Name is string text ? NativeText.Encode(text, nameof(WorkerOptions.Name)) : null)
+        {
+            native.worker_name = name;
+            MooringInstanceOptions* pointer = &native;
+            Status.Check(handle.Fill((id, _) => NativeMethods.mooring_instance_open(device.Number, pointer, id), null));
+        }
+
         WatchForIncidents();
         Closer.Attach(handle, owner, Leaks);
         if (SystemLoader.IsWindows)
@@ -44,6 +55,9 @@ public sealed unsafe partial class CudaInstance : IDisposable
 
     /// <summary>The device that the instance uses.</summary>
     public CudaDevice Device { get; }
+
+    /// <summary>The id of the worker's process, which changes after each fault. It is null without a worker, and while one is starting.</summary>
+    public int? WorkerProcessId => Info().worker_process is not 0 and uint id ? (int)id : null;
 
     internal ResourceHandle Handle => handle.IsClosed ? throw new ObjectDisposedException(nameof(CudaInstance)) : handle;
 

@@ -15,6 +15,12 @@ public sealed class InstanceOptions
     /// </summary>
     public bool PrivateContext { get; set; }
 
+    /// <summary>
+    /// Set this to do the device work in a worker process, so that the application survives a kernel that faults or never
+    /// ends. Lending, borrowing, <c>RunInContext</c> and DLPack are refused then. The default is to work in this process.
+    /// </summary>
+    public WorkerOptions? Worker { get; set; }
+
     /// <summary>The most device memory, in bytes, that the instance may hold at once. The default is no limit.</summary>
     public long? MemoryLimit { get; set; }
 

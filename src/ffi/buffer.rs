@@ -145,6 +145,29 @@ pub extern "C" fn mooring_buffer_copy(
     })
 }
 
+/// Copies `length` elements from byte `offset` to a new buffer that nothing can write to, and waits for the copy.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_buffer_to_read_only(
+    instance: MooringId,
+    source: MooringId,
+    offset: u64,
+    length: u64,
+    stream: MooringId,
+    buffer: *mut u64,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let (out, (source, _)) = (Out::new(buffer, "buffer")?, table::get::<Buffer>(source, "source")?);
+        let (instance, owner) = table::get::<Instance>(instance, "instance")?;
+        let (stream, element) = (table::read().stream(owner, stream)?, source.element);
+        let from = source.range(offset, element.bytes_of(length)? as u64)?;
+        let copy = |wait: &mut _| Buffer::read_only(stream, instance.limit.clone(), element, from, wait);
+        out.set(table::insert_resource(owner, waiting(wait, owner, copy)?)?)
+    })
+}
+
 /// Sets bytes to zero.
 #[ffi_function]
 #[no_mangle]
@@ -162,6 +185,5 @@ pub extern "C" fn mooring_buffer_clear(
 
 super::exports! {
     functions: mooring_buffer_allocate, mooring_buffer_info, mooring_buffer_write, mooring_buffer_read,
-        mooring_buffer_copy, mooring_buffer_clear;
-    constants: MOORING_BUFFER_UNINITIALIZED;
+        mooring_buffer_copy, mooring_buffer_clear, mooring_buffer_to_read_only; constants: MOORING_BUFFER_UNINITIALIZED;
 }

@@ -70,7 +70,9 @@ pub unsafe extern "C" fn mooring_dlpack_import(
         array(tensor.cast::<u64>(), 1, "tensor")?;
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
         let register = |buffer| table::insert_resource(owner, Arc::new(buffer));
-        out.set(dlpack::import(&instance.lineage.enter()?, tensor, is_versioned(flags)?, register)?)
+        let scope = instance.lineage.enter()?;
+        scope.require_in_process("DLPack")?;
+        out.set(dlpack::import(&scope, tensor, is_versioned(flags)?, register)?)
     })
 }
 

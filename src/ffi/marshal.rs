@@ -82,19 +82,31 @@ unsafe fn stated_size<T>(pointer: *const T, name: &str, least: usize) -> Result<
 /// `pointer` is null, or has as many bytes as its first field says. Any bytes make a valid `T`.
 pub unsafe fn sized<T>(pointer: *const T, name: &str) -> Result<T> {
     // SAFETY: the caller's promises.
+    unsafe { grown(pointer, name, size_of::<T>()) }
+}
+
+/// [`sized`] for a struct that had only `first_size` bytes when it was first released.
+///
+/// # Safety
+/// As for [`sized`].
+pub unsafe fn grown<T>(pointer: *const T, name: &str, first_size: usize) -> Result<T> {
+    // SAFETY: the caller's promises.
     unsafe {
         if pointer.is_null() {
             return Ok(std::mem::zeroed());
         }
         let all = std::slice::from_raw_parts(
             pointer.cast::<u8>(),
-            stated_size(pointer, name, size_of::<T>())? as usize,
+            stated_size(pointer, name, first_size)? as usize,
         );
+        let (known, rest) = all.split_at(all.len().min(size_of::<T>()));
         require!(
-            all[size_of::<T>()..].iter().all(|&byte| byte == 0),
+            rest.iter().all(|&byte| byte == 0),
             "{name} sets an option that this version of Mooring lacks."
         );
-        Ok(pointer.read_unaligned())
+        let mut value: T = std::mem::zeroed();
+        std::ptr::from_mut(&mut value).cast::<u8>().copy_from(known.as_ptr(), known.len());
+        Ok(value)
     }
 }
 

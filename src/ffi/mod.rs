@@ -16,6 +16,7 @@
 
 pub mod blas;
 pub mod buffer;
+pub mod damage;
 pub mod device;
 pub mod diagnostics;
 pub mod dlpack;
@@ -41,6 +42,7 @@ mod testing;
 pub mod texel;
 pub mod texture;
 pub mod variable;
+mod worker;
 
 use interoptopus::{constant, extra_type, function, Inventory, InventoryBuilder};
 
@@ -85,6 +87,7 @@ pub fn inventory() -> Inventory {
         kept::register,
         interop::register,
         dlpack::register,
+        damage::register,
     ];
     families.into_iter().fold(InventoryBuilder::new(), |inventory, register| register(inventory)).inventory()
 }

@@ -4,7 +4,7 @@ use interoptopus::{ffi_function, ffi_type};
 use mooring_compiler::{Diagnostic, Severity};
 
 use super::guard::{last_error, ungated};
-use super::marshal::{give, nth, CChar, Out};
+use super::marshal::{give, nth, CChar, Out, SizedOut};
 use crate::runtime::base::error::{Error, Kind};
 
 /// The result of a call.
@@ -25,7 +25,7 @@ pub enum MooringStatus {
     OutOfMemory = 7,
     /// Other code destroyed the context that held this memory or work.
     DeviceLost = 8,
-    /// A kernel faulted. The device is unusable until the process ends.
+    /// A kernel faulted. Without a worker, the device is unusable until the process ends. See `mooring_last_fault`.
     DeviceFaulted = 9,
     /// The process is exiting, and every call is refused.
     Exiting = 10,
@@ -97,6 +97,34 @@ pub unsafe extern "C" fn mooring_last_driver_code(code: *mut u32) -> MooringStat
     ungated(|| unsafe { Out::new(code, "code") }?.set(last_error().map_or(0, |error| error.driver_code())))
 }
 
+/// What is known of a `DeviceFaulted` failure.
+#[ffi_type]
+#[repr(C)]
+pub struct MooringFault {
+    pub size: u32,
+    /// Non-zero if a new worker takes over, so that only unfinished work is lost.
+    pub recovered: u32,
+    /// The kernel and the source file, or empty text.
+    pub kernel: *const CChar,
+    pub file: *const CChar,
+    /// From 1, or 0.
+    pub line: u32,
+}
+
+/// Describes this thread's last failure as a fault.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_last_fault(fault: *mut MooringFault) -> MooringStatus {
+    ungated(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { SizedOut::new(fault, "fault") }?;
+        let error = last_error().unwrap_or_else(Error::slice_ended);
+        let (file, line) = error.place().unwrap_or_default();
+        let [kernel, file] = give([error.kernel().unwrap_or_default(), file]);
+        out.set(MooringFault { size: 0, recovered: error.is_recovered().into(), kernel, file, line })
+    })
+}
+
 /// How many compiler messages this thread's last failure has.
 #[ffi_function]
 #[no_mangle]
@@ -128,5 +156,6 @@ pub unsafe extern "C" fn mooring_last_diagnostic(
 }
 
 super::exports! {
-    functions: mooring_last_error, mooring_last_driver_code, mooring_last_diagnostic_count, mooring_last_diagnostic;
+    functions: mooring_last_error, mooring_last_driver_code, mooring_last_fault, mooring_last_diagnostic_count,
+        mooring_last_diagnostic;
 }

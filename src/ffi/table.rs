@@ -126,6 +126,10 @@ impl Table {
 
     /// A buffer or texture that must belong to `owner`.
     #[inline]
+    pub fn resource(&self, id: MooringId, name: &str) -> Result<&Arc<dyn Resource>> {
+        self.entry(id, name)?.resource(name)
+    }
+
     pub fn owned_resource(
         &self,
         owner: InstanceKey,

@@ -42,6 +42,8 @@ pub struct Parameter {
     pub offset: usize,
     pub size: usize,
     pub ty: Type,
+    /// Whether it is known to be a pointer to `const`.
+    pub only_reads: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -40,11 +40,28 @@ pub fn with_long(ty: Type, long: Option<Long>) -> Type {
 }
 
 /// The types of a kernel's parameters, from its own symbol or its probe's. [`with_long`] completes them.
-pub fn parameter_types(symbol: &str) -> Option<Vec<Type>> {
+/// With each comes whether it is a pointer to `const`.
+pub fn parameter_types(symbol: &str) -> Option<Vec<(Type, bool)>> {
     let (signature, sizes) = probed(symbol).or_else(|| Some((signature(symbol)?, Vec::new())))?;
     let (_, list) = split_group(&signature, '(', ')')?;
     let types = split_list(list).into_iter().filter(|&ty| ty != "void").enumerate();
-    Some(types.map(|(index, ty)| parse_type(ty, sizes.get(index).copied().flatten())).collect())
+    Some(
+        types
+            .map(|(index, ty)| (parse_type(ty, sizes.get(index).copied().flatten()), points_to_const(ty)))
+            .collect(),
+    )
+}
+
+fn points_to_const(text: &str) -> bool {
+    let mut text = unqualified(text);
+    while let Some((rest, _)) = split_group(text, '[', ']') {
+        text = rest.trim_end();
+    }
+    let rows = split_group(text, '(', ')')
+        .filter(|(_, inner)| unqualified(inner) == "*")
+        .map(|(element, _)| element);
+    let Some(pointee) = rows.or(text.strip_suffix('*')) else { return false };
+    pointee.trim()[unqualified(pointee).len()..].contains("const")
 }
 
 /// A variable's type, from its probe's symbol.

@@ -34,38 +34,47 @@ impl Blas {
     }
 }
 
-table! {
+/// Gives the rows of [`Common`] to the macro `$then`, after `$head`.
+#[macro_export]
+macro_rules! blas_rows {
+    ($then:ident! { $($head:tt)* }) => {
+        $then! {
+            $($head)*
+            required {
+                cublasCreate_v2(handle: *mut Handle = New) = Makes;
+                cublasDestroy_v2(handle: Handle = Object) = Ends;
+                cublasSetStream_v2(handle: Handle = Object, stream: cudaStream_t = On) = Switches;
+                cublasSetWorkspace_v2(handle: Handle = Object, workspace: *mut c_void, bytes: usize) = Switches;
+                cublasSetPointerMode_v2(handle: Handle = Object, mode: cublasPointerMode_t) = Switches;
+                cublasSetMathMode(handle: Handle = Object, mode: cublasMath_t) = Switches;
+                cublasGemmEx_64(
+                    handle: Handle = Object, op_a: Op, op_b: Op, m: i64, n: i64, k: i64, alpha: *const c_void = Factor,
+                    a: *const c_void, a_type: cudaDataType, lda: i64, b: *const c_void, b_type: cudaDataType, ldb: i64,
+                    beta: *const c_void = Factor, c: *mut c_void, c_type: cudaDataType, ldc: i64,
+                    compute: cublasComputeType_t, algorithm: cublasGemmAlgo_t,
+                ) = Runs;
+                cublasGemmStridedBatchedEx_64(
+                    handle: Handle = Object, op_a: Op, op_b: Op, m: i64, n: i64, k: i64, alpha: *const c_void = Factor,
+                    a: *const c_void, a_type: cudaDataType, lda: i64, a_step: i64,
+                    b: *const c_void, b_type: cudaDataType, ldb: i64, b_step: i64, beta: *const c_void = Factor,
+                    c: *mut c_void, c_type: cudaDataType, ldc: i64, c_step: i64, count: i64,
+                    compute: cublasComputeType_t, algorithm: cublasGemmAlgo_t,
+                ) = Runs;
+            }
+            optional {}
+        }
+    };
+}
+
+blas_rows!(table! {
     /// cuBLAS's handles and settings, and the products that are told their element types.
     pub struct Common in sys -> cublasStatus_t, unsupported = cublasStatus_t::CUBLAS_STATUS_NOT_SUPPORTED as Code;
-    required {
-        cublasCreate_v2(handle: *mut Handle);
-        cublasDestroy_v2(handle: Handle);
-        cublasSetStream_v2(handle: Handle, stream: cudaStream_t);
-        cublasSetWorkspace_v2(handle: Handle, workspace: *mut c_void, bytes: usize);
-        cublasSetPointerMode_v2(handle: Handle, mode: cublasPointerMode_t);
-        cublasSetMathMode(handle: Handle, mode: cublasMath_t);
-        cublasGemmEx_64(
-            handle: Handle, op_a: Op, op_b: Op, m: i64, n: i64, k: i64, alpha: *const c_void,
-            a: *const c_void, a_type: cudaDataType, lda: i64,
-            b: *const c_void, b_type: cudaDataType, ldb: i64,
-            beta: *const c_void, c: *mut c_void, c_type: cudaDataType, ldc: i64,
-            compute: cublasComputeType_t, algorithm: cublasGemmAlgo_t,
-        );
-        cublasGemmStridedBatchedEx_64(
-            handle: Handle, op_a: Op, op_b: Op, m: i64, n: i64, k: i64, alpha: *const c_void,
-            a: *const c_void, a_type: cudaDataType, lda: i64, a_step: i64,
-            b: *const c_void, b_type: cudaDataType, ldb: i64, b_step: i64,
-            beta: *const c_void, c: *mut c_void, c_type: cudaDataType, ldc: i64, c_step: i64,
-            count: i64, compute: cublasComputeType_t, algorithm: cublasGemmAlgo_t,
-        );
-    }
-    optional {}
-}
+});
 
 /// Declares the routines that cuBLAS has once per element type. In a row, `T` is the element and `R` its real
 /// type. All four forms are checked against cudarc, then share one signature in which both are `c_void`.
 macro_rules! routines {
-    ($($name:ident = [$s:ident, $d:ident, $c:ident, $z:ident]($($arg:ident: $ty:ty),* $(,)?);)*) => {
+    ($($name:ident = [$s:ident, $d:ident, $c:ident, $z:ident]($($arg:ident: $ty:ty $(= $codec:expr)?),* $(,)?);)*) => {
         type T = c_void;
         type R = c_void;
 
@@ -100,67 +109,85 @@ macro_rules! routines {
     };
 }
 
-routines! {
-    axpy = [cublasSaxpy_v2_64, cublasDaxpy_v2_64, cublasCaxpy_v2_64, cublasZaxpy_v2_64]
-        (n: i64, alpha: *const T, x: *const T, incx: i64, y: *mut T, incy: i64);
-    scal = [cublasSscal_v2_64, cublasDscal_v2_64, cublasCscal_v2_64, cublasZscal_v2_64]
-        (n: i64, alpha: *const T, x: *mut T, incx: i64);
-    copy = [cublasScopy_v2_64, cublasDcopy_v2_64, cublasCcopy_v2_64, cublasZcopy_v2_64]
-        (n: i64, x: *const T, incx: i64, y: *mut T, incy: i64);
-    swap = [cublasSswap_v2_64, cublasDswap_v2_64, cublasCswap_v2_64, cublasZswap_v2_64]
-        (n: i64, x: *mut T, incx: i64, y: *mut T, incy: i64);
-    dotu = [cublasSdot_v2_64, cublasDdot_v2_64, cublasCdotu_v2_64, cublasZdotu_v2_64]
-        (n: i64, x: *const T, incx: i64, y: *const T, incy: i64, result: *mut T);
-    dotc = [cublasSdot_v2_64, cublasDdot_v2_64, cublasCdotc_v2_64, cublasZdotc_v2_64]
-        (n: i64, x: *const T, incx: i64, y: *const T, incy: i64, result: *mut T);
-    nrm2 = [cublasSnrm2_v2_64, cublasDnrm2_v2_64, cublasScnrm2_v2_64, cublasDznrm2_v2_64]
-        (n: i64, x: *const T, incx: i64, result: *mut R);
-    asum = [cublasSasum_v2_64, cublasDasum_v2_64, cublasScasum_v2_64, cublasDzasum_v2_64]
-        (n: i64, x: *const T, incx: i64, result: *mut R);
-    iamax = [cublasIsamax_v2_64, cublasIdamax_v2_64, cublasIcamax_v2_64, cublasIzamax_v2_64]
-        (n: i64, x: *const T, incx: i64, result: *mut i64);
-
-    gemv = [cublasSgemv_v2_64, cublasDgemv_v2_64, cublasCgemv_v2_64, cublasZgemv_v2_64](
-        op: Op, m: i64, n: i64, alpha: *const T, a: *const T, lda: i64, x: *const T, incx: i64,
-        beta: *const T, y: *mut T, incy: i64,
-    );
-    geru = [cublasSger_v2_64, cublasDger_v2_64, cublasCgeru_v2_64, cublasZgeru_v2_64]
-        (m: i64, n: i64, alpha: *const T, x: *const T, incx: i64, y: *const T, incy: i64, a: *mut T, lda: i64);
-    symv = [cublasSsymv_v2_64, cublasDsymv_v2_64, cublasCsymv_v2_64, cublasZsymv_v2_64](
-        fill: Fill, n: i64, alpha: *const T, a: *const T, lda: i64, x: *const T, incx: i64,
-        beta: *const T, y: *mut T, incy: i64,
-    );
-    trsv = [cublasStrsv_v2_64, cublasDtrsv_v2_64, cublasCtrsv_v2_64, cublasZtrsv_v2_64]
-        (fill: Fill, op: Op, diagonal: Diagonal, n: i64, a: *const T, lda: i64, x: *mut T, incx: i64);
-
-    gemm = [cublasSgemm_v2, cublasDgemm_v2, cublasCgemm_v2, cublasZgemm_v2](
-        op_a: Op, op_b: Op, m: c_int, n: c_int, k: c_int, alpha: *const T, a: *const T, lda: c_int,
-        b: *const T, ldb: c_int, beta: *const T, c: *mut T, ldc: c_int,
-    );
-    symm = [cublasSsymm_v2_64, cublasDsymm_v2_64, cublasCsymm_v2_64, cublasZsymm_v2_64](
-        side: Side, fill: Fill, m: i64, n: i64, alpha: *const T, a: *const T, lda: i64, b: *const T, ldb: i64,
-        beta: *const T, c: *mut T, ldc: i64,
-    );
-    syrk = [cublasSsyrk_v2_64, cublasDsyrk_v2_64, cublasCsyrk_v2_64, cublasZsyrk_v2_64](
-        fill: Fill, op: Op, n: i64, k: i64, alpha: *const T, a: *const T, lda: i64,
-        beta: *const T, c: *mut T, ldc: i64,
-    );
-    trsm = [cublasStrsm_v2_64, cublasDtrsm_v2_64, cublasCtrsm_v2_64, cublasZtrsm_v2_64](
-        side: Side, fill: Fill, op: Op, diagonal: Diagonal, m: i64, n: i64, alpha: *const T,
-        a: *const T, lda: i64, b: *mut T, ldb: i64,
-    );
-    geam = [cublasSgeam_64, cublasDgeam_64, cublasCgeam_64, cublasZgeam_64](
-        op_a: Op, op_b: Op, m: i64, n: i64, alpha: *const T, a: *const T, lda: i64,
-        beta: *const T, b: *const T, ldb: i64, c: *mut T, ldc: i64,
-    );
-
-    getrf = [cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched]
-        (n: c_int, a: *const *mut T, lda: c_int, pivots: *mut c_int, info: *mut c_int, count: c_int);
-    getrs = [cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched, cublasZgetrsBatched](
-        op: Op, n: c_int, columns: c_int, a: *const *const T, lda: c_int, pivots: *const c_int,
-        b: *const *mut T, ldb: c_int, host_info: *mut c_int, count: c_int,
-    );
+/// Gives the rows of [`Routines`] to the macro `$then`.
+#[macro_export]
+macro_rules! routine_rows {
+    ($then:ident) => {
+        $then! {
+            axpy = [cublasSaxpy_v2_64, cublasDaxpy_v2_64, cublasCaxpy_v2_64, cublasZaxpy_v2_64](
+                n: i64, alpha: *const T = Factor, x: *const T, incx: i64, y: *mut T, incy: i64,
+            );
+            scal = [cublasSscal_v2_64, cublasDscal_v2_64, cublasCscal_v2_64, cublasZscal_v2_64](
+                n: i64, alpha: *const T = Factor, x: *mut T, incx: i64,
+            );
+            copy = [cublasScopy_v2_64, cublasDcopy_v2_64, cublasCcopy_v2_64, cublasZcopy_v2_64](
+                n: i64, x: *const T, incx: i64, y: *mut T, incy: i64,
+            );
+            swap = [cublasSswap_v2_64, cublasDswap_v2_64, cublasCswap_v2_64, cublasZswap_v2_64](
+                n: i64, x: *mut T, incx: i64, y: *mut T, incy: i64,
+            );
+            dotu = [cublasSdot_v2_64, cublasDdot_v2_64, cublasCdotu_v2_64, cublasZdotu_v2_64](
+                n: i64, x: *const T, incx: i64, y: *const T, incy: i64, result: *mut T,
+            );
+            dotc = [cublasSdot_v2_64, cublasDdot_v2_64, cublasCdotc_v2_64, cublasZdotc_v2_64](
+                n: i64, x: *const T, incx: i64, y: *const T, incy: i64, result: *mut T,
+            );
+            nrm2 = [cublasSnrm2_v2_64, cublasDnrm2_v2_64, cublasScnrm2_v2_64, cublasDznrm2_v2_64](
+                n: i64, x: *const T, incx: i64, result: *mut R,
+            );
+            asum = [cublasSasum_v2_64, cublasDasum_v2_64, cublasScasum_v2_64, cublasDzasum_v2_64](
+                n: i64, x: *const T, incx: i64, result: *mut R,
+            );
+            iamax = [cublasIsamax_v2_64, cublasIdamax_v2_64, cublasIcamax_v2_64, cublasIzamax_v2_64](
+                n: i64, x: *const T, incx: i64, result: *mut i64,
+            );
+            gemv = [cublasSgemv_v2_64, cublasDgemv_v2_64, cublasCgemv_v2_64, cublasZgemv_v2_64](
+                op: Op, m: i64, n: i64, alpha: *const T = Factor, a: *const T, lda: i64, x: *const T, incx: i64,
+                beta: *const T = Factor, y: *mut T, incy: i64,
+            );
+            geru = [cublasSger_v2_64, cublasDger_v2_64, cublasCgeru_v2_64, cublasZgeru_v2_64](
+                m: i64, n: i64, alpha: *const T = Factor, x: *const T, incx: i64, y: *const T, incy: i64, a: *mut T,
+                lda: i64,
+            );
+            symv = [cublasSsymv_v2_64, cublasDsymv_v2_64, cublasCsymv_v2_64, cublasZsymv_v2_64](
+                fill: Fill, n: i64, alpha: *const T = Factor, a: *const T, lda: i64, x: *const T, incx: i64,
+                beta: *const T = Factor, y: *mut T, incy: i64,
+            );
+            trsv = [cublasStrsv_v2_64, cublasDtrsv_v2_64, cublasCtrsv_v2_64, cublasZtrsv_v2_64](
+                fill: Fill, op: Op, diagonal: Diagonal, n: i64, a: *const T, lda: i64, x: *mut T, incx: i64,
+            );
+            gemm = [cublasSgemm_v2, cublasDgemm_v2, cublasCgemm_v2, cublasZgemm_v2](
+                op_a: Op, op_b: Op, m: c_int, n: c_int, k: c_int, alpha: *const T = Factor, a: *const T, lda: c_int,
+                b: *const T, ldb: c_int, beta: *const T = Factor, c: *mut T, ldc: c_int,
+            );
+            symm = [cublasSsymm_v2_64, cublasDsymm_v2_64, cublasCsymm_v2_64, cublasZsymm_v2_64](
+                side: Side, fill: Fill, m: i64, n: i64, alpha: *const T = Factor, a: *const T, lda: i64,
+                b: *const T, ldb: i64, beta: *const T = Factor, c: *mut T, ldc: i64,
+            );
+            syrk = [cublasSsyrk_v2_64, cublasDsyrk_v2_64, cublasCsyrk_v2_64, cublasZsyrk_v2_64](
+                fill: Fill, op: Op, n: i64, k: i64, alpha: *const T = Factor, a: *const T, lda: i64,
+                beta: *const T = Factor, c: *mut T, ldc: i64,
+            );
+            trsm = [cublasStrsm_v2_64, cublasDtrsm_v2_64, cublasCtrsm_v2_64, cublasZtrsm_v2_64](
+                side: Side, fill: Fill, op: Op, diagonal: Diagonal, m: i64, n: i64, alpha: *const T = Factor,
+                a: *const T, lda: i64, b: *mut T, ldb: i64,
+            );
+            geam = [cublasSgeam_64, cublasDgeam_64, cublasCgeam_64, cublasZgeam_64](
+                op_a: Op, op_b: Op, m: i64, n: i64, alpha: *const T = Factor, a: *const T, lda: i64,
+                beta: *const T = Factor, b: *const T, ldb: i64, c: *mut T, ldc: i64,
+            );
+            getrf = [cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched](
+                n: c_int, a: *const *mut T, lda: c_int, pivots: *mut c_int, info: *mut c_int, count: c_int,
+            );
+            getrs = [cublasSgetrsBatched, cublasDgetrsBatched, cublasCgetrsBatched, cublasZgetrsBatched](
+                op: Op, n: c_int, columns: c_int, a: *const *const T, lda: c_int, pivots: *const c_int,
+                b: *const *mut T, ldb: c_int, host_info: *mut c_int = Output, count: c_int,
+            );
+        }
+    };
 }
+
+routine_rows!(routines);
 
 // SAFETY: these are the names of NVIDIA's cuBLAS, whose signatures the table is checked against.
 pub(crate) static BLAS: Sought<Blas> = unsafe {

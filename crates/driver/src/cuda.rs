@@ -50,105 +50,175 @@ pub mod code {
     }
 }
 
-table! {
+/// Gives the rows of [`Driver`] to the macro `$then`, after `$head`.
+#[macro_export]
+macro_rules! driver_rows {
+    ($then:ident! { $($head:tt)* }) => {
+        $then! {
+            $($head)*
+            required {
+                cuInit(flags: c_uint);
+                cuDriverGetVersion(version: *mut c_int);
+                cuGetErrorName(code: Code as CUresult, name: *mut *const c_char);
+                cuGetErrorString(code: Code as CUresult, text: *mut *const c_char);
+
+                cuDeviceGetCount(count: *mut c_int);
+                cuDeviceGet(device: *mut CUdevice, ordinal: c_int);
+                cuDeviceGetName(name: *mut c_char, capacity: c_int, device: CUdevice);
+                cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice);
+                cuDeviceGetAttribute(value: *mut c_int, attribute: CUdevice_attribute, device: CUdevice);
+                cuDeviceGetTexture1DLinearMaxWidth(
+                    texels: *mut usize = Output, format: CUarray_format, channels: c_uint, device: CUdevice = OwnDevice,
+                ) = Asks;
+
+                cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
+                cuDevicePrimaryCtxRelease_v2(device: CUdevice);
+                cuDevicePrimaryCtxGetState(device: CUdevice, flags: *mut c_uint, active: *mut c_int);
+                cuCtxCreate_v2(context: *mut CUcontext, flags: c_uint, device: CUdevice);
+                cuCtxDestroy_v2(context: CUcontext);
+                cuCtxGetCurrent(context: *mut CUcontext);
+                cuCtxPushCurrent_v2(context: CUcontext);
+                cuCtxPopCurrent_v2(context: *mut CUcontext);
+                cuCtxGetId(context: CUcontext, id: *mut u64);
+
+                cuMemGetInfo_v2(free: *mut usize = Output, total: *mut usize = Output) = Asks;
+                cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize) = Local;
+                cuMemFree_v2(address: CUdeviceptr) = Local;
+                cuPointerGetAttribute(value: *mut c_void, attribute: CUpointer_attribute, address: CUdeviceptr);
+                cuMemHostRegister_v2(host: *mut c_void, bytes: usize, flags: c_uint);
+                cuMemHostGetDevicePointer_v2(address: *mut CUdeviceptr, host: *mut c_void, flags: c_uint);
+                cuMemHostUnregister(host: *mut c_void);
+                cuMemcpyHtoDAsync_v2(
+                    to: CUdeviceptr = Address, from: *const c_void = Source(bytes), bytes: usize, stream: CUstream = On,
+                ) = Enqueues;
+                cuMemcpyDtoHAsync_v2(
+                    to: *mut c_void = Pinned, from: CUdeviceptr = Address, bytes: usize, stream: CUstream = On,
+                ) = Enqueues;
+                cuMemcpyDtoDAsync_v2(
+                    to: CUdeviceptr = Address, from: CUdeviceptr = Address, bytes: usize, stream: CUstream = On,
+                ) = Enqueues;
+                cuMemcpyPeerAsync(
+                    to: CUdeviceptr, to_context: CUcontext, from: CUdeviceptr, from_context: CUcontext, bytes: usize,
+                    stream: CUstream,
+                );
+                cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D = Input, stream: CUstream = On) = Enqueues;
+                cuMemsetD8Async(address: CUdeviceptr = Address, value: u8, count: usize, stream: CUstream = On) = Enqueues;
+
+                cuMemGetAllocationGranularity(
+                    bytes: *mut usize, properties: *const CUmemAllocationProp, which: CUmemAllocationGranularity_flags,
+                );
+                cuMemCreate(
+                    memory: *mut CUmemGenericAllocationHandle, bytes: usize, properties: *const CUmemAllocationProp,
+                    flags: u64,
+                );
+                cuMemRelease(memory: CUmemGenericAllocationHandle);
+                cuMemExportToShareableHandle(
+                    handle: *mut c_void, memory: CUmemGenericAllocationHandle, kind: CUmemAllocationHandleType, flags: u64,
+                );
+                cuMemImportFromShareableHandle(
+                    memory: *mut CUmemGenericAllocationHandle, handle: *mut c_void, kind: CUmemAllocationHandleType,
+                );
+                cuMemAddressReserve(
+                    address: *mut CUdeviceptr, bytes: usize, alignment: usize, wanted: CUdeviceptr, flags: u64,
+                );
+                cuMemAddressFree(address: CUdeviceptr, bytes: usize);
+                cuMemMap(
+                    address: CUdeviceptr, bytes: usize, offset: usize, memory: CUmemGenericAllocationHandle, flags: u64,
+                );
+                cuMemSetAccess(address: CUdeviceptr, bytes: usize, access: *const CUmemAccessDesc, count: usize);
+                cuMemUnmap(address: CUdeviceptr, bytes: usize);
+                cuImportExternalMemory(memory: *mut CUexternalMemory, handle: *const CUDA_EXTERNAL_MEMORY_HANDLE_DESC);
+                cuExternalMemoryGetMappedMipmappedArray(
+                    array: *mut CUmipmappedArray, memory: CUexternalMemory,
+                    descriptor: *const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC,
+                );
+                cuDestroyExternalMemory(memory: CUexternalMemory);
+
+                cuStreamCreate(stream: *mut CUstream = NewStream, flags: c_uint) = Makes;
+                cuStreamDestroy_v2(stream: CUstream = Object) = Ends;
+                cuStreamGetCtx(stream: CUstream, context: *mut CUcontext);
+                cuStreamQuery(stream: CUstream);
+                cuStreamSynchronize(stream: CUstream);
+                cuStreamWaitEvent(stream: CUstream = On, event: CUevent = Object, flags: c_uint) = Enqueues;
+                cuStreamWriteValue32_v2(stream: CUstream, address: CUdeviceptr, value: u32, flags: c_uint);
+                cuEventCreate(event: *mut CUevent = New, flags: c_uint) = Drafts;
+                cuEventDestroy_v2(event: CUevent = Object) = Ends;
+                cuEventRecord(event: CUevent = Object, stream: CUstream = On) = Records;
+                cuEventQuery(event: CUevent) = Local;
+                cuEventSynchronize(event: CUevent = Object) = Asks;
+                cuEventElapsedTime(milliseconds: *mut f32 = Output, start: CUevent = Object, end: CUevent = Object) = Asks;
+
+                cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode) = Local;
+                cuStreamBeginCapture_v2(stream: CUstream = On, mode: CUstreamCaptureMode) = BeginsCapture;
+                cuStreamEndCapture(stream: CUstream = On, graph: *mut CUgraph = New) = EndsCapture;
+                cuGraphInstantiateWithFlags(executable: *mut CUgraphExec = New, graph: CUgraph = Object, flags: u64) = Builds;
+                cuGraphDestroy(graph: CUgraph = Object) = Ends;
+                cuGraphLaunch(executable: CUgraphExec = Object, stream: CUstream = On) = Runs;
+                cuGraphExecDestroy(executable: CUgraphExec = Object) = Ends;
+
+                // For a worker, the entry after the last of `values` is the size of the image.
+                cuModuleLoadDataEx(
+                    module: *mut CUmodule = New, image: *const c_void = Source(values.add(option_count as usize).read()),
+                    option_count: c_uint, options: *mut CUjit_option = List(option_count),
+                    values: *mut *mut c_void = ErrorLog,
+                ) = Makes;
+                cuModuleUnload(module: CUmodule = Object) = Ends;
+                cuModuleGetFunction(
+                    function: *mut CUfunction = New, module: CUmodule = Object, name: *const c_char = Name,
+                ) = Finds;
+                cuModuleGetGlobal_v2(
+                    address: *mut CUdeviceptr = NewAddress, bytes: *mut usize = Output, module: CUmodule = Object,
+                    name: *const c_char = Name,
+                ) = Finds;
+                cuFuncGetAttribute(
+                    value: *mut c_int = Output, attribute: CUfunction_attribute, function: CUfunction = Object,
+                ) = Asks;
+                cuFuncSetAttribute(function: CUfunction = Object, attribute: CUfunction_attribute, value: c_int) = Sets;
+                cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                    blocks: *mut c_int = Output, function: CUfunction = Object, block_threads: c_int, shared_bytes: usize,
+                ) = Asks;
+                // For a worker, the values lie one after another, and `parameters` goes on with their end and a null.
+                cuLaunchKernel(
+                    function: CUfunction = Object, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint,
+                    block_y: c_uint, block_z: c_uint, shared_bytes: c_uint, stream: CUstream = On,
+                    parameters: *mut *mut c_void = Parameters, extra: *mut *mut c_void,
+                ) = Runs;
+
+                cuArray3DCreate_v2(array: *mut CUarray, descriptor: *const CUDA_ARRAY3D_DESCRIPTOR) = Local;
+                cuArrayDestroy(array: CUarray) = Local;
+                cuMipmappedArrayCreate(
+                    array: *mut CUmipmappedArray, descriptor: *const CUDA_ARRAY3D_DESCRIPTOR, levels: c_uint,
+                ) = Local;
+                cuMipmappedArrayGetMemoryRequirements(
+                    needs: *mut CUDA_ARRAY_MEMORY_REQUIREMENTS, array: CUmipmappedArray, device: CUdevice,
+                );
+                cuMipmappedArrayGetLevel(
+                    level_array: *mut CUarray = New, array: CUmipmappedArray = Object, level: c_uint,
+                ) = Finds;
+                cuMipmappedArrayDestroy(array: CUmipmappedArray) = Local;
+                cuTexObjectCreate(
+                    texture: *mut CUtexObject = TextureNumber, resource: *const CUDA_RESOURCE_DESC = Input,
+                    sampling: *const CUDA_TEXTURE_DESC = Input, view: *const CUDA_RESOURCE_VIEW_DESC,
+                ) = Makes;
+                cuTexObjectDestroy(texture: CUtexObject = TextureNumber) = Ends;
+                cuSurfObjectCreate(
+                    surface: *mut CUsurfObject = SurfaceNumber, resource: *const CUDA_RESOURCE_DESC = Input,
+                ) = Makes;
+                cuSurfObjectDestroy(surface: CUsurfObject = SurfaceNumber) = Ends;
+            }
+            optional {
+                cuFuncGetParamInfo(
+                    function: CUfunction = Object, index: usize, offset: *mut usize = Output, bytes: *mut usize = Output,
+                ) = Asks;
+            }
+        }
+    };
+}
+
+driver_rows!(table! {
     /// The CUDA driver API.
     pub struct Driver in sys -> CUresult, unsupported = code::NOT_SUPPORTED;
-    required {
-        cuInit(flags: c_uint);
-        cuDriverGetVersion(version: *mut c_int);
-        cuGetErrorName(code: Code as CUresult, name: *mut *const c_char);
-        cuGetErrorString(code: Code as CUresult, text: *mut *const c_char);
-
-        cuDeviceGetCount(count: *mut c_int);
-        cuDeviceGet(device: *mut CUdevice, ordinal: c_int);
-        cuDeviceGetName(name: *mut c_char, capacity: c_int, device: CUdevice);
-        cuDeviceTotalMem_v2(bytes: *mut usize, device: CUdevice);
-        cuDeviceGetAttribute(value: *mut c_int, attribute: CUdevice_attribute, device: CUdevice);
-        cuDeviceGetTexture1DLinearMaxWidth(
-            texels: *mut usize, format: CUarray_format, channels: c_uint, device: CUdevice,
-        );
-
-        cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
-        cuDevicePrimaryCtxRelease_v2(device: CUdevice);
-        cuDevicePrimaryCtxGetState(device: CUdevice, flags: *mut c_uint, active: *mut c_int);
-        cuCtxCreate_v2(context: *mut CUcontext, flags: c_uint, device: CUdevice);
-        cuCtxDestroy_v2(context: CUcontext);
-        cuCtxGetCurrent(context: *mut CUcontext);
-        cuCtxPushCurrent_v2(context: CUcontext);
-        cuCtxPopCurrent_v2(context: *mut CUcontext);
-        cuCtxGetId(context: CUcontext, id: *mut u64);
-
-        cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
-        cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
-        cuMemFree_v2(address: CUdeviceptr);
-        cuPointerGetAttribute(value: *mut c_void, attribute: CUpointer_attribute, address: CUdeviceptr);
-        cuMemHostRegister_v2(host: *mut c_void, bytes: usize, flags: c_uint);
-        cuMemHostUnregister(host: *mut c_void);
-        cuMemcpyHtoDAsync_v2(to: CUdeviceptr, from: *const c_void, bytes: usize, stream: CUstream);
-        cuMemcpyDtoHAsync_v2(to: *mut c_void, from: CUdeviceptr, bytes: usize, stream: CUstream);
-        cuMemcpyDtoDAsync_v2(to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream);
-        cuMemcpyPeerAsync(
-            to: CUdeviceptr, to_context: CUcontext, from: CUdeviceptr, from_context: CUcontext,
-            bytes: usize, stream: CUstream,
-        );
-        cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D, stream: CUstream);
-        cuMemsetD8Async(address: CUdeviceptr, value: u8, count: usize, stream: CUstream);
-
-        cuStreamCreate(stream: *mut CUstream, flags: c_uint);
-        cuStreamDestroy_v2(stream: CUstream);
-        cuStreamGetCtx(stream: CUstream, context: *mut CUcontext);
-        cuStreamSynchronize(stream: CUstream);
-        cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
-        cuEventCreate(event: *mut CUevent, flags: c_uint);
-        cuEventDestroy_v2(event: CUevent);
-        cuEventRecord(event: CUevent, stream: CUstream);
-        cuEventQuery(event: CUevent);
-        cuEventSynchronize(event: CUevent);
-        cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
-
-        cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode);
-        cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode);
-        cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
-        cuGraphInstantiateWithFlags(executable: *mut CUgraphExec, graph: CUgraph, flags: u64);
-        cuGraphDestroy(graph: CUgraph);
-        cuGraphLaunch(executable: CUgraphExec, stream: CUstream);
-        cuGraphExecDestroy(executable: CUgraphExec);
-
-        cuModuleLoadDataEx(
-            module: *mut CUmodule, image: *const c_void, option_count: c_uint,
-            options: *mut CUjit_option, values: *mut *mut c_void,
-        );
-        cuModuleUnload(module: CUmodule);
-        cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
-        cuModuleGetGlobal_v2(address: *mut CUdeviceptr, bytes: *mut usize, module: CUmodule, name: *const c_char);
-        cuFuncGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, function: CUfunction);
-        cuFuncSetAttribute(function: CUfunction, attribute: CUfunction_attribute, value: c_int);
-        cuOccupancyMaxActiveBlocksPerMultiprocessor(
-            blocks: *mut c_int, function: CUfunction, block_threads: c_int, shared_bytes: usize,
-        );
-        cuLaunchKernel(
-            function: CUfunction, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint,
-            block_x: c_uint, block_y: c_uint, block_z: c_uint, shared_bytes: c_uint,
-            stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void,
-        );
-
-        cuArray3DCreate_v2(array: *mut CUarray, descriptor: *const CUDA_ARRAY3D_DESCRIPTOR);
-        cuArrayDestroy(array: CUarray);
-        cuMipmappedArrayCreate(array: *mut CUmipmappedArray, descriptor: *const CUDA_ARRAY3D_DESCRIPTOR, levels: c_uint);
-        cuMipmappedArrayGetLevel(level_array: *mut CUarray, array: CUmipmappedArray, level: c_uint);
-        cuMipmappedArrayDestroy(array: CUmipmappedArray);
-        cuTexObjectCreate(
-            texture: *mut CUtexObject, resource: *const CUDA_RESOURCE_DESC,
-            sampling: *const CUDA_TEXTURE_DESC, view: *const CUDA_RESOURCE_VIEW_DESC,
-        );
-        cuTexObjectDestroy(texture: CUtexObject);
-        cuSurfObjectCreate(surface: *mut CUsurfObject, resource: *const CUDA_RESOURCE_DESC);
-        cuSurfObjectDestroy(surface: CUsurfObject);
-    }
-    optional {
-        cuFuncGetParamInfo(function: CUfunction, index: usize, offset: *mut usize, bytes: *mut usize);
-    }
-}
+});
 
 const DRIVER_FILES: Files = Files::of(
     Files { library: "libcuda.so.1", companions: &[] },

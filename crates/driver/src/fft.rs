@@ -13,32 +13,45 @@ pub const FORWARD: c_int = -1;
 /// The `direction` of an inverse complex transform.
 pub const INVERSE: c_int = 1;
 
-table! {
+/// Gives the rows of [`Fft`] to the macro `$then`, after `$head`.
+#[macro_export]
+macro_rules! fft_rows {
+    ($then:ident! { $($head:tt)* }) => {
+        $then! {
+            $($head)*
+            required {
+                cufftCreate(plan: *mut cufftHandle = New) = Makes;
+                cufftDestroy(plan: cufftHandle = Object) = Ends;
+                cufftSetAutoAllocation(plan: cufftHandle = Object, allocate: c_int) = Sets;
+                cufftMakePlanMany64(
+                    plan: cufftHandle = Object, rank: c_int, sizes: *mut i64 = List(rank),
+                    input_embedding: *mut i64, input_stride: i64, input_distance: i64,
+                    output_embedding: *mut i64, output_stride: i64, output_distance: i64,
+                    kind: cufftType, count: i64, work_bytes: *mut usize = Output,
+                ) = Sets;
+                cufftSetWorkArea(plan: cufftHandle = Object, work: *mut c_void) = Switches;
+                cufftSetStream(plan: cufftHandle = Object, stream: cudaStream_t = On) = Switches;
+                cufftExecC2C(
+                    plan: cufftHandle = Object, input: *mut cufftComplex, output: *mut cufftComplex, direction: c_int,
+                ) = Runs;
+                cufftExecR2C(plan: cufftHandle = Object, input: *mut f32, output: *mut cufftComplex) = Runs;
+                cufftExecC2R(plan: cufftHandle = Object, input: *mut cufftComplex, output: *mut f32) = Runs;
+                cufftExecZ2Z(
+                    plan: cufftHandle = Object, input: *mut cufftDoubleComplex, output: *mut cufftDoubleComplex,
+                    direction: c_int,
+                ) = Runs;
+                cufftExecD2Z(plan: cufftHandle = Object, input: *mut f64, output: *mut cufftDoubleComplex) = Runs;
+                cufftExecZ2D(plan: cufftHandle = Object, input: *mut cufftDoubleComplex, output: *mut f64) = Runs;
+            }
+            optional {}
+        }
+    };
+}
+
+fft_rows!(table! {
     /// cuFFT.
     pub struct Fft in sys -> cufftResult, unsupported = sys::cufftResult::CUFFT_NOT_SUPPORTED as crate::Code;
-    required {
-        cufftCreate(plan: *mut cufftHandle);
-        cufftDestroy(plan: cufftHandle);
-        cufftSetAutoAllocation(plan: cufftHandle, allocate: c_int);
-        cufftMakePlanMany64(
-            plan: cufftHandle, rank: c_int, sizes: *mut i64,
-            input_embedding: *mut i64, input_stride: i64, input_distance: i64,
-            output_embedding: *mut i64, output_stride: i64, output_distance: i64,
-            kind: cufftType, count: i64, work_bytes: *mut usize,
-        );
-        cufftSetWorkArea(plan: cufftHandle, work: *mut c_void);
-        cufftSetStream(plan: cufftHandle, stream: cudaStream_t);
-        cufftExecC2C(plan: cufftHandle, input: *mut cufftComplex, output: *mut cufftComplex, direction: c_int);
-        cufftExecR2C(plan: cufftHandle, input: *mut f32, output: *mut cufftComplex);
-        cufftExecC2R(plan: cufftHandle, input: *mut cufftComplex, output: *mut f32);
-        cufftExecZ2Z(
-            plan: cufftHandle, input: *mut cufftDoubleComplex, output: *mut cufftDoubleComplex, direction: c_int,
-        );
-        cufftExecD2Z(plan: cufftHandle, input: *mut f64, output: *mut cufftDoubleComplex);
-        cufftExecZ2D(plan: cufftHandle, input: *mut cufftDoubleComplex, output: *mut f64);
-    }
-    optional {}
-}
+});
 
 // SAFETY: these are the names of NVIDIA's cuFFT, whose signatures the table is checked against.
 pub(crate) static FFT: Sought<Fft> = unsafe {

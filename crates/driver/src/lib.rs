@@ -5,6 +5,7 @@
 pub mod blas;
 mod cuda;
 pub mod fft;
+pub mod mapping;
 mod nvrtc;
 pub mod search;
 mod table;

@@ -8,12 +8,19 @@ pub type Code = u32;
 ///
 /// `name: Ours as Theirs` passes an integer where cudarc has an enum. A row under `optional` that the
 /// library lacks returns the table's `unsupported` code.
+///
+/// What follows an `=` says how an argument or a row reaches a worker process. `mooring-worker` reads the same rows,
+/// and defines those words. A row without one is not sent.
 macro_rules! table {
     (
         $(#[$meta:meta])*
         pub struct $table:ident in $sys:ident -> $result:ident, unsupported = $unsupported:expr;
-        required { $($name:ident($($arg:ident: $ty:ty $(as $theirs:ty)?),* $(,)?);)* }
-        optional { $($oname:ident($($oarg:ident: $oty:ty $(as $otheirs:ty)?),* $(,)?);)* }
+        required {$(
+            $name:ident($($arg:ident: $ty:ty $(as $theirs:ty)? $(= $codec:expr)?),* $(,)?) $(= $class:ident)?;
+        )*}
+        optional {$(
+            $oname:ident($($oarg:ident: $oty:ty $(as $otheirs:ty)? $(= $ocodec:expr)?),* $(,)?) $(= $oclass:ident)?;
+        )*}
     ) => {
         $(#[$meta])*
         #[allow(non_snake_case)]

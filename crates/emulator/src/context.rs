@@ -15,6 +15,7 @@ use parking_lot::RwLock;
 
 use crate::call::{offer, on_device, put, require, status, Error, Result};
 use crate::device::Device;
+use crate::mapping::Mappings;
 use crate::memory::Memory;
 use crate::object::Objects;
 use crate::stream::Streams;
@@ -37,6 +38,7 @@ pub(crate) struct Context {
     pub device: &'static Device,
     pub objects: Objects,
     pub memory: Memory,
+    pub mappings: Mappings,
     pub heap: mooring_interpreter::Heap,
     pub streams: Streams,
     /// Set by a fault or by destruction, to end the kernels that are running.
@@ -55,6 +57,7 @@ impl Context {
             device,
             objects: Objects::default(),
             memory: Memory::new(slot),
+            mappings: Mappings::default(),
             heap: Default::default(),
             streams: Streams::new(device, context.clone()),
             abort: AtomicBool::new(false),

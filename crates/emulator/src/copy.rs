@@ -9,10 +9,10 @@ use mooring_driver::Code;
 
 use crate::call::{in_context, require, Result};
 use crate::context::Context;
+use crate::host;
 use crate::memory::Range;
 use crate::queue::WorkKind;
 use crate::stream::Stream;
-use crate::{host, storage};
 
 /// The host side of an upload, as queued work can hold it.
 pub(crate) enum HostSource {
@@ -153,8 +153,7 @@ pub(crate) extern "C" fn cuMemsetD8Async(
     transfer("cuMemsetD8Async", count, stream, |context, stream| {
         let range = context.memory.range(address, count)?;
         stream.enqueue(WorkKind::Compute, move |_| {
-            // SAFETY: the range holds `count` bytes.
-            unsafe { storage::fill(range.map()?.as_ptr(), value, count) };
+            range.map()?.fill(value, count);
             Ok(())
         })
     })

@@ -168,6 +168,7 @@ impl Device {
             count("context", 0);
             context.objects.list(&mut count);
             context.memory.list(&mut count);
+            context.mappings.list(&mut count);
             crate::host::list(&context, &mut count);
         }
         ledger

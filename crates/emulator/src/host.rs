@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 use std::ffi::{c_uint, c_void};
 
-use mooring_driver::sys::CUresult::*;
+use mooring_driver::sys::{CUdeviceptr, CUresult::*, CU_MEMHOSTREGISTER_DEVICEMAP};
 use mooring_driver::Code;
 use parking_lot::RwLock;
 
-use crate::call::{in_context, require, Error, Result};
+use crate::call::{in_context, require, returning, Error, Result};
 use crate::context::{self, Context};
 
 struct Registration {
     end: usize,
     context: u64,
     device: usize,
+    /// Whether it was mapped for streams to write values to.
+    is_for_signals: bool,
 }
 
 static REGISTERED: RwLock<BTreeMap<usize, Registration>> = RwLock::new(BTreeMap::new());
@@ -42,16 +44,15 @@ pub(crate) fn forget(context: &Context) {
 pub(crate) fn list(context: &Context, visit: &mut impl FnMut(&'static str, usize)) {
     for (start, registration) in REGISTERED.read().iter() {
         if registration.context == context.id {
-            visit("registration", registration.end - start);
+            visit(
+                if registration.is_for_signals { "signals" } else { "registration" },
+                registration.end - start,
+            );
         }
     }
 }
 
-pub(crate) unsafe extern "C" fn cuMemHostRegister_v2(
-    host: *mut c_void,
-    bytes: usize,
-    _flags: c_uint,
-) -> Code {
+pub(crate) unsafe extern "C" fn cuMemHostRegister_v2(host: *mut c_void, bytes: usize, flags: c_uint) -> Code {
     in_context("cuMemHostRegister_v2", |context| {
         require(!host.is_null() && bytes > 0)?;
         let start = host as usize;
@@ -63,12 +64,13 @@ pub(crate) unsafe extern "C" fn cuMemHostRegister_v2(
         }
         let device = context.device.ordinal;
         if let Some(quota) = context.device.pinning_quota() {
-            let own = registered.iter().filter(|(_, other)| other.device == device);
+            let own = registered.iter().filter(|(_, other)| other.device == device && !other.is_for_signals);
             if bytes > quota.saturating_sub(own.map(|(start, other)| other.end - start).sum()) {
                 return Err(CUDA_ERROR_OUT_OF_MEMORY.into());
             }
         }
-        registered.insert(start, Registration { end, context: context.id, device });
+        let is_for_signals = flags & CU_MEMHOSTREGISTER_DEVICEMAP != 0;
+        registered.insert(start, Registration { end, context: context.id, device, is_for_signals });
         Ok(())
     })
 }
@@ -81,4 +83,15 @@ pub(crate) extern "C" fn cuMemHostUnregister(host: *mut c_void) -> Code {
             || Error::misuse(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED, format!("{host:?} is not registered"));
         REGISTERED.write().remove(&(host as usize)).map(drop).ok_or_else(unknown)
     })
+}
+
+/// The address is the host's own, and only `cuStreamWriteValue32` takes it.
+pub(crate) unsafe extern "C" fn cuMemHostGetDevicePointer_v2(
+    output: *mut CUdeviceptr,
+    host: *mut c_void,
+    _flags: c_uint,
+) -> Code {
+    let find = |_: &_| require(is_registered(host as usize, 1)?).map(|()| host as CUdeviceptr);
+    // SAFETY: the row's output.
+    unsafe { returning("cuMemHostGetDevicePointer_v2", output, find) }
 }

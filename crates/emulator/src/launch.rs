@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ffi::{c_int, c_uint, c_void};
 use std::io::Write;
 use std::slice;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
 
 use mooring_driver::sys::{CUresult::*, *};
@@ -32,7 +33,8 @@ unsafe impl mooring_interpreter::Device for Reach<'_> {
     fn region(&self, address: u64) -> Option<Region> {
         let block = self.context.memory.block_at(address)?;
         let (length, host) = (block.storage.len(), block.storage.as_ptr());
-        let region = Region { address: block.address, length, host, writable: block.kind != CONSTANT };
+        let writable = block.kind != CONSTANT && block.is_writable.load(Relaxed);
+        let region = Region { address: block.address, length, host, writable };
         self.shown.lock().push(block);
         Some(region)
     }

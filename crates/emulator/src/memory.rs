@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
 use mooring_driver::sys::{CUpointer_attribute::*, CUresult::*, *};
@@ -20,7 +21,7 @@ const ARENA: u64 = 1 << 39;
 /// The least gap after an allocation. It is also the least alignment.
 const GAP: u64 = 512;
 /// The ledger's name for what `cuMemAlloc` returns.
-const ALLOCATION: &str = "memory";
+pub(crate) const ALLOCATION: &str = "memory";
 
 /// One allocation.
 pub(crate) struct Block {
@@ -28,6 +29,8 @@ pub(crate) struct Block {
     pub storage: Storage,
     /// Its name in the ledger.
     pub kind: &'static str,
+    /// By kernels.
+    pub is_writable: AtomicBool,
 }
 
 /// Device bytes that lay within one allocation when a call named them.
@@ -54,6 +57,10 @@ impl Range {
 }
 
 impl Mapped {
+    pub fn fill(&self, value: u8, count: usize) {
+        self.block.storage.fill(self.offset, value, count);
+    }
+
     pub fn as_ptr(&self) -> *mut u8 {
         self.block.storage.as_ptr().wrapping_add(self.offset)
     }
@@ -96,9 +103,24 @@ impl Memory {
                 arena.unused.start - span
             }
         };
-        let block = Arc::new(Block { address, storage, kind });
+        let block = Arc::new(Block { address, storage, kind, is_writable: true.into() });
         arena.blocks.insert(address, block.clone());
         Ok(block)
+    }
+
+    /// [`Self::insert`] at an address in a mapping.
+    pub fn insert_at(&self, address: CUdeviceptr, storage: Storage, kind: &'static str) -> Result {
+        let blocks = &mut self.0.write().blocks;
+        let before = blocks.range(..address + storage.len() as u64).next_back();
+        if before.is_some_and(|(start, other)| start + other.storage.len() as u64 > address) {
+            return Err(Error::misuse(CUDA_ERROR_INVALID_VALUE, format!("{address:#x} is in use already")));
+        }
+        blocks.insert(address, Arc::new(Block { address, storage, kind, is_writable: true.into() }));
+        Ok(())
+    }
+
+    pub fn blocks_in(&self, addresses: std::ops::Range<CUdeviceptr>) -> Vec<Arc<Block>> {
+        self.0.read().blocks.range(addresses).map(|(_, block)| block.clone()).collect()
     }
 
     /// Frees the allocation of this `kind` that starts at `address`.
@@ -109,7 +131,9 @@ impl Memory {
             return Err(Error::misuse(CUDA_ERROR_INVALID_VALUE, what));
         };
         arena.blocks.remove(&address);
-        arena.freed.entry(span(&block.storage)).or_default().push(address);
+        if (arena.unused.end - ARENA..arena.unused.end).contains(&address) {
+            arena.freed.entry(span(&block.storage)).or_default().push(address);
+        }
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use crate::function::Function;
 use crate::memory::Block;
 use crate::object::Object;
 use crate::properties::CONSTANT_BYTES;
-use crate::storage::{self, Storage};
+use crate::storage::Storage;
 
 /// The ledger's names for a module's variables.
 pub(crate) const CONSTANT: &str = "constant";
@@ -88,11 +88,9 @@ fn allocate_variables(context: &Context, program: &Program) -> Result<Vec<CUdevi
     }
     for (index, block) in blocks.iter().enumerate() {
         let (start, initial) = (block.storage.as_ptr(), program.initial_bytes(index, &addresses));
-        // SAFETY: both writes lie in the block, which no work knows yet.
-        unsafe {
-            storage::fill(start, 0, block.storage.len());
-            start.copy_from(initial.as_ptr(), initial.len().min(block.storage.len()));
-        }
+        block.storage.fill(0, 0, block.storage.len());
+        // SAFETY: the write lies in the block, which no work knows yet.
+        unsafe { start.copy_from(initial.as_ptr(), initial.len().min(block.storage.len())) };
     }
     Ok(addresses)
 }

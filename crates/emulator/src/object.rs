@@ -1,12 +1,12 @@
 //! The handles of a context's objects. A handle is never used twice, so a stale one is always noticed.
 
 use std::any::Any;
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::Arc;
 
 use mooring_driver::sys::CUresult::CUDA_ERROR_INVALID_HANDLE;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use crate::call::{Error, Result};
 use crate::context::{self, Context};
@@ -29,7 +29,25 @@ struct Entry {
 }
 
 #[derive(Default)]
-pub(crate) struct Objects(RwLock<BTreeMap<u64, Entry>>);
+pub(crate) struct Objects(RwLock<BTreeMap<u64, Entry>>, Mutex<Numbers>);
+
+/// The numbers of texture and surface objects, where they are handed out as on the hardware.
+#[derive(Default)]
+struct Numbers {
+    issued: u64,
+    free: BTreeSet<u64>,
+}
+
+/// Such numbers lie above this, apart from all other handles.
+const NUMBERS: u64 = 1 << 48;
+
+static REUSES_NUMBERS: AtomicBool = AtomicBool::new(false);
+
+/// Gives each new texture or surface object the lowest free number, as the hardware does. A worker relies on that,
+/// but it hides the use of a stale one.
+pub fn reuse_texture_numbers() {
+    REUSES_NUMBERS.store(true, Relaxed);
+}
 
 impl Objects {
     /// Gives `object` a handle.
@@ -37,6 +55,20 @@ impl Objects {
         static NEXT: AtomicU64 = AtomicU64::new(0x100);
         let (handle, object) = (NEXT.fetch_add(1, Relaxed), object.into());
         self.0.write().insert(handle, Entry { kind: T::KIND, bytes: object.bytes(), object });
+        handle
+    }
+
+    /// [`Objects::insert`] for a texture or surface object.
+    pub fn insert_numbered<T: Object>(&self, object: T) -> u64 {
+        if !REUSES_NUMBERS.load(Relaxed) {
+            return self.insert(object);
+        }
+        let Numbers { issued, free } = &mut *self.1.lock();
+        let handle = free.pop_first().unwrap_or_else(|| {
+            *issued += 1;
+            NUMBERS + *issued
+        });
+        self.0.write().insert(handle, Entry { kind: T::KIND, bytes: 0, object: Arc::new(object) });
         handle
     }
 
@@ -59,6 +91,9 @@ impl Objects {
     pub fn remove<T: Object>(&self, handle: u64) -> Result<Arc<T>> {
         let object = self.get(handle)?;
         let entry = self.0.write().remove(&handle);
+        if entry.is_some() && handle > NUMBERS {
+            self.1.lock().free.insert(handle);
+        }
         entry.map(|_| object).ok_or_else(|| refusal::<T>(handle))
     }
 

@@ -1,14 +1,15 @@
 //! Streams: a queue, the default stream's implicit ordering, and capture.
 
 use std::ffi::c_uint;
+use std::sync::atomic::{AtomicU32, Ordering::Release};
 use std::sync::{Arc, Weak};
 
 use mooring_driver::sys::{CUresult::*, *};
 use mooring_driver::Code;
 use parking_lot::Mutex;
 
-use crate::call::{in_context, require, returning, Result};
-use crate::context::Context;
+use crate::call::{in_context, require, returning, status, Result};
+use crate::context::{self, Context};
 use crate::device::Device;
 use crate::graph::Capture;
 use crate::object::{self, Object};
@@ -170,4 +171,32 @@ pub(crate) unsafe extern "C" fn cuStreamGetCtx(stream: CUstream, output: *mut CU
 
 pub(crate) extern "C" fn cuStreamSynchronize(stream: CUstream) -> Code {
     in_context("cuStreamSynchronize", |context| context.stream(stream)?.synchronize())
+}
+
+/// Runs one of the rows by which a worker watches its device. Tests' rules and counts leave them out, because
+/// they are called at any time.
+fn watching(stream: CUstream, body: impl FnOnce(&Stream) -> Result) -> Code {
+    status(
+        context::current()
+            .1
+            .and_then(|context| context.check().and_then(|()| body(&*context.stream(stream)?))),
+    )
+}
+
+pub(crate) extern "C" fn cuStreamQuery(stream: CUstream) -> Code {
+    watching(stream, |stream| stream.end().is_reached().then_some(()).ok_or(CUDA_ERROR_NOT_READY.into()))
+}
+
+pub(crate) unsafe extern "C" fn cuStreamWriteValue32_v2(
+    stream: CUstream,
+    address: CUdeviceptr,
+    value: u32,
+    _flags: c_uint,
+) -> Code {
+    watching(stream, |stream| {
+        require(address.is_multiple_of(4) && crate::host::is_registered(address as usize, 4)?)?;
+        // SAFETY: the word is aligned and registered, and the row's caller keeps it until the stream gets here.
+        let write = move || unsafe { AtomicU32::from_ptr(address as *mut u32) }.store(value, Release);
+        stream.submit([Step::Note(Arc::new(write))])
+    })
 }

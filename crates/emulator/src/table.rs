@@ -4,7 +4,7 @@ use mooring_driver::Driver;
 
 use crate::{
     capture_mode::*, context::*, copy::*, errors::*, event::*, function::*, graph::*, host::*, launch::*,
-    memory::*, module::*, primary::*, properties::*, stream::*, texture::*,
+    mapping::*, memory::*, module::*, primary::*, properties::*, stream::*, texture::*,
 };
 
 /// The driver whose devices are emulated.
@@ -80,4 +80,21 @@ static DRIVER: Driver = Driver {
     cuSurfObjectCreate,
     cuSurfObjectDestroy,
     cuFuncGetParamInfo,
+    cuMemHostGetDevicePointer_v2,
+    cuMemGetAllocationGranularity,
+    cuMemCreate,
+    cuMemRelease,
+    cuMemExportToShareableHandle,
+    cuMemImportFromShareableHandle,
+    cuMemAddressReserve,
+    cuMemAddressFree,
+    cuMemMap,
+    cuMemSetAccess,
+    cuMemUnmap,
+    cuImportExternalMemory,
+    cuExternalMemoryGetMappedMipmappedArray,
+    cuDestroyExternalMemory,
+    cuStreamQuery,
+    cuStreamWriteValue32_v2,
+    cuMipmappedArrayGetMemoryRequirements,
 };

@@ -35,7 +35,7 @@ internal static class Status
             MooringStatus.LibraryMissing => new CudaLibraryMissingException(message),
             MooringStatus.OutOfMemory => new CudaOutOfMemoryException(message),
             MooringStatus.DeviceLost => new CudaDeviceLostException(message),
-            MooringStatus.DeviceFaulted => new CudaDeviceFaultedException(message),
+            MooringStatus.DeviceFaulted => CudaDeviceFaultedException.OfLastFailure(message),
             _ => new CudaException(message),
         };
         (failure as CudaException)?.DriverCode = driverCode;

@@ -59,6 +59,14 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         internal const uint MOORING_FFT_INVERSE = 1;
         /// <summary>
+        ///  Moves the instance's device work into a worker process, which is replaced after a fault.
+        /// </summary>
+        internal const uint MOORING_WORKER = 1;
+        /// <summary>
+        ///  Keeps the next worker process ready.
+        /// </summary>
+        internal const uint MOORING_WORKER_STANDBY = 2;
+        /// <summary>
         ///  Grows when exports are added. A library serves every caller that needs no more than its version.
         /// </summary>
         internal const uint MOORING_ABI_VERSION = 2;
@@ -163,6 +171,15 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_buffer_copy(ulong destination, ulong destination_offset, ulong source, ulong source_offset, ulong bytes, ulong stream);
 
         /// <summary>
+        ///  Copies `length` elements from byte `offset` to a new buffer that nothing can write to, and waits for the copy.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_to_read_only(ResourceHandle instance, ResourceHandle source, ulong offset, ulong length, ResourceHandle stream, ulong* buffer, MooringWait* wait)
+        { var returned = _mooring_buffer_to_read_only(instance?.Id ?? 0, source?.Id ?? 0, offset, length, stream?.Id ?? 0, buffer, wait); GC.KeepAlive(instance); GC.KeepAlive(source); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_buffer_to_read_only", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_buffer_to_read_only(ulong instance, ulong source, ulong offset, ulong length, ulong stream, ulong* buffer, MooringWait* wait);
+
+        /// <summary>
         ///  Sets bytes to zero.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -170,6 +187,24 @@ namespace Mooring.Cuda.Interop
         { var returned = _mooring_buffer_clear(buffer?.Id ?? 0, offset, bytes, stream?.Id ?? 0); GC.KeepAlive(buffer); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_buffer_clear", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_buffer_clear(ulong buffer, ulong offset, ulong bytes, ulong stream);
+
+        /// <summary>
+        ///  Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_memory_is_damaged(ResourceHandle memory, uint* is_damaged)
+        { var returned = _mooring_memory_is_damaged(memory?.Id ?? 0, is_damaged); GC.KeepAlive(memory); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_memory_is_damaged", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_memory_is_damaged(ulong memory, uint* is_damaged);
+
+        /// <summary>
+        ///  Makes damaged memory usable with whatever it holds.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_memory_accept_contents(ResourceHandle memory)
+        { var returned = _mooring_memory_accept_contents(memory?.Id ?? 0); GC.KeepAlive(memory); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_memory_accept_contents", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_memory_accept_contents(ulong memory);
 
         /// <summary>
         ///  The number of GPUs, which is 0 without a driver.
@@ -320,6 +355,15 @@ namespace Mooring.Cuda.Interop
         { var returned = _mooring_instance_check(instance?.Id ?? 0); GC.KeepAlive(instance); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_instance_check", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_instance_check(ulong instance);
+
+        /// <summary>
+        ///  Gives `DeviceFaulted` with the reason why the last process of the instance's worker ended, if one has.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_instance_last_fault(ResourceHandle instance)
+        { var returned = _mooring_instance_last_fault(instance?.Id ?? 0); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_instance_last_fault", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_instance_last_fault(ulong instance);
 
         /// <summary>
         ///  Waits for the work that is on any of the instance's streams now.
@@ -660,6 +704,15 @@ namespace Mooring.Cuda.Interop
         { var returned = _mooring_last_driver_code(code); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_last_driver_code", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_last_driver_code(uint* code);
+
+        /// <summary>
+        ///  Describes this thread's last failure as a fault.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_last_fault(MooringFault* fault)
+        { var returned = _mooring_last_fault(fault); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_last_fault", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_last_fault(MooringFault* fault);
 
         /// <summary>
         ///  How many compiler messages this thread's last failure has.
@@ -1034,6 +1087,18 @@ namespace Mooring.Cuda.Interop
         ///  The most device memory for the instance's buffers and textures, or 0 for no limit.
         /// </summary>
         public ulong memory_limit;
+        /// <summary>
+        ///  0 to work in this process, or else `MOORING_WORKER` and perhaps `MOORING_WORKER_STANDBY`.
+        /// </summary>
+        public uint worker;
+        /// <summary>
+        ///  The longest that one launch, copy or library call may run in the worker, or 0 for no limit.
+        /// </summary>
+        public uint worker_time_limit_ms;
+        /// <summary>
+        ///  Instances with the same name and device share a worker. Null gives the instance its own.
+        /// </summary>
+        public byte* worker_name;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -1045,6 +1110,18 @@ namespace Mooring.Cuda.Interop
         ///  How often the instance's context has been lost since the process began.
         /// </summary>
         public uint losses;
+        /// <summary>
+        ///  Non-zero if the instance has a worker.
+        /// </summary>
+        public uint in_worker;
+        /// <summary>
+        ///  How often a process of the instance's worker has ended by a fault, a time-out or a kill.
+        /// </summary>
+        public uint worker_faults;
+        /// <summary>
+        ///  The id of the worker's process, or 0 if there is none at the moment.
+        /// </summary>
+        public uint worker_process;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -1187,6 +1264,28 @@ namespace Mooring.Cuda.Interop
         public uint line;
         public byte* file;
         public byte* message;
+    }
+
+    /// <summary>
+    ///  What is known of a `DeviceFaulted` failure.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringFault
+    {
+        public uint size;
+        /// <summary>
+        ///  Non-zero if a new worker takes over, so that only unfinished work is lost.
+        /// </summary>
+        public uint recovered;
+        /// <summary>
+        ///  The kernel and the source file, or empty text.
+        /// </summary>
+        public byte* kernel;
+        public byte* file;
+        /// <summary>
+        ///  From 1, or 0.
+        /// </summary>
+        public uint line;
     }
 
     /// <summary>
@@ -1417,7 +1516,7 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         DeviceLost = 8,
         /// <summary>
-        ///  A kernel faulted. The device is unusable until the process ends.
+        ///  A kernel faulted. Without a worker, the device is unusable until the process ends. See `mooring_last_fault`.
         /// </summary>
         DeviceFaulted = 9,
         /// <summary>

@@ -69,6 +69,15 @@ public sealed unsafe partial class CudaInstance
         return new(this, Create((id, wait) => NativeMethods.mooring_pinned_allocate(Handle, Element<T>.Value, (ulong)length, id, wait)), length);
     }
 
+    internal bool IsDamaged(CudaResource memory)
+    {
+        uint isDamaged;
+        Check(NativeMethods.mooring_memory_is_damaged(memory.Handle, &isDamaged));
+        return isDamaged != 0;
+    }
+
+    internal void AcceptContents(CudaResource memory) => Check(NativeMethods.mooring_memory_accept_contents(memory.Handle));
+
     private ResourceHandle Allocate(MooringElement element, long length, uint flags, CudaStream? stream)
     {
         Require.NotNegative(length);

@@ -49,6 +49,16 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
         Instance.Check(NativeMethods.mooring_buffer_clear(Handle, ByteOffset, Bytes, stream?.Handle));
     }
 
+    /// <summary>
+    /// Makes a copy that nothing can write to, and waits for it. The hardware turns a kernel's write into a fault, so no
+    /// fault can damage the copy. It takes whole pages of device memory, which are 2 MiB on today's GPUs.
+    /// </summary>
+    /// <param name="stream">The stream, or null for the instance's own.</param>
+    public DeviceBuffer<T> ToReadOnly(CudaStream? stream = null) => new(
+        Instance,
+        Instance.Create((id, wait) => NativeMethods.mooring_buffer_to_read_only(Instance.Handle, Handle, ByteOffset, (ulong)Length, stream?.Handle, id, wait)),
+        Length);
+
     /// <summary>Enqueues a copy from another buffer, which may be another instance's, on any device.</summary>
     /// <param name="source">A buffer that does not overlap this one.</param>
     /// <param name="stream">A stream of this buffer's instance, or null for its own.</param>

@@ -16,7 +16,16 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     /// <summary>The number of elements.</summary>
     public long Length { get; }
 
+    /// <summary>
+    /// Whether work that was lost with a worker could write to this memory. Using it throws until all of it is overwritten,
+    /// or <see cref="AcceptContents"/> is called. A slice answers for its whole buffer.
+    /// </summary>
+    public bool IsDamaged => Instance.IsDamaged(this);
+
     internal ulong Bytes => (ulong)Length * (ulong)sizeof(T);
+
+    /// <summary>Makes damaged memory usable again, with whatever it holds.</summary>
+    public void AcceptContents() => Instance.AcceptContents(this);
 
     /// <summary>Copies from the host. The source may be changed as soon as this returns, which may be before the data arrives.</summary>
     /// <param name="source">Exactly <see cref="Length"/> elements.</param>

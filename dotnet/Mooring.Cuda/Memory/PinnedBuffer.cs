@@ -32,6 +32,9 @@ public sealed unsafe class PinnedBuffer<T> : CudaResource
     /// <summary>The number of elements.</summary>
     public long Length { get; }
 
+    /// <inheritdoc cref="DeviceMemory{T}.IsDamaged"/>
+    public bool IsDamaged => Instance.IsDamaged(this);
+
     internal ulong ByteOffset { get; }
 
     private protected override string Details => $"[{Length}]";
@@ -42,8 +45,20 @@ public sealed unsafe class PinnedBuffer<T> : CudaResource
     /// <summary>A view of the elements from <paramref name="start"/> on.</summary>
     public PinnedBuffer<T> Slice(long start) => Slice(start, Length - start);
 
+    /// <inheritdoc cref="DeviceMemory{T}.AcceptContents"/>
+    public void AcceptContents() => Instance.AcceptContents(this);
+
     /// <summary>Copies from an array of the same length.</summary>
-    public void CopyFrom(T[] source) => Copy(HostMemory.RequireLength(Length, source), toArray: false);
+    public void CopyFrom(T[] source)
+    {
+        HostMemory.RequireLength(Length, source);
+        if (!IsView)
+        {
+            AcceptContents();
+        }
+
+        Copy(source, toArray: false);
+    }
 
     /// <summary>Copies to an array of the same length.</summary>
     public void CopyTo(T[] destination) => Copy(HostMemory.RequireLength(Length, destination), toArray: true);

@@ -14,6 +14,9 @@ pub trait Attachment: Any + Send + Sync {
         self.clear();
     }
 
+    /// The process of the host's worker has ended. Nobody is inside it, and the next has not begun.
+    fn worker_ended(&self, _session: &mooring_worker::Session) {}
+
     /// The kernels that a fault report should name, the likeliest first.
     fn suspects(&self) -> Vec<&'static str> {
         Vec::new()

@@ -5,6 +5,7 @@ use std::fmt;
 
 use mooring_compiler::Diagnostic;
 use mooring_driver::Code;
+use mooring_worker::Ending;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -37,12 +38,20 @@ struct Details {
     /// The driver's result that caused it, or 0.
     driver_code: Code,
     diagnostics: Vec<Diagnostic>,
+    /// The end of a worker's process that caused it.
+    ending: Option<Ending>,
 }
 
 impl Error {
     #[cold]
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), driver_code: 0, diagnostics: Vec::new() }))
+        Self(Box::new(Details {
+            kind,
+            message: message.into(),
+            driver_code: 0,
+            diagnostics: Vec::new(),
+            ending: None,
+        }))
     }
 
     pub fn argument(message: impl Into<String>) -> Self {
@@ -84,6 +93,29 @@ impl Error {
         self
     }
 
+    /// Whether a worker's process ended, and another takes its place.
+    pub fn is_recovered(&self) -> bool {
+        self.generation().is_some()
+    }
+
+    /// The generation whose end it reports.
+    pub fn generation(&self) -> Option<u64> {
+        self.0.ending.as_ref().filter(|ending| ending.is_recoverable).map(|ending| ending.session)
+    }
+
+    /// The kernel that faulted, if it is known.
+    pub fn kernel(&self) -> Option<&str> {
+        self.0.ending.as_ref()?.kernel.as_deref()
+    }
+
+    /// The file and line of a failed assertion. Only the emulator's text has them.
+    pub fn place(&self) -> Option<(&str, u32)> {
+        let (before, _) =
+            self.0.message.split_once(": the assertion").filter(|_| self.kind() == Kind::DeviceFaulted)?;
+        let (file, line) = before.rsplit_once(':')?;
+        Some((file.split_once("CUDA_ERROR_ASSERT (")?.1, line.parse().ok()?))
+    }
+
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0.diagnostics
     }
@@ -108,6 +140,21 @@ impl From<mooring_driver::search::Missing> for Error {
     }
 }
 
+impl From<&Ending> for Error {
+    #[cold]
+    fn from(ending: &Ending) -> Self {
+        let more = if ending.is_recoverable {
+            " Its unfinished work is lost, and a new worker takes over."
+        } else {
+            ""
+        };
+        let mut error =
+            Self::new(Kind::DeviceFaulted, format!("{}{more}", ending.text)).with_driver_code(ending.code);
+        error.0.ending = Some(ending.clone());
+        error
+    }
+}
+
 impl From<mooring_compiler::Error> for Error {
     fn from(error: mooring_compiler::Error) -> Self {
         use mooring_compiler::Error::*;
@@ -118,7 +165,7 @@ impl From<mooring_compiler::Error> for Error {
             Image(_) => (Kind::Cuda, Vec::new()),
             Compile { diagnostics, .. } => (Kind::Compile, diagnostics),
         };
-        Self(Box::new(Details { kind, message, driver_code: 0, diagnostics }))
+        Self(Box::new(Details { kind, message, driver_code: 0, diagnostics, ending: None }))
     }
 }
 

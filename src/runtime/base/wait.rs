@@ -120,7 +120,7 @@ impl Deadline {
             if self.end.is_some_and(|end| now >= end) {
                 return Ok(None);
             }
-            gate::check()?;
+            may_go_on()?;
             match now - *start.get_or_insert(now) {
                 waited if waited < SPIN => std::hint::spin_loop(),
                 waited if waited < YIELD => std::thread::yield_now(),
@@ -133,6 +133,12 @@ impl Deadline {
     pub fn holds(self, mut condition: impl FnMut() -> Result<bool>) -> Result<bool> {
         Ok(self.poll(|| Ok(condition()?.then_some(())))?.is_some())
     }
+}
+
+/// Fails if the thread must stop waiting: at exit, or when it holds up the restart of a worker that it is inside.
+pub fn may_go_on() -> Result<()> {
+    gate::check()?;
+    mooring_worker::ending_of_a_visit().map_or(Ok(()), |ending| Err(Error::from(&ending)))
 }
 
 /// Sleeps for at most about `duration`, on a thread that may be the host's.

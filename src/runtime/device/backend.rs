@@ -8,7 +8,7 @@ use mooring_driver::{code, search, Blas, Driver, Fft};
 use once_cell::sync::OnceCell;
 
 use super::fault::check;
-use super::Device;
+use super::{Device, WorkerChoice};
 use crate::runtime::base::error::{require, Error, Kind, Result};
 use crate::runtime::base::gate;
 
@@ -95,6 +95,15 @@ impl Backend {
         std::ptr::eq(self.driver, mooring_emulator::driver())
     }
 
+    /// Says how much of a new mapping is used, so that the emulator's bounds check is exact.
+    pub fn claim(&self, address: u64, bytes: usize) -> mooring_driver::Code {
+        if self.is_emulator() {
+            mooring_emulator::claim(address, bytes, true)
+        } else {
+            code::SUCCESS
+        }
+    }
+
     pub fn device_count(&self) -> usize {
         self.devices.len()
     }
@@ -153,6 +162,14 @@ pub fn table_row(is_emulator: bool, name: &str) -> Result<*const c_void> {
 
 /// For tests: gives an emulated device a command.
 pub fn command_emulator(ordinal: usize, command: &str) -> std::result::Result<String, String> {
+    if let Some(choice) = WorkerChoice::of_the_tests() {
+        let device = Backend::emulator().and_then(|backend| backend.device(ordinal));
+        let scope =
+            device.and_then(|device| device.worker(choice).0.enter()).map_err(|error| error.to_string())?;
+        return scope
+            .session()
+            .map_or_else(|| unreachable!("it is a worker's scope"), |session| session.command(command));
+    }
     let device = mooring_emulator::Device::get(ordinal);
     device.ok_or_else(|| format!("there is no emulated device {ordinal}"))?.command(command)
 }

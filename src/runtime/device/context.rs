@@ -5,12 +5,14 @@
 //! exactly when its `Context` is lost.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::Duration;
 
 use mooring_driver::{sys, Driver};
+use mooring_worker::{tables, Worker};
 use parking_lot::RwLock;
 
-use super::fault::INCIDENTS;
-use super::{Device, Lineage, Scope};
+use super::fault::note_incident;
+use super::{workers, Device, Lineage, Scope};
 use crate::runtime::base::attachments::{Attachment, Attachments};
 use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::Raw;
@@ -23,6 +25,7 @@ pub struct Context {
     pub(super) driver: &'static Driver,
     pub device: &'static Device,
     pub lineage: &'static Lineage,
+    pub worker: Option<&'static Worker>,
     pub raw: Raw<sys::CUcontext>,
     id: u64,
     lost: AtomicBool,
@@ -37,7 +40,8 @@ pub struct Context {
 impl Context {
     pub(super) fn new(lineage: &'static Lineage, raw: sys::CUcontext, id: u64) -> Self {
         Self {
-            driver: lineage.device.backend.driver,
+            driver: lineage.worker.map_or(lineage.device.backend.driver, |_| &tables::DRIVER),
+            worker: lineage.worker,
             device: lineage.device,
             lineage,
             raw: Raw(raw),
@@ -57,6 +61,9 @@ impl Context {
     /// Makes this very context current, after checking that it still exists.
     #[inline(always)]
     pub fn enter(&'static self) -> Result<Scope> {
+        if let Some(worker) = self.worker {
+            return workers::visit(worker).map(|visit| Scope::visiting(self, visit));
+        }
         if let Some(fault) = self.device.fault.get() {
             return Err(fault.clone());
         }
@@ -67,9 +74,25 @@ impl Context {
         unsafe { Scope::enter(self) }
     }
 
+    /// [`Self::enter`], but `None` while a worker's process is starting.
+    #[inline]
+    pub fn enter_unless_starting(&'static self) -> Result<Option<Scope>> {
+        let Some(worker) = self.worker else { return self.enter().map(Some) };
+        match worker.try_visit() {
+            Some(visit) => Ok(Some(Scope::visiting(self, visit))),
+            None => worker
+                .wait_for_a_start(Duration::ZERO)
+                .map(|()| None)
+                .map_err(|failure| Error::from(&failure)),
+        }
+    }
+
     /// [`Self::enter`] for a caller that must take no lock, and so leaves a loss for the next caller to deal with.
     #[inline(always)]
     pub fn enter_if_sound(&'static self) -> Option<Scope> {
+        if let Some(worker) = self.worker {
+            return worker.try_visit().map(|visit| Scope::visiting(self, visit));
+        }
         let is_sound = self.device.fault.get().is_none() && !self.is_lost() && self.still_exists().ok()?;
         // SAFETY: the context was just seen alive.
         is_sound.then(|| unsafe { Scope::enter(self) }.ok())?
@@ -98,7 +121,7 @@ impl Context {
         if !self.lost.swap(true, Ordering::AcqRel) {
             self.lineage.losses.fetch_add(1, Ordering::AcqRel);
             LOSSES.fetch_add(1, Ordering::AcqRel);
-            INCIDENTS.fetch_add(1, Ordering::AcqRel);
+            note_incident();
             self.device.attachments.iter().chain(self.attachments.iter()).for_each(Attachment::context_lost);
         }
         self.lost_error()

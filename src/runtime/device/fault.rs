@@ -12,6 +12,10 @@ use crate::runtime::base::error::{Error, Kind, Result};
 /// How many losses and faults the process has had. Hosts read it through a pointer.
 pub static INCIDENTS: AtomicU32 = AtomicU32::new(0);
 
+pub(super) fn note_incident() {
+    INCIDENTS.fetch_add(1, Ordering::AcqRel);
+}
+
 /// A call that fails this often in a row is taken to fail for good.
 pub const TRIES: usize = 8;
 
@@ -20,6 +24,25 @@ impl Scope {
     /// [`Context::check`], for a call that was made with the context current.
     #[inline]
     pub fn check(&self, result: Code, call: &str) -> Result<()> {
+        if result == code::SUCCESS {
+            Ok(())
+        } else {
+            self.refuse(result, call)
+        }
+    }
+
+    /// [`Self::check`] for a call that gives a value.
+    pub fn take<T>(&self, result: std::result::Result<T, Code>, call: &str) -> Result<T> {
+        result.map_err(|result| self.refuse(result, call).expect_err("a call failed with success"))
+    }
+
+    #[cold]
+    fn refuse(&self, result: Code, call: &str) -> Result<()> {
+        if let Some(session) = self.session() {
+            // A worker finds its faults itself, and ends.
+            let passing = || check(self.device.backend.driver, result, call.trim_end_matches("_v2"));
+            return session.ending().map_or_else(passing, |ending| Err(ending.into()));
+        }
         if result == code::UNKNOWN && self.is_broken() {
             return Err(self.fault(result));
         }
@@ -71,6 +94,11 @@ impl Context {
     /// The error for a poll that keeps failing with `result`. Nobody can learn any more whether work has ended.
     #[cold]
     pub fn fail_for_good(&self, result: Code) -> Error {
+        if self.worker.is_some() {
+            return mooring_worker::ending_of_a_visit()
+                .as_ref()
+                .map_or_else(|| self.interruption(), Error::from);
+        }
         match self.still_exists() {
             Ok(false) => self.lost_error().with_driver_code(result),
             _ => self.fault(result),
@@ -82,12 +110,13 @@ impl Context {
         let device = self.device;
         let launches: Vec<_> = device
             .contexts()
+            .filter(|context| context.worker.is_none())
             .flat_map(|context| context.attachments.iter())
             .flat_map(Attachment::suspects)
             .collect();
         let message = format!(
             "{} on {device}: {}.{} Recent launches, latest first: {}. CUDA cannot recover from this: restart the \
-             process.",
+             process. An instance in a worker (InstanceOptions.Worker) survives a fault.",
             if code::is_sticky(result) { "A kernel faulted" } else { "The driver keeps failing" },
             explain(self.driver, result),
             cause(result),
@@ -95,7 +124,7 @@ impl Context {
         );
         let fault = Error::new(Kind::DeviceFaulted, message).with_driver_code(result);
         if device.fault.set(fault.clone()).is_ok() {
-            INCIDENTS.fetch_add(1, Ordering::AcqRel);
+            note_incident();
         }
         device.fault.get().cloned().unwrap_or(fault)
     }

@@ -3,6 +3,8 @@
 use std::ptr::{self, null_mut};
 use std::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 
+use mooring_driver::sys;
+use mooring_worker::Worker;
 use parking_lot::Mutex;
 
 use super::context::Context;
@@ -12,20 +14,22 @@ use super::Device;
 use crate::runtime::base::error::{Kind, Result};
 use crate::runtime::base::gate;
 
-/// The primary context, or Mooring's private one.
+/// The primary context, Mooring's private one, or a worker's, which is never lost.
 pub struct Lineage {
     pub device: &'static Device,
     pub private: bool,
+    pub worker: Option<&'static Worker>,
     pub(super) losses: AtomicU32,
     current: AtomicPtr<Context>,
     creating: Mutex<()>,
 }
 
 impl Lineage {
-    pub(super) fn new(device: &'static Device, private: bool) -> Self {
+    pub(super) fn new(device: &'static Device, private: bool, worker: Option<&'static Worker>) -> Self {
         Self {
             device,
             private,
+            worker,
             losses: AtomicU32::new(0),
             current: AtomicPtr::default(),
             creating: Mutex::new(()),
@@ -83,10 +87,15 @@ impl Lineage {
             }
         }
         gate::arm();
-        let context: &'static Context = Box::leak(Box::new(Context::new(self, raw, id)));
-        self.current.store(ptr::from_ref(context).cast_mut(), Ordering::Release);
+        let context = self.adopt(raw, id);
         reserve_streams(&context.enter()?);
         Ok(context)
+    }
+
+    pub(super) fn adopt(&'static self, raw: sys::CUcontext, id: u64) -> &'static Context {
+        let context: &'static Context = Box::leak(Box::new(Context::new(self, raw, id)));
+        self.current.store(ptr::from_ref(context).cast_mut(), Ordering::Release);
+        context
     }
 }
 

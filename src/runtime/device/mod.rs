@@ -7,6 +7,7 @@ mod lineage;
 #[cfg(test)]
 pub mod rig;
 mod scope;
+mod workers;
 
 use std::ffi::{c_char, CStr};
 use std::fmt;
@@ -22,6 +23,7 @@ use fault::check;
 pub use lineage::Lineage;
 pub(crate) use scope::cuda;
 pub use scope::Scope;
+pub use workers::{Tenancy, WorkerChoice};
 
 use crate::runtime::base::attachments::Attachments;
 use crate::runtime::base::error::{Error, Result};
@@ -38,9 +40,10 @@ pub struct Device {
     pub limits: LaunchLimits,
     /// Its release queue and its kept resources.
     pub attachments: Attachments,
-    /// The first fault. Every call repeats it until the process ends.
+    /// The first fault in this process. Every call that is not a worker's repeats it until the process ends.
     pub fault: OnceLock<Error>,
     lineages: [OnceLock<Lineage>; 2],
+    workers: workers::Workers,
 }
 
 pub struct LaunchLimits {
@@ -92,6 +95,7 @@ impl Device {
             attachments: Attachments::default(),
             fault: OnceLock::new(),
             lineages: Default::default(),
+            workers: Default::default(),
         })
     }
 
@@ -101,12 +105,13 @@ impl Device {
 
     /// Where the primary context lives, or Mooring's private one.
     pub fn lineage(&'static self, private: bool) -> &'static Lineage {
-        self.lineages[usize::from(private)].get_or_init(|| Lineage::new(self, private))
+        self.lineages[usize::from(private)].get_or_init(|| Lineage::new(self, private, None))
     }
 
     /// The contexts that exist, as far as is known.
     pub fn contexts(&self) -> impl Iterator<Item = &'static Context> + '_ {
-        self.lineages.iter().filter_map(OnceLock::get).filter_map(Lineage::context)
+        let own = self.lineages.iter().filter_map(OnceLock::get).filter_map(Lineage::context);
+        own.chain(self.workers.lineages().into_iter().filter_map(Lineage::context))
     }
 }
 

@@ -7,6 +7,7 @@ use std::ptr::null_mut;
 
 use mooring_driver::sys::{self, CUstreamCaptureMode};
 use mooring_driver::{code, Code, Driver};
+use mooring_worker::Visit;
 
 use super::Context;
 use crate::runtime::base::error::Result;
@@ -24,6 +25,8 @@ pub(crate) use cuda;
 pub struct Scope {
     pub context: &'static Context,
     pushed: bool,
+    /// In a worker, this takes the place of a current context.
+    pub(super) visit: Option<Visit>,
     /// The thread's own capture mode, once it has been relaxed.
     mode: Cell<Option<CUstreamCaptureMode>>,
     on_this_thread: PhantomData<*const ()>,
@@ -43,7 +46,18 @@ impl Scope {
             let push = || unsafe { (context.driver.cuCtxPushCurrent_v2)(context.raw.0) };
             context.ask("cuCtxPushCurrent", push)?;
         }
-        Ok(Self { context, pushed, mode: Cell::new(None), on_this_thread: PhantomData })
+        Ok(Self { context, pushed, visit: None, mode: Cell::new(None), on_this_thread: PhantomData })
+    }
+
+    #[inline(always)]
+    pub(super) fn visiting(context: &'static Context, visit: Visit) -> Self {
+        Self {
+            context,
+            pushed: false,
+            visit: Some(visit),
+            mode: Cell::new(None),
+            on_this_thread: PhantomData,
+        }
     }
 
     /// The driver, for any call.

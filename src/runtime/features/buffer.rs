@@ -6,14 +6,15 @@ use std::sync::Arc;
 use mooring_compiler::Type;
 
 use super::resource::{Resolved, Resource, ResourceKind, View};
+use crate::runtime::base::background;
 use crate::runtime::base::element::{check_pointer, Element};
 use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::Scope;
 use crate::runtime::memory::account::{Limit, Purpose};
-use crate::runtime::memory::transfer::{check_range, download, upload, zero, Linear};
+use crate::runtime::memory::transfer::{check_range, copy, download, upload, zero, Linear};
 use crate::runtime::memory::Allocation;
-use crate::runtime::order::{Mark, Stream, Tracked, Usage};
+use crate::runtime::order::{synchronize, Mark, Stream, Tracked, Usage};
 
 pub struct Buffer {
     pub memory: Allocation,
@@ -38,6 +39,28 @@ impl Buffer {
             zero(on, &memory)?;
         }
         Ok(Arc::new(Self { memory, element }))
+    }
+
+    /// A copy of `from` that nothing can write to. It waits for the copy.
+    pub fn read_only(
+        stream: Arc<Stream>,
+        limit: Limit,
+        element: Element,
+        from: Linear,
+        wait: &mut Wait,
+    ) -> Result<Arc<Self>> {
+        background::run(wait, move || {
+            let scope = stream.lineage.enter()?;
+            stream.live(&scope, "A read-only copy")?;
+            let buffer =
+                Arc::new(Self { memory: Allocation::sealable(&scope, from.bytes, &limit)?, element });
+            drop(scope);
+            copy(&stream, buffer.clone().range(0, from.bytes as u64)?, from)?;
+            synchronize(stream.lineage.enter()?, &mut Wait::unbounded(), |_| Ok(buffer.usage().marks()))?;
+            let scope = stream.lineage.enter()?;
+            // SAFETY: its one write has ended.
+            buffer.usage().check(&scope).and_then(|()| unsafe { buffer.seal(&scope) }).map(|()| buffer)
+        })
     }
 
     /// `bytes` from byte `offset`, if they are inside the buffer.
@@ -93,6 +116,10 @@ impl Tracked for Buffer {
         self.memory.usage()
     }
 
+    fn note_overwritten(&self, address: u64, bytes: usize) {
+        self.memory.note_overwritten(address, bytes);
+    }
+
     fn is_borrowed(&self) -> bool {
         self.memory.is_borrowed()
     }
@@ -108,7 +135,7 @@ impl Resource for Buffer {
     }
 
     fn device_bytes(&self) -> usize {
-        if self.is_own() {
+        if self.is_own() || self.usage().is_read_only() {
             self.bytes
         } else {
             0
@@ -128,7 +155,11 @@ impl Resource for Buffer {
         Ok(Resolved { word: self.word(view, ty)?, storage: self })
     }
 
-    fn word_if_noted(&self, mark: Mark, view: View, ty: &Type) -> Option<u64> {
-        self.usage().has_noted(mark).then(|| self.word(view, ty).ok())?
+    fn storage(self: Arc<Self>) -> Arc<dyn Tracked> {
+        self
+    }
+
+    fn word_if_noted(&self, mark: Mark, view: View, ty: &Type, writes: bool) -> Option<u64> {
+        self.usage().has_noted_use(mark, writes).then(|| self.word(view, ty).ok())?
     }
 }

@@ -11,6 +11,7 @@ use crate::runtime::order::{synchronize, DriverEvent, Mark, Stream};
 pub struct Event {
     mark: Mark,
     timer: DriverEvent,
+    generation: u64,
 }
 
 impl Event {
@@ -20,25 +21,29 @@ impl Event {
         let timer = DriverEvent::new(&scope, true)?;
         let mark = on.run((), |on| timer.record(on))?;
         mark.fence(&scope)?;
-        Ok(Self { mark, timer })
+        Ok(Self { mark, timer, generation: scope.generation() })
     }
 
     /// Makes later work on `stream` wait for this event.
     pub fn precede(&self, stream: &Stream) -> Result<()> {
         let scope = stream.lineage.enter()?;
+        self.mark.loss().map_or(Ok(()), Err)?;
         stream.live(&scope, "A wait for an event")?.run((), |on| on.wait_for(self.mark)).map(drop)
     }
 
     pub fn synchronize(&self, wait: &mut Wait) -> Result<()> {
-        synchronize(&self.mark.timeline.context.enter()?, wait, || Ok(smallvec![self.mark]))
+        synchronize(self.mark.timeline.context.enter()?, wait, |_| Ok(smallvec![self.mark]))
     }
 
     /// Waits for both events, and gives the milliseconds from `start` to this one.
     pub fn milliseconds_since(&self, start: &Self, wait: &mut Wait) -> Result<f32> {
         // If either context is lost, entering it says so. Otherwise they are the same.
-        let _start_scope = start.mark.timeline.context.enter()?;
+        start.mark.timeline.context.enter()?;
+        synchronize(self.mark.timeline.context.enter()?, wait, |_| Ok(smallvec![start.mark, self.mark]))?;
         let scope = self.mark.timeline.context.enter()?;
-        synchronize(&scope, wait, || Ok(smallvec![start.mark, self.mark]))?;
+        if [start, self].iter().any(|event| event.generation != scope.generation()) {
+            return Err(scope.interruption().about("An event's time has ended with its worker"));
+        }
         let mut milliseconds = 0.0;
         // SAFETY: the output is valid, and both events have been passed.
         unsafe { cuda!(scope, cuEventElapsedTime(&mut milliseconds, start.timer.raw.0, self.timer.raw.0)) }?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::gate;
 use crate::runtime::base::wait::Wait;
-use crate::runtime::device::{Context, Device, Lineage};
+use crate::runtime::device::{Context, Device, Lineage, Tenancy, WorkerChoice};
 use crate::runtime::memory::account::Limit;
 use crate::runtime::memory::trim::take_stream;
 use crate::runtime::order::{backlog, poll_all, synchronize, Roster, Stream};
@@ -16,15 +16,23 @@ pub struct Instance {
     pub stream: Arc<Stream>,
     pub limit: Limit,
     pub roster: Arc<Roster>,
+    _tenancy: Option<Tenancy>,
 }
 
 impl Instance {
-    pub fn open(device: &'static Device, private: bool, memory_limit: Option<usize>) -> Result<Self> {
+    pub fn open(
+        device: &'static Device,
+        private: bool,
+        memory_limit: Option<usize>,
+        worker: Option<WorkerChoice>,
+    ) -> Result<Self> {
         gate::guard_main_thread();
-        let lineage = device.lineage(private);
+        let (lineage, _tenancy) = worker
+            .or_else(WorkerChoice::of_the_tests)
+            .map_or_else(|| (device.lineage(private), None), |choice| device.worker(choice));
         let roster = Arc::<Roster>::default();
         let stream = Arc::new(Stream::new(take_stream(&lineage.enter()?)?, roster.clone()));
-        Ok(Self { lineage, stream, limit: Limit::new(memory_limit), roster })
+        Ok(Self { lineage, stream, limit: Limit::new(memory_limit), roster, _tenancy })
     }
 
     pub fn create_stream(&self) -> Result<Stream> {
@@ -36,9 +44,15 @@ impl Instance {
         take_stream(&self.lineage.enter()?).map(Stream::recording)
     }
 
-    /// Fails if the device has faulted. It asks the driver about all of Mooring's work there, but does not wait for it.
+    /// Fails if the device has faulted, or the worker cannot start. It asks the driver about all of Mooring's work
+    /// there, but does not wait for it.
     pub fn check(&self) -> Result<()> {
-        for scope in self.lineage.device.contexts().flat_map(Context::enter) {
+        if let Some(worker) = self.lineage.worker {
+            return worker.failure().map_or(Ok(()), |failure| Err((&failure).into()));
+        }
+        for scope in
+            self.lineage.device.contexts().filter(|context| context.worker.is_none()).flat_map(Context::enter)
+        {
             _ = poll_all(&scope, &backlog(&scope));
         }
         self.lineage.device.fault.get().cloned().map_or(Ok(()), Err)
@@ -46,7 +60,11 @@ impl Instance {
 
     /// Waits for the work that is on the instance's streams now, disposed ones included.
     pub fn synchronize(&self, wait: &mut Wait) -> Result<()> {
-        let scope = self.lineage.enter()?;
-        synchronize(&scope, wait, || Ok(self.roster.marks(&scope)))
+        let waited = synchronize(self.lineage.enter()?, wait, |scope| Ok(self.roster.marks(scope)));
+        waited.inspect_err(|error| {
+            if error.is_recovered() {
+                self.roster.note_report()
+            }
+        })
     }
 }

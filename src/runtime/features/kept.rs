@@ -17,8 +17,8 @@ pub struct Kept {
     pub resource: Arc<dyn Resource>,
 }
 
-/// A name, and whether the context is the private one: memory belongs to one context.
-type Key = (String, bool);
+/// A name, and the address of a lineage: memory belongs to one context.
+type Key = (String, usize);
 
 /// What one device keeps.
 #[derive(Default)]
@@ -48,7 +48,7 @@ pub struct Wanted<'a> {
 
 impl Wanted<'_> {
     fn key(&self, scope: &Scope) -> Key {
-        (self.name.to_owned(), scope.lineage.private)
+        (self.name.to_owned(), std::ptr::from_ref(scope.lineage).addr())
     }
 
     /// The resource of `kept`, if it is this version and still there.
@@ -106,9 +106,12 @@ impl Catalogue {
     /// Whether there was anything under `name`. Handles to it stay valid.
     pub fn forget(&self, name: &str) -> bool {
         let mut entries = self.0.lock();
-        [false, true]
-            .map(|private| entries.change().remove(&(name.to_owned(), private)).is_some())
-            .contains(&true)
+        let keys: Vec<_> = entries
+            .by_key
+            .range((name.to_owned(), 0)..=(name.to_owned(), usize::MAX))
+            .map(|entry| entry.0.clone())
+            .collect();
+        keys.iter().filter_map(|key| entries.change().remove(key)).count() > 0
     }
 
     /// The device memory of the resources that nothing but this holds.

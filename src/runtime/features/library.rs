@@ -71,6 +71,7 @@ impl Variants {
     /// The variant that `traits` describe. Each context loads code for itself.
     #[inline]
     pub fn get(&'static self, context: &Context, traits: u64) -> Variant {
+        let traits = traits ^ context.worker.map_or(0, |worker| worker.generation().rotate_right(16));
         let mix = |value: u64| (value ^ value >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let index = mix(mix(traits) ^ ptr::from_ref(context).addr() as u64) >> 55;
         Variant { word: &self.0[index as usize / 64], bit: 1 << (index % 64) }

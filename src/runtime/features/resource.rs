@@ -63,7 +63,10 @@ pub trait Resource: Any + Send + Sync {
     fn resolve(self: Arc<Self>, scope: &Scope, view: View, ty: &Type) -> Result<Resolved>;
 
     /// The word that [`Self::resolve`] would give, if a shared use at `mark` has been noted already.
-    fn word_if_noted(&self, mark: Mark, view: View, ty: &Type) -> Option<u64>;
+    fn word_if_noted(&self, mark: Mark, view: View, ty: &Type, writes: bool) -> Option<u64>;
+
+    /// Its storage as it stands, which may be in a lost context.
+    fn storage(self: Arc<Self>) -> Arc<dyn Tracked>;
 }
 
 /// Checks that a parameter or variable of type `ty` and `size` bytes has the size of a resource's word.

@@ -106,4 +106,9 @@ impl Tracked for Allocation {
     fn is_borrowed(&self) -> bool {
         matches!(self.source, Source::Foreign(None))
     }
+
+    fn note_overwritten(&self, address: u64, bytes: usize) {
+        let start = (address - self.address) as usize;
+        self.usage.mend(start..start + bytes, self.bytes);
+    }
 }

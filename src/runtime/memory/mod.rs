@@ -5,6 +5,7 @@ mod allocation;
 mod free;
 pub mod pages;
 mod pool;
+mod read_only;
 #[cfg(test)]
 mod tests;
 pub mod transfer;

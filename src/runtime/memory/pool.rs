@@ -87,7 +87,7 @@ impl Pool {
     pub fn put(block: Block) {
         let Block { context, bytes, .. } = block;
         let mut blocks = Self::of(context).0.lock();
-        if !context.is_lost() {
+        if !context.is_lost() && !context.is_vacant() {
             let most_bytes = MOST_BYTES.min(context.device.total_bytes / 8);
             blocks.put_weighed(bytes, (block, Charge::new(Purpose::Pooled, bytes)), bytes, most_bytes);
         }

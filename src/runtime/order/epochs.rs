@@ -76,6 +76,10 @@ impl Epochs {
         self.ended.load(Ordering::Acquire) >= epoch
     }
 
+    pub fn ended(&self) -> u64 {
+        self.ended.load(Ordering::Acquire)
+    }
+
     /// Only one thread at a time may call this, with epochs that grow.
     pub fn note_end(&self, epoch: u64) {
         self.ended.store(epoch, Ordering::Release);

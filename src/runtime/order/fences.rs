@@ -72,6 +72,17 @@ impl Fences {
         Ok(self.nth(at.min(self.recorded.len() - 1)))
     }
 
+    /// Drops the fences of a worker's process that has ended, and gives the last epoch that it is known to have passed.
+    pub fn forget(&mut self, session: &mooring_worker::Session) -> u64 {
+        let passed = self
+            .recorded
+            .iter()
+            .rfind(|(_, event)| session.has_passed(event.raw.0.addr()))
+            .map_or(0, |fence| fence.0);
+        self.recorded.drain(..).for_each(|(_, event)| self.spare.put((), event));
+        passed
+    }
+
     fn nth(&self, at: usize) -> Option<Fence> {
         self.recorded.get(at).map(|(epoch, event)| (*epoch, event.raw))
     }

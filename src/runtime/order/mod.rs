@@ -1,7 +1,9 @@
 //! The order of work: what has been enqueued, what it uses, when it has ended, and what may be released then.
 
+mod damage;
 mod epochs;
 mod fences;
+mod losses;
 mod marks;
 mod on_stream;
 pub mod recent;
@@ -27,4 +29,4 @@ pub use stream_pool::{backlog, TakenStream, DEFAULT_STREAM};
 pub use synchronize::synchronize;
 pub use timeline::{Mark, OpenEpoch, Timeline};
 pub use usage::{Access, Tracked, Usage};
-pub use uses::{Copying, Recordable, Uses, Using};
+pub use uses::{Copying, Filling, Overwriting, Recordable, Uses, Using, Writing};

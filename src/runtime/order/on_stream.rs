@@ -6,6 +6,7 @@ use std::ptr;
 use mooring_driver::{sys, Driver};
 
 use super::timeline::{Mark, Timeline};
+use super::usage::Usage;
 use super::uses::Uses;
 use crate::runtime::base::error::Result;
 use crate::runtime::device::{cuda, Scope};
@@ -55,12 +56,19 @@ impl OnStream<'_> {
     #[inline(always)]
     pub fn run<U: Uses>(self, uses: U, enqueue: impl FnOnce(Self) -> Result<()>) -> Result<Mark> {
         uses.each(&mut |usage, access| usage.order(self, access))?;
+        let is_in_a_worker = self.worker.is_some();
+        if is_in_a_worker {
+            uses.each_read(&mut Usage::check_intact)?;
+        }
         let enqueued = enqueue(self);
         let mark = self.timeline.mark();
         uses.each(&mut |usage, access| {
             usage.note(mark, access);
             Ok(())
         })?;
+        if is_in_a_worker {
+            uses.each_written(&mut |usage| usage.note_write(mark));
+        }
         if self.timeline.is_foreign() {
             mark.fence(self.scope)?;
         } else if U::IS_AWAITED && enqueued.is_ok() {

@@ -24,6 +24,7 @@ pub struct Recording {
 #[derive(Default)]
 pub struct Needs {
     uses: BTreeMap<usize, (Arc<dyn Tracked>, Access)>,
+    written: BTreeMap<usize, Arc<dyn Tracked>>,
     parties: BTreeMap<usize, Arc<dyn Any + Send + Sync>>,
 }
 
@@ -33,6 +34,14 @@ impl Needs {
         if access == Access::Exclusive {
             entry.1 = access;
         }
+    }
+
+    pub fn add_write(&mut self, used: Arc<dyn Tracked>) {
+        self.written.insert(Arc::as_ptr(&used).addr(), used);
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = &Arc<dyn Tracked>> {
+        self.written.values()
     }
 
     /// Adds something that has a say in each replay, such as a module, whose bindings may change in between.

@@ -17,6 +17,8 @@ struct Lists {
     live: DenseSlotMap<DefaultKey, Member>,
     /// The last work of streams that are gone.
     disposed: MarkSet,
+    /// In a worker: the last work of such streams, until it has ended or its loss has been reported.
+    doubtful: Vec<Mark>,
 }
 
 #[derive(Clone, Copy)]
@@ -51,13 +53,33 @@ impl Roster {
         let mut lists = self.0.lock();
         if let Some(Member { timeline, is_shared }) = lists.live.remove(key) {
             // What a borrowed stream's owner has put on it is no longer the instance's concern.
-            lists.disposed.add(Member { timeline, is_shared: is_shared && !timeline.is_foreign() }.end());
+            let end = Member { timeline, is_shared: is_shared && !timeline.is_foreign() }.end();
+            if timeline.context.worker.is_none() {
+                return lists.disposed.add(end);
+            }
+            // One lost mark is enough for the report.
+            let mut has_lost = false;
+            lists.doubtful.extend(timeline.unreported_loss().or(Some(end)));
+            lists.doubtful.retain(|mark| {
+                !mark.is_done() || (mark.loss().is_some() && !std::mem::replace(&mut has_lost, true))
+            });
         }
     }
 
-    /// Marks after all the unfinished work in `context`, that of disposed streams included.
+    /// Forgets the lost work of disposed streams, once a wait has reported a loss.
+    pub fn note_report(&self) {
+        self.0.lock().doubtful.retain(|mark| !mark.is_done());
+    }
+
+    /// Marks after all the unfinished or lost work in `context`, that of disposed streams included.
     pub fn marks(&self, context: &Context) -> Marks {
-        let Lists { live, disposed } = &mut *self.0.lock();
+        let Lists { live, disposed, doubtful } = &mut *self.0.lock();
+        if context.worker.is_some() {
+            let end = |member: &Member| member.timeline.unreported_loss().unwrap_or_else(|| member.end());
+            let marks = live.values().map(end).chain(doubtful.iter().copied()).collect();
+            doubtful.retain(|mark| !mark.is_done());
+            return marks;
+        }
         let marks = live.values().map(|member| member.end()).chain(disposed.unfinished().iter().copied());
         marks.filter(|mark| ptr::eq(mark.timeline.context, context) && !mark.is_done()).collect()
     }

@@ -52,6 +52,10 @@ impl Stream {
         stream
     }
 
+    pub fn is_recording(&self) -> bool {
+        self.recorder.is_some()
+    }
+
     pub fn recorder(&self) -> Result<&Recorder> {
         self.recorder.as_ref().ok_or_else(|| Error::argument("The stream is not recording."))
     }
@@ -132,9 +136,10 @@ impl Stream {
 
     /// Waits for the work that is on the stream now.
     pub fn synchronize(&self, wait: &mut Wait) -> Result<()> {
-        let scope = self.lineage.enter()?;
-        let end = || Ok(smallvec![self.member(self.live(&scope, "A synchronisation")?.timeline).end()]);
-        synchronize(&scope, wait, end)
+        synchronize(self.lineage.enter()?, wait, |scope| {
+            let timeline = self.live(scope, "A synchronisation")?.timeline;
+            timeline.report_loss().map(|()| smallvec![self.member(timeline).end()])
+        })
     }
 }
 

@@ -62,6 +62,8 @@ impl TakenStream {
                 let found =
                     idle.under(&Origin::Own).find(|(_, idle)| end.is_on(idle.0) && idle.0.latest().is_done());
                 if let Some(taken) = found.map(|(at, _)| at).and_then(|at| idle.remove(at)) {
+                    // What its last holder has lost is not the next one's concern.
+                    _ = taken.0.report_loss();
                     return Ok(taken.wake(Origin::Own));
                 }
             }
@@ -82,6 +84,7 @@ impl TakenStream {
         let timeline = vacant.map_or_else(|| pool.add_timeline(scope.context), Ok)?;
         timeline.raw.store(raw().inspect_err(|_| pool.vacant.lock().push(timeline))?, Ordering::Release);
         timeline.foreign.store(origin != Origin::Own, Ordering::Relaxed);
+        _ = timeline.report_loss();
         Ok(Self { timeline, origin })
     }
 
@@ -96,7 +99,7 @@ impl Drop for TakenStream {
         if self.origin == Origin::Borrowed {
             // Its owner may destroy it next, so no mark may be left for a later fence.
             self.timeline.latest().fence_finally();
-        } else if !self.timeline.context.is_lost() {
+        } else if !self.timeline.context.is_lost() && !self.timeline.context.is_vacant() {
             pool(self.timeline.context).idle.lock().put(self.origin, idle);
         }
     }
@@ -159,6 +162,12 @@ impl Attachment for StreamPool {
     fn context_lost(&self) {
         self.idle.lock().clear();
         self.timelines().into_iter().for_each(|timeline| timeline.attachments.clear());
+    }
+
+    fn worker_ended(&self, session: &mooring_worker::Session) {
+        if let Some(error) = session.ending().map(Error::from) {
+            self.timelines().into_iter().for_each(|timeline| timeline.settle(session, &error));
+        }
     }
 
     /// Streams with unfinished work come first.

@@ -6,11 +6,12 @@ use crate::runtime::base::wait::{Continuation, Wait};
 use crate::runtime::device::{Context, Scope};
 
 /// Waits for the marks that `marks` gives on the first slice, so that later work cannot prolong the wait.
-pub fn synchronize(scope: &Scope, wait: &mut Wait, marks: impl FnOnce() -> Result<Marks>) -> Result<()> {
-    match wait.resume::<Synchronization>() {
-        Some(state) => Box::new(state).finish(&mut [], wait),
-        None => Synchronization { context: scope.context, marks: marks()? }.step(scope, wait),
+pub fn synchronize(scope: Scope, wait: &mut Wait, marks: impl FnOnce(&Scope) -> Result<Marks>) -> Result<()> {
+    if let Some(state) = wait.resume::<Synchronization>() {
+        return state.step(scope, wait);
     }
+    let marks = marks(&scope)?;
+    Synchronization { context: scope.context, marks }.step(scope, wait)
 }
 
 struct Synchronization {
@@ -19,28 +20,43 @@ struct Synchronization {
 }
 
 impl Synchronization {
-    fn step(self, scope: &Scope, wait: &mut Wait) -> Result<()> {
+    fn step(self, scope: Scope, wait: &mut Wait) -> Result<()> {
         wait.detached = true;
+        let has_ended = self.poll(&scope)?;
+        // A worker's next process starts only once this thread has left the last.
+        let _current = scope.session().is_none().then_some(scope);
         // Entering again for each poll notices a context that is destroyed during a long wait.
-        if poll_all(scope, &self.marks)? || wait.deadline().holds(|| self.poll())? {
-            Ok(())
-        } else {
-            Err(wait.suspend(self))
+        if !has_ended && !wait.deadline().holds(|| self.enter_and_poll())? {
+            return Err(wait.suspend(self));
         }
+        self.marks.iter().fold(Ok(()), |all, mark| {
+            let Some(loss) = mark.loss() else { return all };
+            loss.generation().inspect(|&generation| mark.timeline.note_report(generation));
+            Err(loss)
+        })
     }
 
-    fn poll(&self) -> Result<bool> {
-        poll_all(&self.context.enter()?, &self.marks)
+    /// When a worker ends, it is only afterwards that the marks tell whether their work was lost.
+    fn poll(&self, scope: &Scope) -> Result<bool> {
+        poll_all(scope, &self.marks)
+            .or_else(|error| if error.is_recovered() { Ok(false) } else { Err(error) })
+    }
+
+    fn enter_and_poll(&self) -> Result<bool> {
+        if self.context.worker.is_some() && self.marks.iter().all(|mark| mark.is_done()) {
+            return Ok(true);
+        }
+        self.context.enter_unless_starting()?.map_or(Ok(false), |scope| self.poll(&scope))
     }
 }
 
 impl Continuation for Synchronization {
     fn is_ready(&self) -> bool {
-        self.poll().unwrap_or(true)
+        self.enter_and_poll().unwrap_or(true)
     }
 
     fn finish(self: Box<Self>, _host: &mut [u8], wait: &mut Wait) -> Result<()> {
         let scope = self.context.enter()?;
-        self.step(&scope, wait)
+        self.step(scope, wait)
     }
 }

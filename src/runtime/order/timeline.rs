@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::epochs::{Epochs, Hold};
 use super::fences::Fences;
+use super::losses::Losses;
 use super::recent::RecentLaunches;
 use crate::runtime::base::attachments::Attachments;
 use crate::runtime::base::error::Result;
@@ -29,6 +30,7 @@ pub struct Timeline {
     /// Held through a query, which takes over a microsecond and slows the driver's other calls. So one
     /// thread asks at a time, and none that is enqueuing waits for it.
     pub(super) asking: Mutex<()>,
+    pub(super) losses: Mutex<Losses>,
     pub recent: RecentLaunches,
     /// These stay with the driver stream when it goes back to the pool.
     pub attachments: Attachments,
@@ -57,6 +59,7 @@ impl Timeline {
             epochs: Epochs::default(),
             fences: Mutex::default(),
             asking: Mutex::default(),
+            losses: Mutex::default(),
             recent: RecentLaunches::default(),
             attachments: Attachments::default(),
         }

@@ -1,14 +1,16 @@
 //! Which streams have used a resource: what orders copies, and what a release waits for.
 
+use std::ops::Range;
 use std::ptr;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
+use super::damage::Damage;
 use super::marks::{MarkSet, Marks};
 use super::on_stream::OnStream;
 use super::timeline::{Mark, Timeline};
-use crate::runtime::base::error::{Error, Result};
+use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::device::Context;
 
 /// Device-side storage that work can use. Holding it keeps it from being released.
@@ -19,6 +21,9 @@ pub trait Tracked: Send + Sync {
     fn is_borrowed(&self) -> bool {
         false
     }
+
+    /// Mends the damage in a range of its addresses.
+    fn note_overwritten(&self, _address: u64, _bytes: usize) {}
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +39,9 @@ pub struct Usage {
     /// Each is a timeline's last mark, if no other timeline has an exclusive use under way. Repeated launches
     /// match theirs, and so take no lock and write nothing.
     hints: [AtomicU64; 8],
+    /// In a worker, the hint of the last write.
+    written: AtomicU64,
+    is_read_only: AtomicBool,
     record: Mutex<Record>,
 }
 
@@ -43,6 +51,8 @@ struct Record {
     exclusive: MarkSet,
     /// Timelines on which any work may be foreign code's exclusive use, each with its number of loans.
     loans: Vec<(&'static Timeline, usize)>,
+    /// Made on first need, which is only in a worker.
+    damage: Option<Box<Damage>>,
 }
 
 impl Record {
@@ -66,7 +76,13 @@ fn hint_for(mark: Mark) -> u64 {
 
 impl Usage {
     pub fn new(context: &'static Context) -> Self {
-        Self { context, hints: Default::default(), record: Mutex::default() }
+        Self {
+            context,
+            hints: Default::default(),
+            written: AtomicU64::new(0),
+            is_read_only: AtomicBool::new(false),
+            record: Mutex::default(),
+        }
     }
 
     /// Refuses a resource that is not in `context`. Its address may be another allocation's there.
@@ -91,6 +107,15 @@ impl Usage {
     pub fn has_noted(&self, mark: Mark) -> bool {
         self.hint(mark.timeline).load(Ordering::Acquire) == hint_for(mark)
             && ptr::eq(self.context, mark.timeline.context)
+    }
+
+    /// [`Self::has_noted`] for work that may also write.
+    #[inline(always)]
+    pub fn has_noted_use(&self, mark: Mark, writes: bool) -> bool {
+        self.has_noted(mark)
+            && (!writes
+                || self.context.worker.is_none()
+                || self.written.load(Ordering::Acquire) == hint_for(mark))
     }
 
     fn clear_hints(&self) {
@@ -124,7 +149,7 @@ impl Usage {
 
     #[inline(never)]
     fn note_locked(&self, mark: Mark, access: Access) {
-        let Record { all, exclusive, loans } = &mut *self.record.lock();
+        let Record { all, exclusive, loans, .. } = &mut *self.record.lock();
         all.add(mark);
         if access == Access::Exclusive {
             exclusive.add(mark);
@@ -147,7 +172,7 @@ impl Usage {
 
     /// Ends a loan, and gives the mark that later uses follow.
     pub fn take_back(&self, timeline: &'static Timeline) -> Mark {
-        let Record { all, exclusive, loans } = &mut *self.record.lock();
+        let Record { all, exclusive, loans, .. } = &mut *self.record.lock();
         loans.retain_mut(|loan| {
             loan.1 -= usize::from(ptr::eq(loan.0, timeline));
             loan.1 > 0
@@ -167,5 +192,66 @@ impl Usage {
     #[inline]
     pub fn last_marks(&mut self) -> Marks {
         self.record.get_mut().marks_before(Access::Exclusive)
+    }
+}
+
+/// Damage, and protection from it.
+impl Usage {
+    fn with_damage<T>(&self, look: impl FnOnce(&mut Damage) -> T) -> Option<T> {
+        self.context.worker.map(|_| look(self.record.lock().damage.get_or_insert_default()))
+    }
+
+    pub(super) fn note_write(&self, mark: Mark) {
+        if self.with_damage(|damage| damage.note_write(mark)) == Some(true) {
+            // A launch that matched a hint would skip the check.
+            self.clear_hints();
+        }
+        self.written.store(hint_for(mark), Ordering::Release);
+    }
+
+    pub fn check_intact(&self) -> Result<()> {
+        let Some(cause) = self.with_damage(|damage| damage.cause(self.context).cloned()).flatten() else {
+            return Ok(());
+        };
+        Err(cause.about(
+            "The memory is damaged, because lost work could write to it. Overwrite all of it from the host or with \
+             Clear, or call AcceptContents. The cause",
+        ))
+    }
+
+    /// Notes that `range` of a resource of `bytes` has been overwritten.
+    pub fn mend(&self, range: Range<usize>, bytes: usize) {
+        self.with_damage(|damage| damage.mend(self.context, range, bytes));
+    }
+
+    /// Takes the contents as they are.
+    pub fn accept(&self) {
+        self.mend(0..0, 0);
+    }
+
+    /// For storage that Mooring restores by itself.
+    pub fn make_immune(&self) {
+        self.with_damage(|damage| damage.is_immune = true);
+    }
+
+    /// For storage whose contents end with the worker's process.
+    pub fn perish_after(&self, generation: u64) {
+        self.with_damage(|damage| damage.perishes_after = Some(generation));
+    }
+
+    pub fn make_read_only(&self) {
+        self.make_immune();
+        self.is_read_only.store(true, Ordering::Release);
+    }
+
+    #[inline]
+    pub fn is_read_only(&self) -> bool {
+        self.is_read_only.load(Ordering::Acquire)
+    }
+
+    #[inline]
+    pub fn check_writable(&self) -> Result<()> {
+        require!(!self.is_read_only(), "The destination is read-only: it was made by ToReadOnly.");
+        Ok(())
     }
 }

@@ -12,6 +12,14 @@ pub trait Uses {
     const IS_AWAITED: bool = false;
 
     fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()>;
+
+    /// Those whose contents matter to the work, so that they must not be damaged.
+    fn each_read(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        self.each(&mut |usage, _| visit(usage))
+    }
+
+    /// Those that it may write to, and that its loss would damage.
+    fn each_written(&self, _visit: &mut impl FnMut(&Usage)) {}
 }
 
 /// The uses of work that a graph can replay.
@@ -57,5 +65,67 @@ impl Uses for Using<'_> {
 impl Recordable for Using<'_> {
     fn add_to(&self, needs: &mut Needs) {
         self.1.iter().for_each(|used| needs.add_use(used.clone(), self.0));
+    }
+}
+
+/// [`Copying`] into the first resource, whose old contents do not matter, from the second or from the host.
+pub struct Filling<'a>(pub &'a dyn Tracked, pub Option<&'a dyn Tracked>);
+
+impl Uses for Filling<'_> {
+    const IS_AWAITED: bool = true;
+
+    #[inline]
+    fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
+        [self.0].iter().chain(&self.1).try_for_each(|used| visit(used.usage(), Access::Exclusive))
+    }
+
+    fn each_read(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        self.1.map_or(Ok(()), |source| visit(source.usage()))
+    }
+
+    fn each_written(&self, visit: &mut impl FnMut(&Usage)) {
+        visit(self.0.usage());
+    }
+}
+
+/// [`Using`], by work that may write to this many of the resources, which come first.
+pub struct Modifying<'a, const READS_THEM: bool>(pub Using<'a>, pub usize);
+pub type Writing<'a> = Modifying<'a, true>;
+/// [`Writing`] for work to which their old contents do not matter.
+pub type Overwriting<'a> = Modifying<'a, false>;
+
+impl<'a, const READS_THEM: bool> Modifying<'a, READS_THEM> {
+    /// A copy or a fill of the first resource.
+    #[inline]
+    pub fn first_of(resources: &'a [Arc<dyn Tracked>]) -> Self {
+        Self(Using(Access::Exclusive, resources), 1)
+    }
+
+    /// A launch or a library call, which may write to the first `written`.
+    #[inline]
+    pub fn shared(resources: &'a [Arc<dyn Tracked>], written: usize) -> Self {
+        Self(Using(Access::Shared, resources), written)
+    }
+}
+
+impl<const READS_THEM: bool> Uses for Modifying<'_, READS_THEM> {
+    #[inline]
+    fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
+        self.0.each(visit)
+    }
+
+    fn each_read(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        self.0 .1[if READS_THEM { 0 } else { self.1 }..].iter().try_for_each(|used| visit(used.usage()))
+    }
+
+    fn each_written(&self, visit: &mut impl FnMut(&Usage)) {
+        self.0 .1[..self.1].iter().for_each(|used| visit(used.usage()));
+    }
+}
+
+impl<const READS_THEM: bool> Recordable for Modifying<'_, READS_THEM> {
+    fn add_to(&self, needs: &mut Needs) {
+        self.0.add_to(needs);
+        self.0 .1[..self.1].iter().for_each(|used| needs.add_write(used.clone()));
     }
 }

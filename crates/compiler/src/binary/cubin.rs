@@ -180,7 +180,10 @@ fn parameters(section: &[u8]) -> Option<Vec<Parameter>> {
             (TOTAL_SIZE, _) => total = value,
             (PARAMETER | WIDE_PARAMETER, &[_, _, ordinal, offset, low, high]) => {
                 let size = if attribute == PARAMETER { number(high) >> 2 } else { number(low) };
-                found.push((number(ordinal), Parameter { offset: number(offset), size, ty: Type::Unknown }));
+                found.push((
+                    number(ordinal),
+                    Parameter { offset: number(offset), size, ty: Type::Unknown, only_reads: false },
+                ));
             }
             _ => {}
         }

@@ -25,10 +25,11 @@ pub fn add(image: &mut Image, declared: Vec<Declared>, long: Option<Long>) {
     let long = long.or_else(|| {
         let mut all =
             declared.iter().zip(&types).flat_map(|(it, types)| it.parameters.iter().flatten().zip(types));
-        all.find_map(|(parameter, ty)| Long::shown_by(ty, parameter.size))
+        all.find_map(|(parameter, (ty, _))| Long::shown_by(ty, parameter.size))
     });
     for (Declared { symbol, mut parameters, .. }, types) in declared.into_iter().zip(types) {
-        for (parameter, ty) in parameters.iter_mut().flatten().zip(types) {
+        for (parameter, (ty, only_reads)) in parameters.iter_mut().flatten().zip(types) {
+            parameter.only_reads = only_reads;
             parameter.ty = type_names::with_long(ty, long).fitted(parameter.size, &parameter.ty);
         }
         image.kernels.push(KernelInfo {

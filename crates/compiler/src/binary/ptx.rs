@@ -89,7 +89,12 @@ fn check(program: &Program, target: Target) -> Result<(), Error> {
 
 fn list<'a>(text: &str, program: &Program<'a>, probes: &HashMap<&str, &'a str>, long: Option<Long>) -> Image {
     let kernel = |kernel: &ptx::Function<'a>| {
-        let parameter = |it: &Variable| Parameter { offset: it.offset, size: it.size, ty: plain_type(it) };
+        let parameter = |it: &Variable| Parameter {
+            offset: it.offset,
+            size: it.size,
+            ty: plain_type(it),
+            only_reads: false,
+        };
         let typed = probes.get(kernel.name).unwrap_or(&kernel.name);
         Declared {
             symbol: kernel.name,

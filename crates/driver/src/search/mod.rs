@@ -13,8 +13,8 @@ use libloading::Library;
 use once_cell::sync::OnceCell;
 
 pub use missing::Missing;
-pub use places::include_directories;
 use places::Places;
+pub use places::{assume_host, host, include_directories};
 
 /// The CUDA major versions that Mooring can use, newest first.
 const MAJORS: [u32; 2] = [NEWEST, 12];

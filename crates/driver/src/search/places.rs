@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::system;
 
@@ -22,6 +23,19 @@ impl Places {
     }
 }
 
+static HOST: OnceLock<(PathBuf, PathBuf)> = OnceLock::new();
+
+/// The program and the library beside which libraries are sought.
+pub fn host() -> (PathBuf, PathBuf) {
+    let own = || (env::current_exe().unwrap_or_default(), system::own_path().unwrap_or_default());
+    HOST.get().cloned().unwrap_or_else(own)
+}
+
+/// Makes a worker process search as its application would.
+pub fn assume_host(program: PathBuf, library: PathBuf) {
+    _ = HOST.set((program, library));
+}
+
 fn list(variable: &str) -> impl Iterator<Item = PathBuf> {
     let value = env::var_os(variable).unwrap_or_default();
     env::split_paths(&value).collect::<Vec<_>>().into_iter()
@@ -30,9 +44,10 @@ fn list(variable: &str) -> impl Iterator<Item = PathBuf> {
 fn usual() -> Vec<PathBuf> {
     let mut roots = Vec::new();
     let folder_of = |file: Option<PathBuf>| Some(file?.parent()?.to_owned());
-    let executable = env::current_exe().ok();
+    let (executable, library) = host();
+    let executable = Some(executable);
     roots.extend(folder_of(executable.clone()));
-    if let Some(own) = folder_of(system::own_path()) {
+    if let Some(own) = folder_of(Some(library)) {
         // Under `dotnet app.dll` the executable is dotnet's, and the application is above runtimes/<rid>/native.
         let above =
             own.ancestors().nth(2).filter(|folder| folder.ends_with("runtimes")).and_then(Path::parent);

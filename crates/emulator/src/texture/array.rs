@@ -11,6 +11,7 @@ use mooring_sampler::{Channel, Format, Geometry, Level};
 
 use crate::call::{in_context, require, returning, Result};
 use crate::context::Context;
+use crate::mapping::External;
 use crate::object::Object;
 use crate::properties::attribute;
 use crate::storage::Storage;
@@ -55,14 +56,23 @@ pub(super) struct Texels {
     storage: Storage,
 }
 
-impl Texels {
+/// An array without its memory.
+struct Plan {
+    format: Format,
+    geometry: Geometry,
+    flags: c_uint,
+    levels: Vec<(usize, [usize; 3])>,
+    bytes: usize,
+}
+
+impl Object for Plan {
+    const KIND: &'static str = "deferred array";
+}
+
+impl Plan {
     /// # Safety
     /// `descriptor` is null or readable.
-    unsafe fn new(
-        context: &Context,
-        descriptor: *const CUDA_ARRAY3D_DESCRIPTOR,
-        levels: Option<c_uint>,
-    ) -> Result<Arc<Self>> {
+    unsafe fn new(descriptor: *const CUDA_ARRAY3D_DESCRIPTOR, levels: Option<c_uint>) -> Result<Self> {
         // SAFETY: the caller's contract.
         let array = unsafe { descriptor.as_ref() }.ok_or(CUDA_ERROR_INVALID_VALUE)?;
         let (format, geometry) = (format(array.Format, array.NumChannels)?, geometry(array)?);
@@ -79,15 +89,16 @@ impl Texels {
             (start, size)
         };
         let levels = (0..levels.unwrap_or(1).clamp(1, most)).map(place).collect();
-        Ok(Arc::new(Self {
-            format,
-            geometry,
-            flags: array.Flags,
-            levels,
-            storage: Storage::new(context.device, bytes)?,
-        }))
+        Ok(Self { format, geometry, flags: array.Flags, levels, bytes })
     }
 
+    fn over(self, storage: impl FnOnce(usize) -> Result<Storage>) -> Result<Arc<Texels>> {
+        let Self { format, geometry, flags, levels, bytes } = self;
+        Ok(Arc::new(Texels { format, geometry, flags, levels, storage: storage(bytes)? }))
+    }
+}
+
+impl Texels {
     pub fn is_surface(&self) -> bool {
         self.flags & CUDA_ARRAY3D_SURFACE_LDST != 0
     }
@@ -169,7 +180,8 @@ pub(crate) unsafe extern "C" fn cuArray3DCreate_v2(
     // SAFETY: the row's input and output.
     unsafe {
         returning("cuArray3DCreate_v2", output, |context| {
-            Ok(context.objects.insert(Array(Texels::new(context, descriptor, None)?)) as CUarray)
+            let texels = Plan::new(descriptor, None)?.over(|bytes| Storage::new(context.device, bytes))?;
+            Ok(context.objects.insert(Array(texels)) as CUarray)
         })
     }
 }
@@ -188,15 +200,52 @@ pub(crate) unsafe extern "C" fn cuMipmappedArrayCreate(
 ) -> Code {
     let create = |context: &Arc<Context>| {
         // SAFETY: the row's input.
-        let texels = unsafe { Texels::new(context, descriptor, Some(levels)) }?;
-        let view = |level| {
-            context.objects.insert(View { texels: Arc::downgrade(&texels), levels: level..level + 1 })
-        };
-        let levels = (0..texels.levels.len()).map(view).collect();
-        Ok(context.objects.insert(Mipmap { texels, levels }) as CUmipmappedArray)
+        let plan = unsafe { Plan::new(descriptor, Some(levels)) }?;
+        if plan.flags & CUDA_ARRAY3D_DEFERRED_MAPPING != 0 {
+            return Ok(context.objects.insert::<Plan>(plan) as CUmipmappedArray);
+        }
+        Ok(insert_mipmap(context, plan.over(|bytes| Storage::new(context.device, bytes))?))
     };
     // SAFETY: the row's output.
     unsafe { returning("cuMipmappedArrayCreate", output, create) }
+}
+
+fn insert_mipmap(context: &Context, texels: Arc<Texels>) -> CUmipmappedArray {
+    let view =
+        |level| context.objects.insert(View { texels: Arc::downgrade(&texels), levels: level..level + 1 });
+    let levels = (0..texels.levels.len()).map(view).collect();
+    context.objects.insert(Mipmap { texels, levels }) as CUmipmappedArray
+}
+
+pub(crate) unsafe extern "C" fn cuMipmappedArrayGetMemoryRequirements(
+    output: *mut CUDA_ARRAY_MEMORY_REQUIREMENTS,
+    array: CUmipmappedArray,
+    _device: CUdevice,
+) -> Code {
+    let measure = |context: &Arc<Context>| {
+        let size = context.objects.get::<Plan>(array as u64)?.bytes;
+        Ok(CUDA_ARRAY_MEMORY_REQUIREMENTS { size, alignment: 512, reserved: [0; 4] })
+    };
+    // SAFETY: the row's output.
+    unsafe { returning("cuMipmappedArrayGetMemoryRequirements", output, measure) }
+}
+
+pub(crate) unsafe extern "C" fn cuExternalMemoryGetMappedMipmappedArray(
+    output: *mut CUmipmappedArray,
+    memory: CUexternalMemory,
+    descriptor: *const CUDA_EXTERNAL_MEMORY_MIPMAPPED_ARRAY_DESC,
+) -> Code {
+    // SAFETY: the row's input and output.
+    unsafe {
+        returning("cuExternalMemoryGetMappedMipmappedArray", output, |context| {
+            let place = descriptor.as_ref().ok_or(CUDA_ERROR_INVALID_VALUE)?;
+            let (plan, memory) = (
+                Plan::new(&place.arrayDesc, Some(place.numLevels))?,
+                context.objects.get::<External>(memory as u64)?,
+            );
+            Ok(insert_mipmap(context, plan.over(|bytes| memory.part(context, place.offset as usize, bytes))?))
+        })
+    }
 }
 
 pub(crate) unsafe extern "C" fn cuMipmappedArrayGetLevel(
@@ -215,6 +264,9 @@ pub(crate) unsafe extern "C" fn cuMipmappedArrayGetLevel(
 pub(crate) extern "C" fn cuMipmappedArrayDestroy(mipmap: CUmipmappedArray) -> Code {
     in_context("cuMipmappedArrayDestroy", |context| {
         context.synchronize()?;
+        if context.objects.find::<Plan>(mipmap as u64).is_some() {
+            return context.objects.remove::<Plan>(mipmap as u64).map(drop);
+        }
         let mipmap = context.objects.remove::<Mipmap>(mipmap as u64)?;
         mipmap.levels.iter().try_for_each(|&level| context.objects.remove::<View>(level).map(drop))
     })

@@ -199,7 +199,7 @@ pub(crate) unsafe extern "C" fn cuTexObjectCreate(
             }
             let source = Source::new(context, resource)?;
             let sampling = sampling(settings.as_ref().ok_or(CUDA_ERROR_INVALID_VALUE)?, &source)?;
-            Ok(context.objects.insert(TextureObject(source, sampling)))
+            Ok(context.objects.insert_numbered(TextureObject(source, sampling)))
         })
     }
 }
@@ -218,7 +218,7 @@ pub(crate) unsafe extern "C" fn cuSurfObjectCreate(
             let source = Source::new(context, resource)?;
             let Source::Array(view) = &source else { return Err(CUDA_ERROR_INVALID_VALUE.into()) };
             require((*resource).resType == CU_RESOURCE_TYPE_ARRAY && view.texels()?.is_surface())?;
-            Ok(context.objects.insert(SurfaceObject(source)))
+            Ok(context.objects.insert_numbered(SurfaceObject(source)))
         })
     }
 }

@@ -105,7 +105,7 @@ impl Handle {
     fn create(attempt: &mut Attempt) -> Result<Self> {
         attempt.wait.allow_slow()?;
         let (scope, on) = (attempt.scope, attempt.on()?);
-        let table = (scope.device.backend.blas)()?;
+        let table = scope.blas()?;
         // NVIDIA's advice: Hopper's kernels want more than earlier ones.
         let bytes = if scope.device.target.compute >= 90 { 32 << 20 } else { 4 << 20 };
         let workspace = Allocation::scratch(on, bytes + size_of::<i64>(), &mut attempt.wait)?;

@@ -71,6 +71,13 @@ pub struct Request {
     pub options: Options,
 }
 
+impl Request {
+    #[inline(always)]
+    fn outputs(&self) -> impl Iterator<Item = &Operand> {
+        self.operands[if self.routine == Routine::Swap { 0 } else { 2 }..].iter().flatten()
+    }
+}
+
 /// Enqueues `request`, or records it.
 #[inline]
 pub fn run(stream: &Arc<Stream>, request: &Request, wait: &mut Wait) -> Result<()> {
@@ -91,6 +98,7 @@ fn enqueue(attempt: &mut Attempt, routine: Routine, request: &Request) -> Result
         Ok(call) => call.column_major(),
         Err(error) => return Err(error.about(format_args!("{:?}", request.routine))),
     };
+    request.outputs().try_for_each(|operand| operand.buffer.usage().check_writable())?;
     let variant = VARIANTS[call.routine as usize][call.input as usize].get(attempt.scope, call.traits());
     if variant.is_new() {
         attempt.wait.allow_slow()?;
@@ -117,6 +125,10 @@ impl Uses for CallUses<'_> {
             .try_for_each(|operand| visit(operand.buffer.usage(), Access::Shared))?;
         self.1.each(visit)
     }
+
+    fn each_written(&self, visit: &mut impl FnMut(&Usage)) {
+        self.0.outputs().for_each(|operand| visit(operand.buffer.usage()));
+    }
 }
 
 impl Recordable for CallUses<'_> {
@@ -126,6 +138,7 @@ impl Recordable for CallUses<'_> {
             .iter()
             .flatten()
             .for_each(|operand| needs.add_use(operand.buffer.clone(), Access::Shared));
+        self.0.outputs().for_each(|operand| needs.add_write(operand.buffer.clone()));
         self.1.add_to(needs);
     }
 }

@@ -16,7 +16,7 @@ use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::library::{self, Attempt};
 use crate::runtime::memory::transfer::{copy_bytes, Linear};
 use crate::runtime::memory::Allocation;
-use crate::runtime::order::{Access, Stream, Tracked, Using};
+use crate::runtime::order::{Stream, Tracked, Writing};
 use plan::Plan;
 
 /// The signals of one call. For a real transform these are the real side's sizes.
@@ -90,6 +90,7 @@ fn check(context: &Context, request: &Request) -> Result<(cufftType, Linear, Lin
         Ok(range)
     };
     let (input, output) = (side("input", input)?, side("output", output)?);
+    output.storage.usage().check_writable()?;
     let apart = input.address + input.bytes as u64 <= output.address
         || output.address + output.bytes as u64 <= input.address;
     require!(
@@ -114,7 +115,7 @@ fn enqueue(attempt: &mut Attempt, request: &Request) -> Result<()> {
     }
     let on = attempt.on()?;
     let mut uses: SmallVec<[Arc<dyn Tracked>; 6]> =
-        [input.storage.clone(), output.storage.clone()].into_iter().collect();
+        [output.storage.clone(), input.storage.clone()].into_iter().collect();
     uses.push(plan.clone());
     let mut scratch = |bytes| {
         let buffer = Allocation::scratch(on, bytes, &mut attempt.wait)?;
@@ -133,7 +134,7 @@ fn enqueue(attempt: &mut Attempt, request: &Request) -> Result<()> {
     let (from, to) = (stand_in(&input, matches!(key.1, CUFFT_C2R | CUFFT_Z2D))?, stand_in(&output, false)?);
     let work = scratch(plan.work_bytes)?;
 
-    attempt.stream.submit(on.scope, Using(Access::Shared, &uses), move |on| {
+    attempt.stream.submit(on.scope, Writing::shared(&uses, 1), move |on| {
         // SAFETY: each address has the bytes that the plan's shape needs, in a buffer of `uses`.
         unsafe {
             copy_bytes(on, from, input.address, input.bytes)?;

@@ -97,7 +97,7 @@ impl Plan {
     fn create(scope: &Scope, key: Key) -> Result<Self> {
         static FIRST_PLANS: Variants = Variants::new();
         let context = scope.context;
-        let table = (context.device.backend.fft)()?;
+        let table = scope.fft()?;
         let (Shape { sizes, count }, kind) = key;
         let outer = sizes[..2].iter().take_while(|&&size| size == 1).count();
         let (mut sizes, rank) = (sizes.map(|size| size as i64), 3 - outer as i32);

@@ -9,7 +9,7 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 
 use mooring_driver::sys;
-use parking_lot::RwLockReadGuard;
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use smallvec::SmallVec;
 
 use super::module::{Module, State};
@@ -17,7 +17,7 @@ use super::pinned::Pinned;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
 use crate::runtime::base::{background, Raw};
-use crate::runtime::device::cuda;
+use crate::runtime::device::{cuda, Scope};
 use crate::runtime::memory::trim::create_or_reclaim;
 use crate::runtime::order::recent::Name;
 use crate::runtime::order::recording::Recording;
@@ -25,59 +25,86 @@ use crate::runtime::order::{Access, OnStream, Release, Stream, Usage, Uses};
 use capture::capture;
 
 pub struct Graph {
+    /// Made again when a worker's process has been replaced.
+    captured: RwLock<Captured>,
+    modules: Vec<Arc<Module>>,
+    pinned: Vec<Arc<Pinned>>,
+}
+
+/// The driver's graph.
+struct Captured {
     /// Kept for as long as `executable`: `compute-sanitizer` crashes in a launch if this is destroyed meanwhile.
     source: Raw<sys::CUgraph>,
     executable: Raw<sys::CUgraphExec>,
     usage: Usage,
-    modules: Vec<Arc<Module>>,
-    pinned: Vec<Arc<Pinned>>,
+    generation: u64,
     /// The captured work may use what the steps hold and what is attached to the stream, such as a
     /// workspace. So nothing else gets either until the last replay has ended.
     recording: Arc<Recording>,
     stream: Arc<Stream>,
 }
 
-impl Graph {
-    /// Ends the recording on `stream`. It is captured in the background, since a library may load code meanwhile.
-    pub fn build(stream: Arc<Stream>, wait: &mut Wait) -> Result<Self> {
-        background::run(wait, move || stream.recorder()?.finish(|recording| Self::of(recording, &stream)))
-    }
-
-    fn of(recording: Arc<Recording>, stream: &Arc<Stream>) -> Result<Self> {
-        let scope = stream.lineage.enter()?;
-        create_or_reclaim(&scope, &mut Wait::unbounded(), || {
+impl Captured {
+    fn of(scope: &Scope, recording: &Arc<Recording>, stream: &Arc<Stream>) -> Result<Self> {
+        create_or_reclaim(scope, &mut Wait::unbounded(), || {
             let mut graph = Self {
                 source: Raw(null_mut()),
                 executable: Raw(null_mut()),
                 usage: Usage::new(scope.context),
-                modules: recording.needs.parties(),
-                pinned: recording.needs.parties(),
+                generation: scope.generation(),
                 recording: recording.clone(),
                 stream: stream.clone(),
             };
-            capture(stream.on(&scope)?, &recording.steps, &mut graph.source)?;
+            let on = stream.on(scope)?;
+            capture(on, &recording.steps, &mut graph.source)?;
             // SAFETY: the source was just made, and the output is valid.
             unsafe { cuda!(scope, cuGraphInstantiateWithFlags(&mut graph.executable.0, graph.source.0, 0)) }?;
-            Ok(graph)
+            // The lost work may have been setting up something that the steps use.
+            on.timeline.report_loss().map(|()| graph)
         })
+    }
+}
+
+impl Graph {
+    /// Ends the recording on `stream`. It is captured in the background, since a library may load code meanwhile.
+    pub fn build(stream: Arc<Stream>, wait: &mut Wait) -> Result<Self> {
+        background::run(wait, move || {
+            stream.recorder()?.finish(|recording| {
+                let captured = RwLock::new(Captured::of(&stream.lineage.enter()?, &recording, &stream)?);
+                Ok(Self { captured, modules: recording.needs.parties(), pinned: recording.needs.parties() })
+            })
+        })
+    }
+
+    fn captured(&self, scope: &Scope) -> Result<RwLockReadGuard<'_, Captured>> {
+        let is_current = |captured: &Captured| captured.generation == scope.generation();
+        if let Some(captured) = Some(self.captured.read()).filter(|captured| is_current(captured)) {
+            return Ok(captured);
+        }
+        let mut captured = self.captured.write();
+        if !is_current(&captured) {
+            *captured = Captured::of(scope, &captured.recording, &captured.stream)?;
+        }
+        Ok(RwLockWriteGuard::downgrade(captured))
     }
 
     pub fn launch(&self, stream: &Stream, wait: &mut Wait) -> Result<()> {
         let scope = stream.lineage.enter()?;
         let on = stream.live(&scope, "A graph's replay")?;
-        self.usage.check(&scope)?;
+        let captured = self.captured(&scope)?;
+        captured.usage.check(&scope)?;
         let _turns = self.pinned.iter().map(|pinned| pinned.admit(wait)).collect::<Result<Vec<_>>>()?;
         // A replay sees the modules' current constants and bindings, like a launch.
         let modules = self.modules.iter().map(|module| module.state(&scope, wait));
         let modules = modules.collect::<Result<SmallVec<[_; 4]>>>()?;
         // SAFETY: the graph is live in this context.
-        let enqueue = |on: OnStream| unsafe { cuda!(on, cuGraphLaunch(self.executable.0, on.raw())) };
+        let enqueue = |on: OnStream| unsafe { cuda!(on, cuGraphLaunch(captured.executable.0, on.raw())) };
         on.timeline.recent.push(Name::GRAPH);
-        on.run(Replay(self, &modules), enqueue).map(drop)
+        on.run(Replay(&captured, &modules), enqueue).map(drop)
     }
 }
 
-struct Replay<'a>(&'a Graph, &'a [RwLockReadGuard<'a, State>]);
+struct Replay<'a>(&'a Captured, &'a [RwLockReadGuard<'a, State>]);
 
 impl Uses for Replay<'_> {
     fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
@@ -86,9 +113,14 @@ impl Uses for Replay<'_> {
         graph.recording.needs.uses().try_for_each(|(used, access)| visit(used.usage(), *access))?;
         modules.iter().try_for_each(|state| state.each_use(&mut |usage| visit(usage, Access::Shared)))
     }
+
+    fn each_written(&self, visit: &mut impl FnMut(&Usage)) {
+        self.0.recording.needs.written().for_each(|written| visit(written.usage()));
+        self.1.iter().for_each(|state| state.each_written(visit));
+    }
 }
 
-impl Drop for Graph {
+impl Drop for Captured {
     fn drop(&mut self) {
         let (source, mut executable) = (self.source, self.executable);
         let needed = (self.recording.clone(), self.stream.clone());

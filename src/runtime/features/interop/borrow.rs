@@ -19,6 +19,7 @@ use crate::runtime::order::{Copying, Roster, Stream, TakenStream, DEFAULT_STREAM
 /// # Safety
 /// `handle` must be one of CUDA's special streams, or stay a live stream until the result is dropped.
 pub unsafe fn borrow_stream(scope: &Scope, handle: usize, roster: Arc<Roster>) -> Result<Stream> {
+    scope.require_in_process("Borrowing")?;
     require!(
         handle != PER_THREAD_STREAM,
         "The per-thread default stream cannot be borrowed, because any thread may use a stream of Mooring's."
@@ -44,6 +45,7 @@ pub fn borrow_memory(
     length: u64,
     keeper: Option<Keeper>,
 ) -> Result<Buffer> {
+    scope.require_in_process("Borrowing")?;
     let bytes = element.bytes_of(length)?;
     if bytes > 0 {
         let alignment = element.scalar.map_or(1, |scalar| scalar.size() as u64);

@@ -17,6 +17,7 @@ thread_local! {
 /// Pushes even a context that is current already, so that the pop undoes a switch by the foreign code.
 pub fn push_context(lineage: &'static Lineage) -> Result<()> {
     let context = lineage.enter()?.context;
+    context.require_in_process("RunInContext")?;
     let driver = context.device.backend.driver;
     // SAFETY: the context was just seen alive.
     context.check(unsafe { (driver.cuCtxPushCurrent_v2)(context.raw.0) }, "cuCtxPushCurrent")?;

@@ -22,6 +22,7 @@ impl Lease {
         stream: Option<Arc<Stream>>,
         and_default: bool,
     ) -> Result<Self> {
+        scope.require_in_process("Lending")?;
         buffer.usage().check(scope)?;
         let default = and_default.then(|| default_stream(scope)).transpose()?.map(Arc::new);
         let loans = stream.into_iter().chain(default).map(|stream| Loan::new(scope, &buffer, stream));
@@ -32,6 +33,7 @@ impl Lease {
 
     pub fn of_stream(stream: Arc<Stream>) -> Result<Self> {
         let timeline = stream.live(&stream.lineage.enter()?, "Foreign work")?.timeline;
+        timeline.context.require_in_process("Lending")?;
         stream.share();
         Ok(Self::Stream { timeline, _stream: stream })
     }

@@ -38,13 +38,14 @@ pub struct Packed {
 }
 
 impl Packed {
-    /// Checks and packs `arguments`. `resolve` gives a resource's word. Where it gives `None`, so does this.
+    /// Checks and packs `arguments`. `resolve` gives a resource's word, and is told whether the kernel may write to it.
+    /// Where it gives `None`, so does this.
     #[inline(always)]
     pub fn fill<'a, R: Borrow<Arc<dyn Resource>>>(
         &mut self,
         kernel: &KernelInfo,
         mut arguments: impl Iterator<Item = Result<Argument<'a, R>>>,
-        mut resolve: impl FnMut(R, View, &Type) -> Result<Option<u64>>,
+        mut resolve: impl FnMut(R, View, &Type, bool) -> Result<Option<u64>>,
     ) -> Result<Option<()>> {
         let parameters = kernel.parameters.as_deref().unwrap_or_default();
         let mut position = 0;
@@ -53,7 +54,7 @@ impl Packed {
             if let Argument::Resource(resource, View::Hidden) = argument {
                 let blame =
                     |error: Error| error.about(format_args!("A resource that {} also uses", kernel.name));
-                let Some(_) = resolve(resource, View::Hidden, &Type::Unknown).map_err(blame)? else {
+                let Some(_) = resolve(resource, View::Hidden, &Type::Unknown, true).map_err(blame)? else {
                     return Ok(None);
                 };
                 continue;
@@ -78,9 +79,9 @@ impl Packed {
     #[inline(always)]
     fn put<R: Borrow<Arc<dyn Resource>>>(
         &mut self,
-        &Parameter { size, ref ty, .. }: &Parameter,
+        &Parameter { size, ref ty, only_reads, .. }: &Parameter,
         argument: Argument<R>,
-        resolve: &mut impl FnMut(R, View, &Type) -> Result<Option<u64>>,
+        resolve: &mut impl FnMut(R, View, &Type, bool) -> Result<Option<u64>>,
     ) -> Result<Option<()>> {
         let start = self.words.len();
         self.starts.push(start as u32);
@@ -94,7 +95,9 @@ impl Packed {
             }
             Argument::Resource(resource, view) => {
                 check_word_size(&**resource.borrow(), ty, size)?;
-                let Some(word) = resolve(resource, view, ty)? else { return Ok(None) };
+                let Some(word) = resolve(resource, view, ty, !only_reads && view != View::Texture)? else {
+                    return Ok(None);
+                };
                 self.words.push(word);
             }
             Argument::Null => {
@@ -112,6 +115,10 @@ impl Packed {
         let words = self.words.as_ptr();
         addresses
             .extend(self.starts.iter().map(|&start| words.wrapping_add(start as usize).cast_mut().cast()));
+        if !self.starts.is_empty() {
+            // A worker's table needs to know where they end.
+            addresses.extend([words.wrapping_add(self.words.len()).cast_mut().cast(), std::ptr::null_mut()]);
+        }
     }
 }
 

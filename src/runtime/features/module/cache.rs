@@ -23,11 +23,15 @@ impl Attachment for CodeCache {
     fn clear(&self) {
         self.0.lock().clear();
     }
+
+    fn worker_ended(&self, _: &mooring_worker::Session) {
+        self.clear();
+    }
 }
 
 pub fn put(code: Arc<Code>) {
     let context = code.usage().context;
-    if let Some(bytes) = code.reset_bytes().filter(|_| !context.is_lost()) {
+    if let Some(bytes) = code.reset_bytes().filter(|_| !context.is_lost() && !context.is_vacant()) {
         context.attachments.get::<CodeCache>().0.lock().put_weighed(
             code.image.digest,
             code,
@@ -41,7 +45,9 @@ pub fn put(code: Arc<Code>) {
 pub fn take(on: OnStream, image: &Image) -> Result<Option<Arc<Code>>> {
     let mut loads = on.attachments.get::<CodeCache>().0.lock();
     // A load that anything else still holds, such as an unfinished download, is not free yet.
-    let is_free = |code: &Arc<Code>| Arc::strong_count(code) == 1 && code.has_symbols_of(image);
+    let is_free = |code: &Arc<Code>| {
+        Arc::strong_count(code) == 1 && code.generation == on.generation() && code.has_symbols_of(image)
+    };
     let mut chosen = None;
     for (at, code) in loads.under(&image.digest).filter(|(_, code)| is_free(code)) {
         chosen = Some(at);

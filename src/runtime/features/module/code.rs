@@ -26,6 +26,8 @@ const MOST_RESET_BYTES: usize = 16 << 20;
 pub struct Code {
     raw: Raw<sys::CUmodule>,
     usage: Usage,
+    /// The one in which it was loaded. In a later one, the saved initial values may have been lost.
+    pub generation: u64,
     /// With the parameters that only the driver could give.
     pub image: Arc<Image>,
     /// One for each of the image's kernels.
@@ -75,9 +77,11 @@ impl Code {
     fn load_once(scope: &Scope, image: Arc<Image>) -> Result<Arc<Self>> {
         let (raw, image) = load_best(scope, image)?;
         let (raw, usage) = (Raw(raw), Usage::new(scope.context));
+        usage.make_immune();
         let mut code = Self {
             raw,
             usage,
+            generation: scope.generation(),
             image,
             functions: Vec::new(),
             globals: Vec::new(),
@@ -93,6 +97,9 @@ impl Code {
             if code.image.kernels[index].parameters.is_none() {
                 Arc::make_mut(&mut code.image).kernels[index].parameters = parameters_of(scope, &function)?;
             }
+            scope
+                .session()
+                .inspect(|session| session.label(function.raw.0.addr(), &code.image.kernels[index].name));
             code.functions.push(function);
         }
         code.globals =
@@ -202,7 +209,9 @@ fn load_best(scope: &Scope, image: Arc<Image>) -> Result<(sys::CUmodule, Arc<Ima
 fn load_module(scope: &Scope, image: &Image) -> Result<sys::CUmodule> {
     let mut log = vec![0u8; 8192];
     let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values = [log.as_mut_ptr().cast::<c_void>(), ptr::without_provenance_mut(log.len() - 1)];
+    // The last is no option's: a worker's table needs it.
+    let mut values = [0, log.len() - 1, image.code.len()].map(ptr::without_provenance_mut::<c_void>);
+    values[0] = log.as_mut_ptr().cast();
     let (mut raw, bytes) = (null_mut(), image.code.as_ptr().cast());
     // SAFETY: the compiler crate has checked that the image is whole, and the log is as large as is said.
     let loaded = unsafe {
@@ -235,7 +244,7 @@ fn parameters_of(scope: &Scope, function: &Function) -> Result<Option<Vec<Parame
             code::NOT_SUPPORTED => return Ok(None),
             result => scope.check(result, "cuFuncGetParamInfo")?,
         }
-        parameters.push(Parameter { offset, size, ty: Type::Unknown });
+        parameters.push(Parameter { offset, size, ty: Type::Unknown, only_reads: false });
     }
 }
 

@@ -18,7 +18,7 @@ use crate::runtime::base::Raw;
 use crate::runtime::device::{cuda, Scope};
 use crate::runtime::order::recent::Name;
 use crate::runtime::order::recording::Needs;
-use crate::runtime::order::{Access, OnStream, Recordable, Stream, Tracked, Usage, Uses, Using};
+use crate::runtime::order::{Access, OnStream, Recordable, Stream, Tracked, Usage, Uses, Writing};
 
 pub struct Kernel {
     pub(super) module: Arc<Module>,
@@ -29,7 +29,7 @@ pub struct Kernel {
 struct LaunchUses<'a> {
     module: &'a Arc<Module>,
     state: &'a State,
-    arguments: Using<'a>,
+    arguments: Writing<'a>,
 }
 
 impl Uses for LaunchUses<'_> {
@@ -37,6 +37,11 @@ impl Uses for LaunchUses<'_> {
     fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
         self.state.each_use(&mut |usage| visit(usage, Access::Shared))?;
         self.arguments.each(visit)
+    }
+
+    fn each_written(&self, visit: &mut impl FnMut(&Usage)) {
+        self.state.each_written(visit);
+        self.arguments.each_written(visit);
     }
 }
 
@@ -82,9 +87,11 @@ impl Kernel {
         let state = self.module.state(&scope, wait)?;
         let function = &state.code.functions[self.index];
         let (mut packed, mut used) = (Packed::default(), SmallVec::<[Arc<dyn Tracked>; 12]>::new());
-        packed.fill(self.info(), arguments.drain(..).map(Ok), |resource, view, ty| {
+        let mut written = 0;
+        packed.fill(self.info(), arguments.drain(..).map(Ok), |resource, view, ty, writes| {
             let resolved = resource.resolve(&scope, view, ty)?;
-            used.push(resolved.storage);
+            used.insert(if writes { written } else { used.len() }, resolved.storage);
+            written += usize::from(writes);
             Ok(Some(resolved.word))
         })?;
         let shape = shape.check(function, &scope.device.limits).map_err(|error| self.blame(error))?;
@@ -95,7 +102,7 @@ impl Kernel {
 
         let launch = Launch { function: function.raw, shape, name: self.name };
         let uses =
-            LaunchUses { module: &self.module, state: &state, arguments: Using(Access::Shared, &used) };
+            LaunchUses { module: &self.module, state: &state, arguments: Writing::shared(&used, written) };
         stream.submit(&scope, uses, move |on| launch.enqueue(on, &packed))
     }
 

@@ -50,6 +50,8 @@ pub struct Module {
 pub struct State {
     code: Arc<Code>,
     settings: Settings,
+    /// The one in which the variables were given the settings.
+    generation: u64,
 }
 
 impl State {
@@ -60,10 +62,21 @@ impl State {
         self.settings.each_bound(visit)
     }
 
-    /// Whether all of that has a shared use at `mark` noted already.
+    /// Visits what is bound so that a launch can write to it.
+    pub fn each_written(&self, visit: &mut impl FnMut(&Usage)) {
+        self.settings.bound().filter(|bound| bound.1).for_each(|bound| visit(bound.0));
+    }
+
+    #[inline(always)]
+    fn is_current(&self, scope: &Scope) -> bool {
+        ptr::eq(self.code.usage().context, scope.context) && self.generation == scope.generation()
+    }
+
+    /// Whether all that a launch uses has a shared use at `mark` noted already.
     #[inline(always)]
     fn is_noted(&self, mark: Mark) -> bool {
-        self.code.usage().has_noted(mark) && self.settings.bound().all(|usage| usage.has_noted(mark))
+        self.code.usage().has_noted(mark)
+            && self.settings.bound().all(|(usage, writes)| usage.has_noted_use(mark, writes))
     }
 }
 
@@ -100,7 +113,12 @@ impl Module {
     fn new(code: Arc<Code>) -> Self {
         let (lineage, image) = (code.usage().context.lineage, code.image.clone());
         let _charge = Charge::new(Purpose::Collectable, code.variable_bytes());
-        Self { lineage, image, _charge, state: RwLock::new(State { code, settings: Settings::default() }) }
+        Self {
+            lineage,
+            image,
+            _charge,
+            state: RwLock::new(State { generation: code.generation, code, settings: Settings::default() }),
+        }
     }
 
     /// A second load, which starts with this one's settings.
@@ -116,7 +134,7 @@ impl Module {
     #[inline(always)]
     pub fn state(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockReadGuard<'_, State>> {
         let state = self.state.read();
-        if ptr::eq(state.code.usage().context, scope.context) {
+        if state.is_current(scope) {
             return Ok(state);
         }
         drop(state);
@@ -125,7 +143,13 @@ impl Module {
 
     fn state_mut(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockWriteGuard<'_, State>> {
         let is_current = |state: &State| ptr::eq(state.code.usage().context, scope.context);
-        if let Some(state) = Some(self.state.write()).filter(|state| is_current(state)) {
+        if let Some(mut state) = Some(self.state.write()).filter(|state| is_current(state)) {
+            if !state.is_current(scope) {
+                // A new worker has loaded the code again by itself.
+                let State { code, settings, generation } = &mut *state;
+                settings.apply(scope, code)?;
+                *generation = scope.generation();
+            }
             return Ok(state);
         }
         let (context, image) = (scope.context, self.image.clone());

@@ -37,11 +37,9 @@ impl Kernel {
             return None;
         }
         packed
-            .fill(
-                self.info(),
-                arguments,
-                |resource, view, ty| Ok(resource.word_if_noted(open.mark, view, ty)),
-            )
+            .fill(self.info(), arguments, |resource, view, ty, writes| {
+                Ok(resource.word_if_noted(open.mark, view, ty, writes))
+            })
             .ok()??;
         Some(QuickLaunch { open, launch: Launch { function: function.raw, shape, name: self.name } })
     }

@@ -32,9 +32,10 @@ pub struct Binding {
 }
 
 impl Settings {
+    /// Each with whether a launch may write to it.
     #[inline(always)]
-    pub fn bound(&self) -> impl Iterator<Item = &Usage> {
-        self.bindings.iter().map(|binding| binding.storage.usage())
+    pub fn bound(&self) -> impl Iterator<Item = (&Usage, bool)> {
+        self.bindings.iter().map(|binding| (binding.storage.usage(), binding.view != View::Texture))
     }
 
     /// Visits what is bound. An error gets the binding's name.

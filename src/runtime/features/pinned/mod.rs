@@ -18,7 +18,9 @@ use crate::runtime::memory::account::{Charge, Purpose};
 use crate::runtime::memory::pages::{Pages, Registration};
 use crate::runtime::memory::transfer::{check_range, Direction, Endpoint, Place};
 use crate::runtime::order::recording::Needs;
-use crate::runtime::order::{poll_all, Access, OnStream, Recordable, Stream, Tracked, Usage, Uses, Using};
+use crate::runtime::order::{
+    poll_all, Access, OnStream, Overwriting, Recordable, Stream, Tracked, Usage, Uses,
+};
 use turns::{Side, Turn, Turns};
 
 pub struct Pinned {
@@ -34,7 +36,7 @@ impl Pinned {
     /// Pinning takes about half a second for each GiB, so it is done in the background.
     pub fn allocate(lineage: &'static Lineage, bytes: usize, wait: &mut Wait) -> Result<Self> {
         background::run(wait, move || {
-            let pages = Pages::new(bytes)?;
+            let pages = Pages::new(lineage, bytes)?;
             let registration = Mutex::new(Registration::new(&lineage.enter()?, pages.clone())?);
             Ok(Self {
                 bytes,
@@ -51,13 +53,21 @@ impl Pinned {
         let turn = self.turns.take(Side::Host, wait, || {
             let registration = self.registration.lock().clone();
             let usage = registration.usage();
-            match usage.context.enter().and_then(|scope| poll_all(&scope, &usage.marks())) {
+            let poll =
+                |scope: Scope| Ok(poll_all(&scope, &usage.marks())? && usage.check_intact().map(|()| true)?);
+            match usage.context.enter_unless_starting().and_then(|scope| scope.map_or(Ok(false), poll)) {
+                // Once the worker's end is settled, the damage tells whether a transfer was lost.
+                Err(error) if error.is_recovered() && usage.check_intact().is_ok() => Ok(false),
                 // The transfers went with the context, and the pages are still the host's.
                 Err(error) if error.kind() == Kind::DeviceLost => Ok(true),
                 polled => polled,
             }
         })?;
         Ok(HostAccess { pinned: self, _turn: turn })
+    }
+
+    pub fn storage(&self) -> Arc<dyn Tracked> {
+        self.registration.lock().clone()
     }
 
     /// Waits until the host has let go, and keeps it away while a transfer is enqueued.
@@ -85,8 +95,13 @@ impl Pinned {
         let bytes = device.bytes();
         check_range(offset, bytes as u64, self.bytes, "pinned buffer")?;
         let scope = stream.lineage.enter()?;
-        let ends = [device.storage().clone(), self.registration(&scope)?];
-        let pages = self.pages.clone();
+        let mut ends = [device.storage().clone(), self.registration(&scope)?];
+        if direction == Direction::Out {
+            ends.reverse();
+        }
+        ends[0].usage().check_writable()?;
+        let (pages, device) = (self.pages.clone(), Arc::new(device));
+        let endpoint = device.clone();
         let enqueue = move |on: OnStream| match bytes {
             0 => Ok(()),
             // SAFETY: the range is inside the pages, which stay registered until the copy has ended.
@@ -94,14 +109,20 @@ impl Pinned {
                 device.copy(on, direction, 0..bytes, Place::Host(pages.start().add(offset as usize)))
             },
         };
-        let uses = Transfer { pinned: self, ends: Using(Access::Exclusive, &ends), wait, turn: None };
-        stream.submit(&scope, uses, enqueue)
+        let uses = Transfer { pinned: self, ends: Overwriting::first_of(&ends), wait, turn: None };
+        stream.submit(&scope, uses, enqueue)?;
+        match direction {
+            _ if stream.is_recording() => {}
+            Direction::In => endpoint.note_overwritten(),
+            Direction::Out => ends[0].usage().mend(offset as usize..offset as usize + bytes, self.bytes),
+        }
+        Ok(())
     }
 }
 
 struct Transfer<'a> {
     pinned: &'a Arc<Pinned>,
-    ends: Using<'a>,
+    ends: Overwriting<'a>,
     wait: &'a mut Wait,
     turn: Option<Turn>,
 }
@@ -111,6 +132,14 @@ impl Uses for Transfer<'_> {
 
     fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
         self.ends.each(visit)
+    }
+
+    fn each_read(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        self.ends.each_read(visit)
+    }
+
+    fn each_written(&self, visit: &mut impl FnMut(&Usage)) {
+        self.ends.each_written(visit);
     }
 }
 

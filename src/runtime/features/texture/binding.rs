@@ -79,12 +79,17 @@ impl Resource for Texture {
 
     fn resolve(self: Arc<Self>, scope: &Scope, view: View, ty: &Type) -> Result<Resolved> {
         let view = self.check(view, ty)?;
-        let storage = self.storage(scope)?;
+        let storage = Texture::storage(&self, scope)?;
         Ok(Resolved { word: self.word(&storage, view)?, storage })
     }
 
-    fn word_if_noted(&self, mark: Mark, view: View, ty: &Type) -> Option<u64> {
-        let storage = self.storage.try_read().filter(|storage| storage.usage().has_noted(mark))?;
+    fn storage(self: Arc<Self>) -> Arc<dyn Tracked> {
+        self.storage.read().clone()
+    }
+
+    fn word_if_noted(&self, mark: Mark, view: View, ty: &Type, writes: bool) -> Option<u64> {
+        let storage =
+            self.storage.try_read().filter(|storage| storage.usage().has_noted_use(mark, writes))?;
         self.check(view, ty).and_then(|view| self.word(&storage, view)).ok()
     }
 }

@@ -9,13 +9,15 @@ use crate::runtime::base::error::{require, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::Scope;
 use crate::runtime::memory::transfer::{upload, Direction, Endpoint, Linear, Place};
-use crate::runtime::order::{Access, Stream, Using};
+use crate::runtime::order::{Stream, Writing};
 
 impl Texture {
     pub(super) fn texels_in(&self, storage: Arc<Storage>, region: Option<Region>) -> Texels {
         let every_level = || (0..self.shape.levels).map(|level| self.shape.level(level)).collect();
         let regions: Vec<_> = region.map_or_else(every_level, |region| vec![region]);
-        Texels::new(storage, &regions, self.format.element().size)
+        let mut texels = Texels::new(storage, &regions, self.format.element().size);
+        texels.is_whole = self.array.as_ref().is_some_and(|array| array.bytes == texels.bytes());
+        texels
     }
 
     /// The texture's end of a copy whose other end has `bytes`. For a copy from the host, use [`Self::upload`].
@@ -93,7 +95,12 @@ impl Texture {
         let (texels, Linear { address, bytes, storage }) =
             (self.texels(&scope, region, direction, buffer.bytes)?, buffer);
         storage.usage().check(&scope)?;
-        stream.submit(&scope, Using(Access::Exclusive, &[texels.storage().clone(), storage]), move |on| {
+        let mut ends = [texels.storage().clone(), storage];
+        if direction == Direction::Out {
+            ends.reverse();
+        }
+        ends[0].usage().check_writable()?;
+        stream.submit(&scope, Writing::first_of(&ends), move |on| {
             // SAFETY: the buffer's range has the texels' size, and its use is noted.
             unsafe { texels.copy(on, direction, 0..bytes, Place::Device(address)) }
         })

@@ -51,6 +51,9 @@ impl Storage {
             handles: Handles::default(),
             device_bytes: 0,
         };
+        if scope.session().is_some_and(|session| !session.keeps_textures()) {
+            storage.usage().perish_after(scope.generation());
+        }
         let (handles, mut level) = (&mut storage.handles, null_mut());
         // SAFETY: the descriptors and outputs are valid, and each handle is used only once it is created.
         unsafe {

@@ -13,13 +13,15 @@ use crate::runtime::base::Raw;
 use crate::runtime::device::cuda;
 use crate::runtime::memory::transfer::{Direction, Endpoint, Place};
 use crate::runtime::memory::Allocation;
-use crate::runtime::order::{Copying, OnStream, Tracked};
+use crate::runtime::order::{Filling, OnStream, Tracked};
 
 /// Longer rows are copied in parts, because a staging slot must hold a whole unit.
 const LONGEST_UNIT: usize = 128 << 10;
 
 /// Regions, one after another.
 pub struct Texels {
+    /// Whether they are all of the texture.
+    pub(super) is_whole: bool,
     storage: Arc<dyn Tracked>,
     regions: Vec<(Raw<CUarray>, Region)>,
     texel_bytes: usize,
@@ -29,7 +31,7 @@ impl Texels {
     /// The regions must lie within the storage's levels.
     pub(super) fn new(storage: Arc<Storage>, regions: &[Region], texel_bytes: usize) -> Self {
         let regions = regions.iter().map(|&region| (storage.handles.levels[region.level], region)).collect();
-        Self { storage, regions, texel_bytes }
+        Self { is_whole: false, storage, regions, texel_bytes }
     }
 
     /// Sets every texel to zero, from `zeros`: the driver has no fill for arrays.
@@ -42,7 +44,7 @@ impl Texels {
             }
         };
         let copy_all = |_| (0..total).step_by(step).try_for_each(copy);
-        on.run(Copying(&[zeros, &*self.storage]), copy_all).map(drop)
+        on.run(Filling(&*self.storage, Some(zeros)), copy_all).map(drop)
     }
 }
 
@@ -68,6 +70,12 @@ fn split(
 }
 
 impl Endpoint for Texels {
+    fn note_overwritten(&self) {
+        if self.is_whole {
+            self.storage.usage().accept();
+        }
+    }
+
     fn storage(&self) -> &Arc<dyn Tracked> {
         &self.storage
     }

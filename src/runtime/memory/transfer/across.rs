@@ -8,7 +8,7 @@ use crate::runtime::base::error::{require, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::cuda;
 use crate::runtime::memory::pages::map_zeroed;
-use crate::runtime::order::{Access, Copying, OnStream, Stream, TakenStream, Using};
+use crate::runtime::order::{Copying, OnStream, Stream, TakenStream, Writing};
 
 /// How much of a copy between back ends is on the host at a time.
 const RELAY_BYTES: usize = 16 << 20;
@@ -18,9 +18,11 @@ pub fn copy(stream: &Stream, to: Linear, from: Linear) -> Result<()> {
     let scope = stream.lineage.enter()?;
     let origin = from.storage.usage().context;
     to.storage.usage().check(&scope)?;
+    to.storage.usage().check_writable()?;
     if !ptr::eq(origin.lineage, scope.lineage) {
         let on = stream.live(&scope, "A copy from another device or context")?;
-        let share_a_driver = ptr::eq(origin.device.backend, scope.device.backend);
+        let share_a_driver =
+            ptr::eq(origin.device.backend, scope.device.backend) && origin.worker.or(scope.worker).is_none();
         return if share_a_driver { between_contexts(on, to, from) } else { through_the_host(on, to, from) };
     }
     from.storage.usage().check(&scope)?;
@@ -32,7 +34,7 @@ pub fn copy(stream: &Stream, to: Linear, from: Linear) -> Result<()> {
     );
     // SAFETY: both ranges are inside their storage.
     let copy = move |on: OnStream| unsafe { copy_bytes(on, target, source, bytes) };
-    stream.submit(&scope, Using(Access::Exclusive, &[to.storage, from.storage]), copy)
+    stream.submit(&scope, Writing::first_of(&[to.storage, from.storage]), copy)
 }
 
 /// A resource's uses are all in its own context, so a stream there stands in for the copy.
@@ -60,14 +62,13 @@ fn between_contexts(target: OnStream, to: Linear, from: Linear) -> Result<()> {
 
 /// Neither driver knows the other's addresses or events, so this waits for the work that uses the source.
 fn through_the_host(target: OnStream, to: Linear, from: Linear) -> Result<()> {
-    // Each back end has a current context of its own, so both scopes hold at once.
-    let source_scope = from.storage.usage().context.enter()?;
-    let source = Arc::new(Stream::new(TakenStream::take(&source_scope)?, Arc::default()));
+    let origin = from.storage.usage().context;
+    let source = Arc::new(Stream::new(TakenStream::take(&origin.enter()?)?, Arc::default()));
     let mut relay = map_zeroed(to.bytes.min(RELAY_BYTES))?;
     for start in (0..to.bytes).step_by(RELAY_BYTES) {
         let range = start..to.bytes.min(start + RELAY_BYTES);
         let relay = &mut relay[..range.len()];
-        download(&source_scope, &source, from.part(range.clone()), relay, &mut Wait::unbounded())?;
+        download(&origin.enter()?, &source, from.part(range.clone()), relay, &mut Wait::unbounded())?;
         upload(target, &to.part(range), relay, &mut Wait::unbounded())?;
     }
     Ok(())

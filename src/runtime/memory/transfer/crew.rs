@@ -93,7 +93,8 @@ pub fn run(
     let deadline = deadline.at_most(SHIFT);
     let Some(pool) = (size > 1).then(|| POOL.as_ref()).flatten() else { return work(scope, deadline) };
     let context = scope.context;
-    let help: &Work = &|| context.enter().and_then(|scope| work(&scope, deadline));
+    // A worker's next process waits for this thread, so a helper must not wait for that one.
+    let help: &Work = &|| context.enter_unless_starting()?.map_or(Ok(()), |scope| work(&scope, deadline));
     // SAFETY: only the lifetime changes, and `Closing` outlasts every use.
     let help = unsafe { std::mem::transmute::<&Work, *const Work<'static>>(help) };
     let shift = Arc::new(Shift { work: help, door: Door(AtomicUsize::new(0)), failure: Mutex::new(Ok(())) });

@@ -12,9 +12,9 @@ use super::{
     check_size, chunk_bytes, copy_on_device, crew, host_copy, scratch_if_room, Direction, Endpoint, Linear,
     Place,
 };
-use crate::runtime::base::error::Result;
-use crate::runtime::base::wait::{Continuation, Deadline, Wait};
-use crate::runtime::base::{gate, Raw};
+use crate::runtime::base::error::{Error, Result};
+use crate::runtime::base::wait::{may_go_on, Continuation, Deadline, Wait};
+use crate::runtime::base::Raw;
 use crate::runtime::device::Scope;
 use crate::runtime::order::{Copying, Mark, OnStream, Stream, TakenStream, Timeline};
 
@@ -25,6 +25,8 @@ const READ_AHEAD: usize = 4;
 
 struct Download {
     from: Box<dyn Endpoint>,
+    /// The caller's stream, and the generation in which the download began there.
+    origin: (&'static Timeline, u64),
     timeline: &'static Timeline,
     /// Keeps `timeline` from being pooled or destroyed while pieces are still to be enqueued.
     holder: Option<Box<dyn Send + Sync>>,
@@ -62,7 +64,27 @@ pub fn download(
     from.storage().usage().check(scope)?;
     let on = stream.live(scope, "A download to the caller's memory")?;
 
-    let mut download = Download::new(Box::new(from), on.timeline);
+    on.timeline.report_loss()?;
+    let origin = (on.timeline, on.generation());
+    begin(on, stream, Box::new(from), to, wait).inspect_err(|error| note_failure(origin, error))
+}
+
+/// A download is a wait on its stream.
+fn note_failure((timeline, generation): (&Timeline, u64), error: &Error) {
+    if error.generation().is_some_and(|ended| ended >= generation) {
+        timeline.note_report(generation);
+    }
+}
+
+fn begin(
+    on: OnStream,
+    stream: &Arc<Stream>,
+    from: Box<dyn Endpoint>,
+    to: &mut [u8],
+    wait: &mut Wait,
+) -> Result<()> {
+    let scope = on.scope;
+    let mut download = Download::new(from, on);
     if to.len() <= MOST_AT_ONCE {
         download.enqueue(scope, &mut download.pieces.lock(), usize::MAX, false)?;
     }
@@ -70,7 +92,7 @@ pub fn download(
     if !wait.detached {
         if let Some(copy) = if wait.detach { snapshot(on, &*download.from)? } else { None } {
             // Later work may now change the original.
-            download = Download::new(Box::new(copy), on.timeline);
+            download = Download::new(Box::new(copy), on);
             download.need = Need::Detached;
             wait.detached = true;
         }
@@ -94,10 +116,11 @@ fn snapshot(on: OnStream, from: &dyn Endpoint) -> Result<Option<Linear>> {
 }
 
 impl Download {
-    fn new(from: Box<dyn Endpoint>, timeline: &'static Timeline) -> Self {
+    fn new(from: Box<dyn Endpoint>, on: OnStream) -> Self {
         Self {
             from,
-            timeline,
+            origin: (on.timeline, on.generation()),
+            timeline: on.timeline,
             holder: None,
             ready: None,
             need: Need::Blocking,
@@ -137,7 +160,7 @@ impl Download {
     }
 
     fn poll(&self, mark: Option<Mark>) -> Result<bool> {
-        let scope = self.timeline.context.enter()?;
+        let Some(scope) = self.timeline.context.enter_unless_starting()? else { return Ok(true) };
         mark.map_or(Ok(true), |mark| mark.poll(&scope))
     }
 
@@ -156,7 +179,7 @@ impl Download {
             if *self.landed.get_mut() < total && deadline.has_passed() {
                 return Err(wait.suspend(self));
             }
-            gate::check()?;
+            may_go_on()?;
         }
         Ok(())
     }
@@ -192,7 +215,13 @@ impl Continuation for Download {
 
     fn finish(self: Box<Self>, host: &mut [u8], wait: &mut Wait) -> Result<()> {
         check_size(&*self.from, host.len())?;
-        let scope = self.timeline.context.enter()?;
-        self.step(&scope, host, wait)
+        let (scope, origin) = (self.timeline.context.enter()?, self.origin);
+        // Lost pieces count as done, and their slots have anything in them.
+        let stepped = if scope.generation() == origin.1 {
+            self.step(&scope, host, wait)
+        } else {
+            Err(scope.interruption())
+        };
+        stepped.inspect_err(|error| note_failure(origin, error))
     }
 }

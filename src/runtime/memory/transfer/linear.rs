@@ -7,7 +7,7 @@ use super::{Direction, Endpoint, Place};
 use crate::runtime::base::error::Result;
 use crate::runtime::device::cuda;
 use crate::runtime::memory::Allocation;
-use crate::runtime::order::{Access, Copying, OnStream, Stream, Tracked, Using};
+use crate::runtime::order::{Filling, OnStream, Overwriting, Stream, Tracked};
 
 /// A range of a buffer or of a module's variable.
 #[derive(Clone)]
@@ -42,6 +42,10 @@ impl Endpoint for Linear {
         true
     }
 
+    fn note_overwritten(&self) {
+        self.storage.note_overwritten(self.address, self.bytes);
+    }
+
     unsafe fn copy(
         &self,
         on: OnStream,
@@ -70,17 +74,22 @@ impl Endpoint for Linear {
 /// Sets every byte of `range` to zero.
 pub fn clear(stream: &Stream, range: Linear) -> Result<()> {
     let scope = stream.lineage.enter()?;
-    let Linear { address, bytes, storage } = range;
+    let Linear { address, bytes, ref storage } = range;
+    storage.usage().check_writable()?;
     // SAFETY: the range is inside `storage`.
     let fill = move |on: OnStream| unsafe { fill_bytes(on, address, 0, bytes) };
-    stream.submit(&scope, Using(Access::Exclusive, &[storage]), fill)
+    stream.submit(&scope, Overwriting::first_of(std::slice::from_ref(storage)), fill)?;
+    if !stream.is_recording() {
+        range.note_overwritten();
+    }
+    Ok(())
 }
 
 /// [`clear`] for new memory.
 pub fn zero(on: OnStream, memory: &Allocation) -> Result<()> {
     if memory.bytes > 0 {
         // SAFETY: the range is the allocation's own.
-        on.run(Copying(&[memory]), |on| unsafe { fill_bytes(on, memory.address, 0, memory.bytes) })?;
+        on.run(Filling(memory, None), |on| unsafe { fill_bytes(on, memory.address, 0, memory.bytes) })?;
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ pub use upload::upload;
 use crate::runtime::base::error::{require, Kind, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::memory::Allocation;
-use crate::runtime::order::{Copying, OnStream, Tracked};
+use crate::runtime::order::{Filling, OnStream, Tracked};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -56,6 +56,9 @@ pub trait Endpoint: Send + Sync + 'static {
     fn is_linear(&self) -> bool {
         false
     }
+
+    /// Mends the damage that has been overwritten, once all of the region has.
+    fn note_overwritten(&self);
 
     /// Enqueues a copy between `range`, which is not empty, and `place`. It neither orders nor notes it.
     ///
@@ -105,7 +108,12 @@ fn copy_on_device(
     let copy = |on: OnStream| unsafe {
         endpoint.copy(on, direction, 0..scratch.bytes, Place::Device(scratch.address))
     };
-    on.run(Copying(&[&**endpoint.storage(), &*scratch.storage]), copy).map(drop)
+    let (own, other) = (&**endpoint.storage(), &*scratch.storage);
+    on.run(
+        if direction == Direction::In { Filling(own, Some(other)) } else { Filling(other, Some(own)) },
+        copy,
+    )
+    .map(drop)
 }
 
 /// The size of a transfer's pieces: small enough that the host's copy of one overlaps the device's copy of

@@ -95,7 +95,7 @@ impl Slot {
         state.slots += SLAB / size;
         drop(state);
 
-        let memory = Pages::new(SLAB).and_then(|pages| Registration::new(on.scope, pages));
+        let memory = Pages::new(on.lineage, SLAB).and_then(|pages| Registration::new(on.scope, pages));
         let mut state = class.lock();
         let memory = memory.inspect_err(|_| state.slots -= SLAB / size)?;
         let slab = Arc::new(Slab { memory, _charge: Charge::new(Purpose::Staging, SLAB) });

@@ -10,16 +10,15 @@ use super::{
     Place,
 };
 use crate::runtime::base::error::Result;
-use crate::runtime::base::gate;
-use crate::runtime::base::wait::{Continuation, Deadline, Wait};
+use crate::runtime::base::wait::{may_go_on, Continuation, Deadline, Wait};
 use crate::runtime::device::Scope;
-use crate::runtime::order::{poll_all, Copying, OnStream, TakenStream};
+use crate::runtime::order::{poll_all, Filling, OnStream, TakenStream};
 
 /// A detached upload of more than this does not wait for slots behind a busy stream's work.
 const MOST_WITHOUT_DETOUR: usize = 16 << 10;
 
-#[derive(Default)]
 struct Upload {
+    generation: u64,
     staged: usize,
     /// Device memory that takes the data first, on a stream that no kernel holds up.
     detour: Option<(Linear, TakenStream)>,
@@ -30,13 +29,18 @@ impl Continuation for Upload {}
 pub fn upload(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wait) -> Result<()> {
     check_size(to, from.len())?;
     to.storage().usage().check(on.context)?;
+    to.storage().usage().check_writable()?;
     if wait.continuation.is_none() && fits_in_a_command(on, to) {
-        return upload_in_a_command(on, to, from);
+        return upload_in_a_command(on, to, from).map(|()| to.note_overwritten());
     }
     let mut state = match wait.resume() {
+        Some(Upload { generation, .. }) if generation != on.generation() => return Err(on.interruption()),
         Some(state) => state,
-        None if wait.detach => Upload { staged: 0, detour: detour(on, to)? },
-        None => Upload::default(),
+        None => Upload {
+            generation: on.generation(),
+            staged: 0,
+            detour: if wait.detach { detour(on, to)? } else { None },
+        },
     };
     state.staged = match &state.detour {
         Some((scratch, own)) => stage(own.on(on.scope), scratch, from, state.staged, wait.deadline())?,
@@ -45,7 +49,10 @@ pub fn upload(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wait) -> 
     if state.staged < from.len() {
         return Err(wait.suspend(state));
     }
-    state.detour.map_or(Ok(()), |(scratch, _)| copy_on_device(on, to, Direction::In, &scratch))
+    state
+        .detour
+        .map_or(Ok(()), |(scratch, _)| copy_on_device(on, to, Direction::In, &scratch))
+        .map(|()| to.note_overwritten())
 }
 
 fn detour(on: OnStream, to: &dyn Endpoint) -> Result<Option<(Linear, TakenStream)>> {
@@ -81,7 +88,7 @@ fn stage(on: OnStream, to: &dyn Endpoint, from: &[u8], staged: usize, deadline: 
             // SAFETY: the slot is ours alone, holds a whole piece, and is kept until the copy has ended.
             slot.fill_with(on, |start| unsafe {
                 host_copy::to_slot(&from[range.clone()], start);
-                on.run(Copying(&[&**to.storage()]), |on| {
+                on.run(Filling(&**to.storage(), None), |on| {
                     to.copy(on, Direction::In, range, Place::Host(start))
                 })
             })?;
@@ -99,7 +106,7 @@ fn stage(on: OnStream, to: &dyn Endpoint, from: &[u8], staged: usize, deadline: 
         if deadline.has_passed() {
             break;
         }
-        gate::check()?;
+        may_go_on()?;
         // Behind a long kernel, one thread is enough to do the waiting.
         size = if remaining() < before { crew::size_for(remaining()) } else { 1 };
     }
@@ -121,5 +128,5 @@ fn upload_in_a_command(on: OnStream, to: &dyn Endpoint, from: &[u8]) -> Result<(
     // SAFETY: the driver reads ordinary memory before it returns.
     let enqueue =
         |on: OnStream| unsafe { to.copy(on, Direction::In, 0..from.len(), Place::Host(own.as_mut_ptr())) };
-    on.run(Copying(&[&**to.storage()]), enqueue).map(drop)
+    on.run(Filling(&**to.storage(), None), enqueue).map(drop)
 }

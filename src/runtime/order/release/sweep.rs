@@ -41,6 +41,9 @@ impl Item {
 
     /// Whether the item is finished, after a try that failed.
     fn gives_up(&mut self, error: Error) -> bool {
+        if error.is_recovered() {
+            return false;
+        }
         if matches!(error.kind(), Kind::DeviceLost | Kind::DeviceFaulted) || self.calls >= fault::TRIES {
             return true;
         }
@@ -107,7 +110,7 @@ impl Sweep {
         if marks.iter().any(|&mark| self.poller.is_behind(mark)) {
             return Ok(false);
         }
-        let scope = context.enter()?;
+        let Some(scope) = context.enter_unless_starting()? else { return Ok(false) };
         if !self.have_ended(&scope, marks)? {
             return Ok(false);
         }

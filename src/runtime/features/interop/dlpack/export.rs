@@ -34,6 +34,7 @@ pub unsafe fn export<Held: Any + Send>(
     hold: impl FnOnce(Lease) -> Result<Held>,
 ) -> Result<*mut c_void> {
     let scope = buffer.usage().context.enter()?;
+    scope.require_in_process("DLPack")?;
     require!(!scope.lineage.private, "DLPack cannot share memory that is in a private context.");
     require!(
         shape.len() <= MOST_DIMENSIONS,

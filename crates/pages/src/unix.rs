@@ -1,0 +1,58 @@
+//! Shared pages on Linux: files in memory.
+
+use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+
+use memmap2::{MmapOptions, MmapRaw};
+use rustix::fs::{self, MemfdFlags, SealFlags};
+
+/// Holds memory, on the host or on a device, for as long as it is open.
+pub type Handle = OwnedFd;
+
+/// Zeroed memory. Nobody can shrink it, which would make another process's access a crash.
+pub fn create(bytes: usize) -> io::Result<Handle> {
+    let file = fs::memfd_create("mooring", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
+    fs::ftruncate(&file, bytes as u64)?;
+    fs::fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
+    Ok(file)
+}
+
+/// The number by which C knows `handle`.
+pub fn raw(handle: &Handle) -> usize {
+    handle.as_raw_fd() as usize
+}
+
+/// [`raw`], for C code that will close it.
+pub fn into_raw(handle: Handle) -> usize {
+    handle.into_raw_fd() as usize
+}
+
+/// # Safety
+/// The handle is open, and nothing else will close it.
+pub unsafe fn take_raw(raw: usize) -> Handle {
+    // SAFETY: the caller's promise.
+    unsafe { Handle::from_raw_fd(raw as i32) }
+}
+
+/// A second handle to the same memory.
+///
+/// # Safety
+/// The handle is open.
+pub unsafe fn borrow_raw(raw: usize) -> io::Result<Handle> {
+    // SAFETY: the caller's promise.
+    unsafe { BorrowedFd::borrow_raw(raw as i32) }.try_clone_to_owned()
+}
+
+/// Shared memory as this process sees it. Another may write to it at any time.
+pub struct View(MmapRaw);
+
+impl View {
+    /// Maps the first `bytes` of what [`create`] made.
+    pub fn new(handle: &Handle, bytes: usize) -> io::Result<Self> {
+        MmapOptions::new().len(bytes).map_raw(handle).map(Self)
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.0.as_mut_ptr()
+    }
+}

@@ -1,0 +1,169 @@
+namespace Mooring.Cuda.Tests;
+
+[Isolated]
+public sealed class RecoveryTests
+{
+    [Theory]
+    [InlineData(Mishap.Fault, false)]
+    [InlineData(Mishap.TimeOut, false)]
+    [InlineData(Mishap.Kill, true)]
+    public static void TheMainJobGoesOnAndOnlyWhatLostWorkCouldWriteIsDamaged(Mishap mishap, bool standby)
+    {
+        using CudaInstance gpu = Mishaps.Open(limit: mishap == Mishap.TimeOut ? Mishaps.Limit : null, standby: standby);
+        var (job, mishaps, textures) = (new MainJob(gpu, 5), new Mishaps(gpu), new EveryTexture(gpu));
+        DeviceBuffer<int> output = gpu.Allocate<int>(8), input = gpu.Upload(Work.Ramp(8)), large = gpu.Upload(Work.Ramp(1 << 20));
+        DeviceBuffer<int> readOnly = input.ToReadOnly();
+        job.Run();
+        textures.Check();
+        (ulong address, int? process) = (large.Address, gpu.WorkerProcessId);
+
+        mishaps.Cause(mishap, output, input);
+        CudaDeviceFaultedException fault = Assert.Throws<CudaDeviceFaultedException>(gpu.Synchronize);
+
+        Assert.True(fault.Recovered);
+        Assert.Contains(mishap == Mishap.Fault ? "Unfinished launches: stray." : "Unfinished launches: sleep_for, add.", fault.Message);
+        Assert.Contains(mishap switch { Mishap.Fault => "ILLEGAL_ADDRESS", Mishap.TimeOut => "time limit", _ => "killed" }, fault.Message);
+        Assert.Equal(mishap == Mishap.Fault ? "stray" : null, fault.Kernel);
+        gpu.Synchronize();
+        job.Run();
+        textures.Check();
+        Assert.Equal((true, false, false), (output.IsDamaged, input.IsDamaged, gpu.IsFaulted));
+        Assert.Equal(Work.Ramp(8), readOnly.ToArray());
+        Assert.Equal(Work.Ramp(1 << 20), large.ToArray());
+        Assert.Equal(address, large.Address);
+        Assert.NotEqual(process, gpu.WorkerProcessId);
+        TestHost.Eventually(() => !Mishaps.IsRunning(process!.Value), "the old worker is gone");
+    }
+
+    [Fact]
+    [EmulatorOnly("repeats faults")]
+    public static void EveryUseOfDamagedMemoryThrowsUntilAllOfItIsOverwrittenOrAccepted()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        var (mishaps, work) = (new Mishaps(gpu), new Work(gpu));
+        DeviceBuffer<int> output = gpu.Allocate<int>(8), input = gpu.Upload(Work.Ramp(8)), other = gpu.Allocate<int>(8);
+        PinnedBuffer<int> pinned = gpu.AllocatePinned<int>(8);
+        Action[] uses = [() => output.ToArray(), () => work.Add(other, output, 1), () => work.Add(output, input, 1), () => other.CopyFrom(output), () => output.CopyTo(pinned), () => output.ToReadOnly()];
+        Action[] mendings = [() => output.Slice(3).CopyFrom(new int[5]), () => output.Slice(2).Clear(), () => output.CopyFrom(pinned), output.AcceptContents];
+        foreach (Action mend in mendings)
+        {
+            gpu.Synchronize();
+            mishaps.Cause(Mishap.Fault, output, input);
+            Assert.Contains("a kernel faulted", Assert.Throws<CudaDeviceFaultedException>(() => output.ToArray()).Message);
+            output.Slice(0, 3).CopyFrom(new int[3]);
+            Assert.All(uses, use => Assert.Contains("is damaged", Assert.Throws<CudaDeviceFaultedException>(use).Message));
+
+            mend();
+
+            Assert.False(output.IsDamaged);
+            Assert.Equal(new int[8], output.ToArray());
+        }
+    }
+
+    [Fact]
+    [EmulatorOnly("repeats kills")]
+    public static async Task EachWaitForLostWorkThrowsAndAStreamReportsItsLossOnce()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        var mishaps = new Mishaps(gpu);
+        CudaStream lost = gpu.CreateStream(), awaited = gpu.CreateStream(), idle = gpu.CreateStream(), disposed = gpu.CreateStream();
+        DeviceBuffer<int> input = gpu.Upload(Work.Ramp(8));
+        PinnedBuffer<int> pinned = gpu.AllocatePinned<int>(8);
+        CudaEvent before = lost.RecordEvent();
+        gpu.Synchronize();
+        Array.ForEach([lost, awaited, disposed], stream => mishaps.Sleep(6000, stream));
+        CudaEvent after = lost.RecordEvent();
+        input.CopyTo(pinned, lost);
+        Task<int[]> download = input.ToArrayAsync(awaited);
+        disposed.Dispose();
+
+        Mishaps.Kill(gpu);
+
+        await Assert.ThrowsAsync<CudaDeviceFaultedException>(() => download);
+        Array.ForEach<Action>([awaited.Synchronize, idle.Synchronize, before.Synchronize], wait => wait());
+        Assert.Throws<CudaDeviceFaultedException>(lost.Synchronize);
+        lost.Synchronize();
+        Assert.Throws<CudaDeviceFaultedException>(after.Synchronize);
+        Assert.Throws<CudaDeviceFaultedException>(gpu.Synchronize);
+        gpu.Synchronize();
+        Assert.Contains("is damaged", Assert.Throws<CudaDeviceFaultedException>(() => pinned.ToArray()).Message);
+        input.CopyTo(pinned, lost);
+        Assert.Equal(Work.Ramp(8), pinned.ToArray());
+    }
+
+    [Fact]
+    [EmulatorOnly("repeats faults")]
+    public static void ARepeatedLaunchThatWritesWhatTheLastOneReadStillDamagesIt()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        var mishaps = new Mishaps(gpu);
+        DeviceBuffer<int> first = gpu.Allocate<int>(8), second = gpu.Allocate<int>(8);
+        gpu.Synchronize();
+        mishaps.Sleep(6000);
+        mishaps.Module.GetKernel("add").Launch(new LaunchShape(1, 1), first, second, 1, 1);
+        mishaps.Module.GetKernel("add").Launch(new LaunchShape(1, 1), second, first, 1, 1);
+
+        Mishaps.Kill(gpu);
+
+        Assert.Equal((true, true), (first.IsDamaged, second.IsDamaged));
+    }
+
+    [Fact]
+    public static void GraphsTransformsAndConstantsWorkAgainByThemselves()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        var work = new Work(gpu);
+        DeviceBuffer<int> values = gpu.Upload(Work.Ramp(8));
+        DeviceBuffer<ComplexF> signal = gpu.Upload(new ComplexF[] { new(1, 0), new(2, 0) }), spectrum = gpu.Allocate<ComplexF>(2);
+        work.Module.SetConstant("offset", 100);
+        CudaGraph graph = gpu.Record(stream => work.Add(values, values, 1, stream));
+        graph.Launch();
+        gpu.Fft.Forward(signal, spectrum, FftShape.Of1D(2));
+        spectrum.Clear();
+        gpu.Synchronize();
+
+        Mishaps.Kill(gpu);
+
+        graph.Launch();
+        gpu.Fft.Forward(signal, spectrum, FftShape.Of1D(2));
+        Assert.Equal(Work.Ramp(8, 202), values.ToArray());
+        Assert.Equal([new ComplexF(3, 0), new ComplexF(-1, 0)], spectrum.ToArray());
+    }
+
+    [Fact]
+    [EmulatorOnly("only the emulator knows an assertion's place")]
+    public static void FaultedIsRaisedForEachFaultWhoseExceptionNamesItsPlace()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        var mishaps = new Mishaps(gpu);
+        int raised = 0;
+        gpu.Faulted += (_, _) => Interlocked.Increment(ref raised);
+        for (int round = 1; round <= 3; round++)
+        {
+            mishaps.Module.GetKernel("insist").Launch(new LaunchShape(1, 1), 0);
+
+            CudaDeviceFaultedException fault = Assert.Throws<CudaDeviceFaultedException>(gpu.Synchronize);
+
+            Assert.Equal(("insist", Work.Source.Split('\n').Length + 3), (fault.Kernel, fault.Line));
+            Assert.True(fault.File?.Contains(" ") == false, fault.File);
+            TestHost.Eventually(() => !gpu.IsFaulted && Volatile.Read(ref raised) == round, "Faulted is raised");
+        }
+    }
+
+    [Fact]
+    public static void AKernelCannotWriteToAReadOnlyBuffer()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        var mishaps = new Mishaps(gpu);
+        DeviceBuffer<int> readOnly = gpu.Upload(Work.Ramp(8)).ToReadOnly();
+
+        // The second round is in a process that has mapped it anew.
+        for (int round = 0; round < (TestHost.OnEmulator ? 2 : 1); round++)
+        {
+            mishaps.Module.GetKernel("poke").Launch(new LaunchShape(1, 1), readOnly);
+
+            Assert.True(Assert.Throws<CudaDeviceFaultedException>(gpu.Synchronize).Recovered);
+            Assert.Equal(Work.Ramp(8), readOnly.ToArray());
+        }
+    }
+}
