@@ -5,8 +5,8 @@ using Mooring.Cuda;
 
 switch (args)
 {
-    case [Worker.Mode, string small, .. string[] rows]:
-        Worker.Run(rows, bool.Parse(small));
+    case [Runner.Mode, string small, .. string[] rows]:
+        Runner.Run(rows, bool.Parse(small));
         return 0;
     case [Compiles.Mode, string first, string count]:
         Console.WriteLine(Compiles.Time(CudaInstance.Open(), int.Parse(first), int.Parse(count)));
@@ -64,7 +64,7 @@ static int Measure(List<string> rows)
     string folder = Take(rows, "--out") ?? Path.Combine("target", "bench");
     string? theirs = Take(rows, "--against");
     string seconds = (theirs is null ? null : Take(rows, "--seconds")) ?? "170";
-    if (rows.Find(row => !Worker.Rows.ContainsKey(row)) is { } unknown)
+    if (rows.Find(row => !Runner.Rows.ContainsKey(row)) is { } unknown)
     {
         Console.Error.WriteLine($"""
             {(unknown == "--help" ? "" : $"`{unknown}` is not a row or an option. ")}Usage:
@@ -73,7 +73,7 @@ static int Measure(List<string> rows)
               [ROW...] --against Mooring.Bench.dll [--seconds N]
                                         take turns with another build for N seconds (default: {seconds}), and print the ratios
               --publish bench.json      put a result into docs/performance.md
-            Rows: {string.Join(' ', Worker.Rows.Keys)}
+            Rows: {string.Join(' ', Runner.Rows.Keys)}
             """);
         return 2;
     }
@@ -84,7 +84,7 @@ static int Measure(List<string> rows)
         return 1;
     }
 
-    IReadOnlyList<string> chosen = rows.Count > 0 ? [.. rows.Distinct()] : Worker.Rows.Keys;
+    IReadOnlyList<string> chosen = rows.Count > 0 ? [.. rows.Distinct()] : Runner.Rows.Keys;
     if (theirs is not null)
     {
         return Compare(theirs, chosen, small, seconds);

@@ -2,7 +2,7 @@ using System.Diagnostics;
 
 namespace Mooring.Bench;
 
-/// <summary>Runs rows in a worker process, and starts another when one fails, crashes or hangs.</summary>
+/// <summary>Runs rows in a runner process, and starts another when one fails, crashes or hangs.</summary>
 internal static class Supervisor
 {
     /// <summary>This program's assembly.</summary>
@@ -18,18 +18,18 @@ internal static class Supervisor
         List<Outcome> outcomes = [];
         while (outcomes.Count < rows.Count)
         {
-            using Process worker = Start(program, [Worker.Mode, $"{small}", .. rows.Skip(outcomes.Count)]);
+            using Process runner = Start(program, [Runner.Mode, $"{small}", .. rows.Skip(outcomes.Count)]);
             Outcome outcome;
             do
             {
-                outcomes.Add(outcome = Next(worker, rows[outcomes.Count], patience));
+                outcomes.Add(outcome = Next(runner, rows[outcomes.Count], patience));
                 ended(outcome);
             }
             while (outcome.Error is null && outcomes.Count < rows.Count);
 
-            if (!worker.WaitForExit(TimeSpan.FromSeconds(3)))
+            if (!runner.WaitForExit(TimeSpan.FromSeconds(3)))
             {
-                worker.Kill(entireProcessTree: true);
+                runner.Kill(entireProcessTree: true);
             }
         }
 
@@ -41,9 +41,9 @@ internal static class Supervisor
     internal static Process Start(string program, IEnumerable<string> arguments) =>
         Process.Start(new ProcessStartInfo(Environment.ProcessPath!, [program, .. arguments]) { RedirectStandardOutput = true })!;
 
-    private static Outcome Next(Process worker, string row, TimeSpan patience)
+    private static Outcome Next(Process runner, string row, TimeSpan patience)
     {
-        Task<string?> line = worker.StandardOutput.ReadLineAsync();
+        Task<string?> line = runner.StandardOutput.ReadLineAsync();
         if (!line.Wait(patience))
         {
             return new(row, patience.TotalSeconds, [], $"It did not end within {patience.TotalSeconds} s.");

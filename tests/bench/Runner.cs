@@ -3,8 +3,9 @@ using System.Diagnostics;
 namespace Mooring.Bench;
 
 /// <summary>The process that measures. It prints one line of JSON as each row ends.</summary>
-internal static class Worker
+internal static class Runner
 {
+    /// <summary>Released builds know it by this word, and <see cref="Comparison"/> starts them with it.</summary>
     internal const string Mode = "--worker";
 
     internal static readonly OrderedDictionary<string, Func<Rig, IEnumerable<Figure>>> Rows = new()
