@@ -51,7 +51,18 @@ static int Compare(string theirs, IReadOnlyList<string> rows, bool small, string
     }
 
     var comparison = new Comparison(theirs, small);
-    comparison.Run(rows, seconds);
+    string[] shared = [.. rows.Intersect(Supervisor.RowsOf(theirs))];
+    if (shared.Length < rows.Count)
+    {
+        Console.Error.WriteLine($"Left out, because the other build lacks them: {string.Join(' ', rows.Except(shared))}");
+    }
+
+    if (shared.Length == 0)
+    {
+        return 2;
+    }
+
+    comparison.Run(shared, seconds);
     Console.Write(Table.Of(comparison.Changes(), CudaDevice.Default.Name));
     Console.Write(small ? "These are the token sizes of --small, so the ratios say nothing about a GPU.\n" : "");
     comparison.Failures.ForEach(Console.WriteLine);
@@ -64,7 +75,7 @@ static int Measure(List<string> rows)
     string folder = Take(rows, "--out") ?? Path.Combine("target", "bench");
     string? theirs = Take(rows, "--against");
     string seconds = (theirs is null ? null : Take(rows, "--seconds")) ?? "170";
-    if (rows.Find(row => !Runner.Rows.ContainsKey(row)) is { } unknown)
+    if (rows.Find(row => !Runner.Select(row).Any()) is { } unknown)
     {
         Console.Error.WriteLine($"""
             {(unknown == "--help" ? "" : $"`{unknown}` is not a row or an option. ")}Usage:
@@ -74,6 +85,7 @@ static int Measure(List<string> rows)
                                         take turns with another build for N seconds (default: {seconds}), and print the ratios
               --publish bench.json      put a result into docs/performance.md
             Rows: {string.Join(' ', Runner.Rows.Keys)}
+            `worker` selects every row that begins with it.
             """);
         return 2;
     }
@@ -84,7 +96,7 @@ static int Measure(List<string> rows)
         return 1;
     }
 
-    IReadOnlyList<string> chosen = rows.Count > 0 ? [.. rows.Distinct()] : Runner.Rows.Keys;
+    IReadOnlyList<string> chosen = rows.Count > 0 ? [.. rows.SelectMany(Runner.Select).Distinct()] : Runner.Rows.Keys;
     if (theirs is not null)
     {
         return Compare(theirs, chosen, small, seconds);

@@ -7,6 +7,7 @@ namespace Mooring.Bench;
 internal sealed class Rig
 {
     private readonly Lazy<ISide?> peer;
+    private readonly List<CudaInstance> workers = [];
 
     internal Rig(bool small)
     {
@@ -29,7 +30,7 @@ internal sealed class Rig
         }
     }
 
-    internal static string Source { get; } = new StreamReader(typeof(Rig).Assembly.GetManifestResourceStream("kernels.cu")!).ReadToEnd();
+    internal static string Source { get; } = Embedded("kernels.cu");
 
     internal bool Small { get; }
 
@@ -43,6 +44,11 @@ internal sealed class Rig
 
     /// <summary>Mooring, C and, if it is there, ILGPU, in that order.</summary>
     internal ISide[] Sides => peer.Value is { } other ? [Mooring, Driver, other] : [Mooring, Driver];
+
+    /// <summary>Mooring in a worker with the default options. It starts when a row first asks for it.</summary>
+    internal MooringSide Worker => field ??= OpenWorker(new WorkerOptions());
+
+    internal static string Embedded(string name) => new StreamReader(typeof(Rig).Assembly.GetManifestResourceStream(name)!).ReadToEnd();
 
     internal static double Microseconds(Action work)
     {
@@ -92,6 +98,14 @@ internal sealed class Rig
         }
 
         return [.. all.Select(sampler => Median(sampler.Samples.Skip(1)))];
+    }
+
+    /// <summary>The worker stays until this process ends, so that its exit falls in no row's samples.</summary>
+    internal MooringSide OpenWorker(WorkerOptions options)
+    {
+        CudaInstance gpu = CudaInstance.Open(Gpu.Device, new InstanceOptions { Worker = options });
+        workers.Add(gpu);
+        return new MooringSide(gpu, gpu.Compile(Source), instance => instance.Compile(Source));
     }
 
     private ISide? OpenPeer()

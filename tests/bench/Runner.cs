@@ -23,7 +23,15 @@ internal static class Runner
         ["dispose"] = Lifetimes.Dispose,
         ["crowd"] = Lifetimes.Crowd,
         ["cache"] = Compiles.Cache,
+        ["worker-idle"] = Workers.Idle,
+        ["worker-launch"] = Workers.Launch,
+        ["worker-large"] = Workers.Large,
+        ["worker-sgemm"] = Workers.Sgemm,
+        ["worker-recovery"] = Recoveries.AfterFaults,
     };
+
+    /// <summary>The row of this name, or all of a family: <c>worker</c> selects <c>worker-idle</c> and its like.</summary>
+    internal static IEnumerable<string> Select(string name) => Rows.Keys.Where(row => row == name || row.StartsWith($"{name}-", StringComparison.Ordinal));
 
     /// <summary>Stops at the first row that fails, because it may have left the device unusable.</summary>
     internal static void Run(IEnumerable<string> rows, bool small)

@@ -12,7 +12,7 @@ internal static class Supervisor
     internal static List<Outcome> Run(string program, IReadOnlyList<string> rows, bool small, Action<Outcome> ended)
     {
         // The smoke run shares a busy machine, and measures nothing.
-        TimeSpan patience = TimeSpan.FromSeconds(small ? 300 : 30);
+        TimeSpan patience = TimeSpan.FromSeconds(small ? 300 : 60);
         DirectoryInfo cache = Directory.CreateTempSubdirectory("mooring-bench-");
         Environment.SetEnvironmentVariable("MOORING_CACHE_DIR", cache.FullName);
         List<Outcome> outcomes = [];
@@ -40,6 +40,16 @@ internal static class Supervisor
     /// <summary>Starts a build of the benchmarks, with its output piped.</summary>
     internal static Process Start(string program, IEnumerable<string> arguments) =>
         Process.Start(new ProcessStartInfo(Environment.ProcessPath!, [program, .. arguments]) { RedirectStandardOutput = true })!;
+
+    /// <summary>The rows that a build has. Its usage text is the only list that every release gives.</summary>
+    internal static string[] RowsOf(string program)
+    {
+        const string Label = "Rows: ";
+        using Process help = Process.Start(new ProcessStartInfo(Environment.ProcessPath!, [program, "--help"]) { RedirectStandardError = true })!;
+        string usage = help.StandardError.ReadToEnd();
+        string? line = usage.Split('\n', StringSplitOptions.TrimEntries).FirstOrDefault(line => line.StartsWith(Label, StringComparison.Ordinal));
+        return line?[Label.Length..].Split(' ') ?? throw new IOException($"{program} does not list its rows. It printed: {usage}");
+    }
 
     private static Outcome Next(Process runner, string row, TimeSpan patience)
     {

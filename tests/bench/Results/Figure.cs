@@ -22,6 +22,7 @@ internal enum Goal
 internal sealed record Figure(string Work, string Unit, double Mooring, string? Versus, double Theirs, Goal Goal, double Bound)
 {
     internal const string Microseconds = "µs";
+    internal const string Milliseconds = "ms";
     internal const string GigabytesPerSecond = "GB/s";
 
     /// <summary>How many times as fast as the other Mooring is.</summary>

@@ -11,10 +11,7 @@ internal static class Launches
         int batch = rig.Count(200);
         using Owned<Tally> tallies = new(rig.Sides.Select(side => new Tally(side)));
         double[] times = rig.Medians(150, tallies.Select(tally => (Func<double>)(() => tally.Enqueue(batch))));
-
-        long before = GC.GetAllocatedBytesForCurrentThread();
-        tallies[0].Launch(batch);
-        double bytes = (GC.GetAllocatedBytesForCurrentThread() - before) / (double)batch;
+        double bytes = tallies[0].AllocatedBytes(batch);
 
         const string Work = "Enqueue a 4-argument launch";
         return

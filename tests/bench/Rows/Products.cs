@@ -6,12 +6,13 @@ internal static class Products
     internal static IEnumerable<Figure> Sgemm(Rig rig) =>
         [Compare(rig, rig.Count(4096, 32), rig.Count(3), 15, 0.99), Compare(rig, rig.Count(64, 8), rig.Count(200), 61, 0.9)];
 
-    private static Figure Compare(Rig rig, int order, int batch, int rounds, double bound)
+    /// <summary>The microseconds that a product takes on each of two sides, whose results are checked.</summary>
+    internal static double[] Times(Rig rig, IFullSide first, IFullSide second, int order, int batch, int rounds)
     {
         float[] a = Transfers.Noise(order * order), b = Transfers.Noise(order * order);
-        using IProduct ours = rig.Mooring.CreateProduct(a, b, order);
+        using IProduct ours = first.CreateProduct(a, b, order);
         ours.Multiply(1);
-        using IProduct theirs = rig.Driver.CreateProduct(a, b, order);
+        using IProduct theirs = second.CreateProduct(a, b, order);
         double[] times = rig.Medians(rounds, () => Rig.Microseconds(() => ours.Multiply(batch)) / batch, () => Rig.Microseconds(() => theirs.Multiply(batch)) / batch);
 
         foreach (float[] c in new[] { ours.Read(), theirs.Read() })
@@ -29,6 +30,12 @@ internal static class Products
             Rig.Require(Math.Sqrt(error / norm) < 2e-5, "the product has single precision");
         }
 
+        return times;
+    }
+
+    private static Figure Compare(Rig rig, int order, int batch, int rounds, double bound)
+    {
+        double[] times = Times(rig, rig.Mooring, rig.Driver, order, batch, rounds);
         return new($"SGEMM at {order}", Figure.Microseconds, times[0], DriverSide.Label, times[1], Goal.SpeedAtLeast, bound);
     }
 }

@@ -24,6 +24,14 @@ internal sealed class Tally : IDisposable
         return time / repeats;
     }
 
+    /// <summary>The managed memory that enqueuing each repeat allocates.</summary>
+    internal double AllocatedBytes(int repeats)
+    {
+        long before = GC.GetAllocatedBytesForCurrentThread();
+        Launch(repeats);
+        return (GC.GetAllocatedBytesForCurrentThread() - before) / (double)repeats;
+    }
+
     internal void Launch(int repeats)
     {
         launcher.Launch(repeats);

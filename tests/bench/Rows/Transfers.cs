@@ -78,7 +78,7 @@ internal static class Transfers
     }
 
     /// <summary>Each side's rate to the device and back, for arrays whose pages are already mapped.</summary>
-    private static (double[] Up, double[] Down) RoundTrips(Rig rig, ISide[] sides, int rounds, float[] source, float[] target)
+    internal static (double[] Up, double[] Down) RoundTrips(Rig rig, ISide[] sides, int rounds, float[] source, float[] target)
     {
         int repeats = rig.Count(Math.Clamp((2 << 20) / source.Length, 1, 100));
         long length = (long)source.Length * repeats;

@@ -5,7 +5,9 @@ namespace Mooring.Bench;
 /// <summary>The work through Mooring's public API.</summary>
 internal sealed class MooringSide(CudaInstance gpu, CudaModule module, Func<CudaInstance, CudaModule> load) : IFullSide
 {
-    public string Name => "Mooring";
+    public string Name => WorkerProcessId is null ? "Mooring" : "Mooring in a worker";
+
+    internal int? WorkerProcessId => gpu.WorkerProcessId;
 
     public ILauncher CreateLauncher(int[] terms, int factor) => new Launcher(gpu, module, terms, factor);
 
