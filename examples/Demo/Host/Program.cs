@@ -6,7 +6,7 @@ using Mooring.Examples;
 
 namespace Demo.Host;
 
-/// <summary>Reloads the plug-in again and again, and checks its results and what it leaves behind.</summary>
+/// <summary>Reloads the plug-in again and again, checks its results and what it leaves behind, and survives its fault.</summary>
 internal static class Program
 {
     private const double Tolerance = 1e-4;
@@ -31,23 +31,27 @@ internal static class Program
     {
         GreyImage image = settings.Small ? Corner(Pgm.Read(settings.Image)) : Pgm.Read(settings.Image);
         string version = $"{Path.GetFullPath(settings.Image)} {File.GetLastWriteTimeUtc(settings.Image):O}";
-        float[] basis = CosineBasis(image.Width, Math.Max(1, Math.Min(64, image.Width / 8)));
+        var job = new Job(image, version);
 
         Console.WriteLine($"{Sandbox.Kind} reloads on {RuntimeInformation.FrameworkDescription.Split('(')[0].Trim()}");
         Console.WriteLine($"  device         {ExampleDevice.Choose()}");
         Console.WriteLine($"  image          {Path.GetFileName(settings.Image)}, {image.Width} x {image.Height}");
-        Console.Write("  rounds         ");
+        bool reloads = Reload(job, settings);
+        return SurviveAFault(job) && reloads;
+    }
 
+    private static bool Reload(Job job, Settings settings)
+    {
+        GreyImage image = job.Image;
+        Console.Write("  rounds         ");
         var times = new List<double>();
         Outcome? last = null;
         double error = 0;
         int uploads = 0;
         for (int round = 0; round < settings.Rounds; round++)
         {
-            float[] taps = ReliefTaps(round);
-            last = Sandbox.RunOnce(image.Pixels, image.Width, version, taps, basis);
-            double[] filtered = Reference.Filter(image, taps);
-            error = Math.Max(error, Math.Max(Reference.Error(filtered, last.Filtered), Reference.Error(Reference.Project(filtered, image.Width, basis), last.Projected)));
+            last = job.Run(round, "filter.cu", worker: null);
+            error = Math.Max(error, job.Error(round, last));
             times.Add(last.Milliseconds);
             uploads += last.Uploaded ? 1 : 0;
             Console.Write(error <= Tolerance ? '.' : 'X');
@@ -60,22 +64,43 @@ internal static class Program
         Console.WriteLine($"  first round    {times[0]:F1} ms in the plug-in");
         Console.WriteLine($"  later rounds   {times.Skip(1).OrderBy(time => time).ElementAt((times.Count - 1) / 2):F1} ms (median)");
         Console.WriteLine($"  photograph     uploaded in {uploads} of {settings.Rounds} rounds, and kept on the device ({held.KeptBytes} bytes)");
-        Console.WriteLine($"  still held     {held.LiveInstances} instances, {held.LiveResources} resources, {held.DeviceBytes} bytes");
+        Console.WriteLine($"  still held     {Describe(held)}");
         Console.WriteLine($"  wrote          {settings.Output}");
-        return error <= Tolerance && uploads == 1 && held is { LiveInstances: 0, LiveResources: 0, DeviceBytes: 0 };
+        return error <= Tolerance && uploads == 1 && IsNothing(held);
     }
 
-    /// <summary>The image plus its slope in a direction that turns each round.</summary>
-    private static float[] ReliefTaps(int round) =>
-        [.. Enumerable.Range(0, 9).Select(tap => (float)(tap == 4 ? 1 : 0.5 * ((((tap % 3) - 1) * Math.Cos(round)) + (((tap / 3) - 1) * Math.Sin(round)))))];
+    /// <summary>Three loads share a worker process. The second has a faulty kernel, and the third must find the first's photograph.</summary>
+    private static bool SurviveAFault(Job job)
+    {
+        const string Worker = "demo";
+        static string Photograph(Outcome outcome) => outcome.Uploaded ? "uploaded the photograph" : "found the photograph on the device";
 
-    /// <summary>The lowest frequencies of the orthonormal cosine transform, one to a column.</summary>
-    private static float[] CosineBasis(int width, int rank) =>
-    [
-        .. from x in Enumerable.Range(0, width)
-           from k in Enumerable.Range(0, rank)
-           select (float)(Math.Sqrt((k == 0 ? 1.0 : 2.0) / width) * Math.Cos(Math.PI * (x + 0.5) * k / width)),
-    ];
+        Console.WriteLine("A faulty kernel in a worker process");
+        Outcome before = job.Run(0, "filter.cu", Worker);
+        double errorBefore = job.Error(0, before);
+        Console.WriteLine($"  first load     {Photograph(before)}; largest error {errorBefore:0.0e+0}");
+        try
+        {
+            job.Run(1, "faulty.cu", Worker);
+            Console.WriteLine("  faulty reload  did not fault");
+            return false;
+        }
+        catch (TargetInvocationException thrown) when (thrown.InnerException is CudaDeviceFaultedException { Recovered: true } fault)
+        {
+            Console.WriteLine($"  faulty reload  {fault.Message}");
+        }
+
+        Outcome after = job.Run(2, "filter.cu", Worker);
+        double errorAfter = job.Error(2, after);
+        CudaSnapshot held = CudaDiagnostics.Snapshot();
+        Console.WriteLine($"  next reload    {Photograph(after)}; largest error {errorAfter:0.0e+0}; {after.Milliseconds:F1} ms");
+        Console.WriteLine($"  still held     {Describe(held)}");
+        return errorBefore <= Tolerance && errorAfter <= Tolerance && !after.Uploaded && IsNothing(held);
+    }
+
+    private static string Describe(CudaSnapshot held) => $"{held.LiveInstances} instances, {held.LiveResources} resources, {held.DeviceBytes} bytes";
+
+    private static bool IsNothing(CudaSnapshot held) => held is { LiveInstances: 0, LiveResources: 0, DeviceBytes: 0 };
 
     private static GreyImage Corner(GreyImage image)
     {

@@ -28,7 +28,7 @@ internal sealed class Sandbox : MarshalByRefObject
 #if NET
     public const string Kind = "AssemblyLoadContext";
 
-    public static Outcome RunOnce(params object[] arguments)
+    public static Outcome RunOnce(params object?[] arguments)
     {
         (Outcome outcome, WeakReference context) = RunAndUnload(arguments);
         for (int attempt = 0; context.IsAlive; attempt++)
@@ -47,7 +47,7 @@ internal sealed class Sandbox : MarshalByRefObject
 
     // A frame of its own, so that no local variable refers to the load context afterwards.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static (Outcome, WeakReference) RunAndUnload(object[] arguments)
+    private static (Outcome, WeakReference) RunAndUnload(object?[] arguments)
     {
         var context = new AssemblyLoadContext("plug-in", isCollectible: true);
         try
@@ -62,7 +62,7 @@ internal sealed class Sandbox : MarshalByRefObject
 #else
     public const string Kind = "AppDomain";
 
-    public static Outcome RunOnce(params object[] arguments)
+    public static Outcome RunOnce(params object?[] arguments)
     {
         AppDomain domain = AppDomain.CreateDomain("plug-in", null, AppDomain.CurrentDomain.SetupInformation);
         try
@@ -75,10 +75,10 @@ internal sealed class Sandbox : MarshalByRefObject
         }
     }
 
-    public Outcome RunInside(object[] arguments) => Run(Assembly.LoadFrom(PluginPath), arguments);
+    public Outcome RunInside(object?[] arguments) => Run(Assembly.LoadFrom(PluginPath), arguments);
 #endif
 
-    private static Outcome Run(Assembly plugin, object[] arguments)
+    private static Outcome Run(Assembly plugin, object?[] arguments)
     {
         MethodInfo run = plugin.GetType("Demo.Plugin.ImagePlugin", throwOnError: true)!.GetMethod("Run")!;
         var clock = Stopwatch.StartNew();
