@@ -37,14 +37,18 @@ internal static class Recoveries
 
         IEnumerable<Figure> Figures(string variant, Recovery[] recoveries, double bound)
         {
+            double Median(Func<Recovery, double> time) => Rig.Median(recoveries.Select(time));
+            Figure Plain(string work, Func<Recovery, double> time) => new($"{work}, {variant}", Milliseconds, Median(time), null, 0, Goal.None, 0);
+
             string work = $"Fault to next result, 10 GiB, {variant}";
-            double first = Rig.Median(recoveries.Select(recovery => recovery.FirstResult));
+            double first = Median(recovery => recovery.FirstResult);
             return
             [
                 Limit(work, Milliseconds, first, bound),
                 new(work, Milliseconds, first, Afresh, afresh, Goal.None, 0),
-                new($"Fault to all 10 GiB read, {variant}", Milliseconds, Rig.Median(recoveries.Select(recovery => recovery.AllRead)), null, 0, Goal.None, 0),
-                new($"Faulty launch to its exception, {variant}", Milliseconds, Rig.Median(recoveries.Select(recovery => recovery.Report)), null, 0, Goal.None, 0),
+                Plain("Fault to all 10 GiB read", recovery => recovery.AllRead),
+                Plain("Fault to the wait's exception", recovery => recovery.Thrown),
+                Plain("Launch to the fault's report", recovery => recovery.Report),
             ];
         }
 
@@ -59,7 +63,23 @@ internal static class Recoveries
         int? process = gpu.WorkerProcessId;
         Thread.Sleep(pause);
 
-        long launched = Stopwatch.GetTimestamp(), reported = 0;
+        // A wait may throw long after the report, even once the next worker is up. The process's id goes at once.
+        using var watching = new ManualResetEventSlim();
+        Task<long> noticed = Task.Factory.StartNew(
+            () =>
+            {
+                watching.Set();
+                while (gpu.WorkerProcessId == process)
+                {
+                    Thread.Yield();
+                }
+
+                return Stopwatch.GetTimestamp();
+            },
+            TaskCreationOptions.LongRunning);
+        watching.Wait();
+
+        long launched = Stopwatch.GetTimestamp(), thrown = 0;
         try
         {
             stray.Launch(new LaunchShape(1, 1), output);
@@ -67,18 +87,21 @@ internal static class Recoveries
         }
         catch (CudaDeviceFaultedException fault) when (fault.Recovered)
         {
-            reported = Stopwatch.GetTimestamp();
+            thrown = Stopwatch.GetTimestamp();
         }
 
-        Rig.Require(reported != 0, "a stray write faults");
+        Rig.Require(thrown != 0, "a stray write faults");
         hoard.SumLast();
-        double firstResult = Rig.Since(reported) / 1e3;
+        long firstResult = Stopwatch.GetTimestamp();
         hoard.SumAll();
-        double allRead = Rig.Since(reported) / 1e3;
-        Rig.Require(gpu.WorkerProcessId != process, "another process has taken over");
-        return new(Stopwatch.GetElapsedTime(launched, reported).TotalMilliseconds, firstResult, allRead);
+        long allRead = Stopwatch.GetTimestamp();
+
+        Rig.Require(noticed.Wait(TimeSpan.FromSeconds(5)), "another process has taken over");
+        long reported = Math.Min(noticed.Result, thrown);
+        double After(long moment) => Stopwatch.GetElapsedTime(reported, moment).TotalMilliseconds;
+        return new(-After(launched), After(thrown), After(firstResult), After(allRead));
     }
 
-    /// <summary>Milliseconds from the launch to the fault's report, and from the report to each of the other two.</summary>
-    private sealed record Recovery(double Report, double FirstResult, double AllRead);
+    /// <summary>Milliseconds from the launch to the fault's report, and from the report to each of the others.</summary>
+    private sealed record Recovery(double Report, double Thrown, double FirstResult, double AllRead);
 }
