@@ -5,8 +5,8 @@ using Mooring.Cuda;
 
 switch (args)
 {
-    case [Worker.Mode, string small, .. string[] rows]:
-        Worker.Run(rows, bool.Parse(small));
+    case [Runner.Mode, string small, .. string[] rows]:
+        Runner.Run(rows, bool.Parse(small));
         return 0;
     case [Compiles.Mode, string first, string count]:
         Console.WriteLine(Compiles.Time(CudaInstance.Open(), int.Parse(first), int.Parse(count)));
@@ -51,7 +51,18 @@ static int Compare(string theirs, IReadOnlyList<string> rows, bool small, string
     }
 
     var comparison = new Comparison(theirs, small);
-    comparison.Run(rows, seconds);
+    string[] shared = [.. rows.Intersect(Supervisor.RowsOf(theirs))];
+    if (shared.Length < rows.Count)
+    {
+        Console.Error.WriteLine($"Left out, because the other build lacks them: {string.Join(' ', rows.Except(shared))}");
+    }
+
+    if (shared.Length == 0)
+    {
+        return 2;
+    }
+
+    comparison.Run(shared, seconds);
     Console.Write(Table.Of(comparison.Changes(), CudaDevice.Default.Name));
     Console.Write(small ? "These are the token sizes of --small, so the ratios say nothing about a GPU.\n" : "");
     comparison.Failures.ForEach(Console.WriteLine);
@@ -64,7 +75,7 @@ static int Measure(List<string> rows)
     string folder = Take(rows, "--out") ?? Path.Combine("target", "bench");
     string? theirs = Take(rows, "--against");
     string seconds = (theirs is null ? null : Take(rows, "--seconds")) ?? "170";
-    if (rows.Find(row => !Worker.Rows.ContainsKey(row)) is { } unknown)
+    if (rows.Find(row => !Runner.Select(row).Any()) is { } unknown)
     {
         Console.Error.WriteLine($"""
             {(unknown == "--help" ? "" : $"`{unknown}` is not a row or an option. ")}Usage:
@@ -73,7 +84,8 @@ static int Measure(List<string> rows)
               [ROW...] --against Mooring.Bench.dll [--seconds N]
                                         take turns with another build for N seconds (default: {seconds}), and print the ratios
               --publish bench.json      put a result into docs/performance.md
-            Rows: {string.Join(' ', Worker.Rows.Keys)}
+            Rows: {string.Join(' ', Runner.Rows.Keys)}
+            `worker` selects every row that begins with it.
             """);
         return 2;
     }
@@ -84,7 +96,7 @@ static int Measure(List<string> rows)
         return 1;
     }
 
-    IReadOnlyList<string> chosen = rows.Count > 0 ? [.. rows.Distinct()] : Worker.Rows.Keys;
+    IReadOnlyList<string> chosen = rows.Count > 0 ? [.. rows.SelectMany(Runner.Select).Distinct()] : Runner.Rows.Keys;
     if (theirs is not null)
     {
         return Compare(theirs, chosen, small, seconds);

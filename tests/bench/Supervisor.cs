@@ -2,7 +2,7 @@ using System.Diagnostics;
 
 namespace Mooring.Bench;
 
-/// <summary>Runs rows in a worker process, and starts another when one fails, crashes or hangs.</summary>
+/// <summary>Runs rows in a runner process, and starts another when one fails, crashes or hangs.</summary>
 internal static class Supervisor
 {
     /// <summary>This program's assembly.</summary>
@@ -12,24 +12,24 @@ internal static class Supervisor
     internal static List<Outcome> Run(string program, IReadOnlyList<string> rows, bool small, Action<Outcome> ended)
     {
         // The smoke run shares a busy machine, and measures nothing.
-        TimeSpan patience = TimeSpan.FromSeconds(small ? 300 : 30);
+        TimeSpan patience = TimeSpan.FromSeconds(small ? 300 : 60);
         DirectoryInfo cache = Directory.CreateTempSubdirectory("mooring-bench-");
         Environment.SetEnvironmentVariable("MOORING_CACHE_DIR", cache.FullName);
         List<Outcome> outcomes = [];
         while (outcomes.Count < rows.Count)
         {
-            using Process worker = Start(program, [Worker.Mode, $"{small}", .. rows.Skip(outcomes.Count)]);
+            using Process runner = Start(program, [Runner.Mode, $"{small}", .. rows.Skip(outcomes.Count)]);
             Outcome outcome;
             do
             {
-                outcomes.Add(outcome = Next(worker, rows[outcomes.Count], patience));
+                outcomes.Add(outcome = Next(runner, rows[outcomes.Count], patience));
                 ended(outcome);
             }
             while (outcome.Error is null && outcomes.Count < rows.Count);
 
-            if (!worker.WaitForExit(TimeSpan.FromSeconds(3)))
+            if (!runner.WaitForExit(TimeSpan.FromSeconds(3)))
             {
-                worker.Kill(entireProcessTree: true);
+                runner.Kill(entireProcessTree: true);
             }
         }
 
@@ -41,9 +41,19 @@ internal static class Supervisor
     internal static Process Start(string program, IEnumerable<string> arguments) =>
         Process.Start(new ProcessStartInfo(Environment.ProcessPath!, [program, .. arguments]) { RedirectStandardOutput = true })!;
 
-    private static Outcome Next(Process worker, string row, TimeSpan patience)
+    /// <summary>The rows that a build has. Its usage text is the only list that every release gives.</summary>
+    internal static string[] RowsOf(string program)
     {
-        Task<string?> line = worker.StandardOutput.ReadLineAsync();
+        const string Label = "Rows: ";
+        using Process help = Process.Start(new ProcessStartInfo(Environment.ProcessPath!, [program, "--help"]) { RedirectStandardError = true })!;
+        string usage = help.StandardError.ReadToEnd();
+        string? line = usage.Split('\n', StringSplitOptions.TrimEntries).FirstOrDefault(line => line.StartsWith(Label, StringComparison.Ordinal));
+        return line?[Label.Length..].Split(' ') ?? throw new IOException($"{program} does not list its rows. It printed: {usage}");
+    }
+
+    private static Outcome Next(Process runner, string row, TimeSpan patience)
+    {
+        Task<string?> line = runner.StandardOutput.ReadLineAsync();
         if (!line.Wait(patience))
         {
             return new(row, patience.TotalSeconds, [], $"It did not end within {patience.TotalSeconds} s.");

@@ -3,8 +3,9 @@ using System.Diagnostics;
 namespace Mooring.Bench;
 
 /// <summary>The process that measures. It prints one line of JSON as each row ends.</summary>
-internal static class Worker
+internal static class Runner
 {
+    /// <summary>Released builds know it by this word, and <see cref="Comparison"/> starts them with it.</summary>
     internal const string Mode = "--worker";
 
     internal static readonly OrderedDictionary<string, Func<Rig, IEnumerable<Figure>>> Rows = new()
@@ -22,7 +23,15 @@ internal static class Worker
         ["dispose"] = Lifetimes.Dispose,
         ["crowd"] = Lifetimes.Crowd,
         ["cache"] = Compiles.Cache,
+        ["worker-idle"] = Workers.Idle,
+        ["worker-launch"] = Workers.Launch,
+        ["worker-large"] = Workers.Large,
+        ["worker-sgemm"] = Workers.Sgemm,
+        ["worker-recovery"] = Recoveries.AfterFaults,
     };
+
+    /// <summary>The row of this name, or all of a family: <c>worker</c> selects <c>worker-idle</c> and its like.</summary>
+    internal static IEnumerable<string> Select(string name) => Rows.Keys.Where(row => row == name || row.StartsWith($"{name}-", StringComparison.Ordinal));
 
     /// <summary>Stops at the first row that fails, because it may have left the device unusable.</summary>
     internal static void Run(IEnumerable<string> rows, bool small)
