@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use interoptopus::ffi_function;
+use mooring_compiler::Type;
 
 use super::guard::guard;
 use super::marshal::Out;
@@ -10,15 +11,22 @@ use super::status::MooringStatus;
 use super::table::{self, MooringId};
 use crate::runtime::base::error::Result;
 use crate::runtime::features::pinned::Pinned;
+use crate::runtime::features::resource::View;
 use crate::runtime::order::Tracked;
 
 /// Looks at the memory's storage once any fault so far has been settled.
 fn with_storage<T>(memory: MooringId, look: impl FnOnce(Arc<dyn Tracked>) -> T) -> Result<T> {
-    let resource = || table::read().resource(memory, "memory").map(|found| found.clone().storage());
-    let storage =
-        table::get::<Pinned>(memory, "memory").map(|found| found.0.storage()).or_else(|_| resource())?;
+    let resource = table::read().resource(memory, "memory").cloned();
+    let storage = match table::get::<Pinned>(memory, "memory") {
+        Ok(pinned) => pinned.0.storage(),
+        Err(_) => resource.clone()?.storage(),
+    };
     let context = storage.usage().context;
-    let _settled = context.worker.map(|_| context.enter());
+    let settled = context.worker.and_then(|_| context.enter().ok());
+    if let Some((resource, scope)) = resource.ok().zip(settled.as_ref()) {
+        // A restorable texture mends itself when it is used.
+        _ = resource.resolve(scope, View::Hidden, &Type::Unknown);
+    }
     Ok(look(storage))
 }
 

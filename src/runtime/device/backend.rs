@@ -163,12 +163,16 @@ pub fn table_row(is_emulator: bool, name: &str) -> Result<*const c_void> {
 /// For tests: gives an emulated device a command.
 pub fn command_emulator(ordinal: usize, command: &str) -> std::result::Result<String, String> {
     if let Some(choice) = WorkerChoice::of_the_tests() {
-        let device = Backend::emulator().and_then(|backend| backend.device(ordinal));
-        let scope =
-            device.and_then(|device| device.worker(choice).0.enter()).map_err(|error| error.to_string())?;
-        return scope
-            .session()
-            .map_or_else(|| unreachable!("it is a worker's scope"), |session| session.command(command));
+        let device = Backend::emulator()
+            .and_then(|backend| backend.device(ordinal))
+            .map_err(|error| error.to_string())?;
+        // The check after each test need not start a worker on every device.
+        if device.contexts().any(|context| context.worker.is_some())
+            || !["ledger", "misuses"].contains(&command)
+        {
+            let scope = device.worker(choice).0.enter().map_err(|error| error.to_string())?;
+            return scope.session().expect("it is a worker's scope").command(command);
+        }
     }
     let device = mooring_emulator::Device::get(ordinal);
     device.ok_or_else(|| format!("there is no emulated device {ordinal}"))?.command(command)

@@ -99,6 +99,12 @@ impl Context {
         self.worker.map_or(Ok(()), |_| Err(Error::argument(message())))
     }
 
+    /// [`Self::enter`] for calls that destroy something, which in a worker need no process. `None` while one is starting.
+    pub fn enter_to_release(&'static self) -> Result<Option<Scope>> {
+        let Some(worker) = self.worker else { return self.enter().map(Some) };
+        Ok(worker.try_visit().or_else(|| worker.visit_at_rest()).map(|visit| Scope::visiting(self, visit)))
+    }
+
     /// Whether it is a worker's that no instance has, so that nothing should be kept idle in it.
     #[inline]
     pub fn is_vacant(&self) -> bool {

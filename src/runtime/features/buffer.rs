@@ -56,7 +56,12 @@ impl Buffer {
                 Arc::new(Self { memory: Allocation::sealable(&scope, from.bytes, &limit)?, element });
             drop(scope);
             copy(&stream, buffer.clone().range(0, from.bytes as u64)?, from)?;
-            synchronize(stream.lineage.enter()?, &mut Wait::unbounded(), |_| Ok(buffer.usage().marks()))?;
+            synchronize(
+                || stream.lineage.enter(),
+                None,
+                &mut Wait::unbounded(),
+                |_| Ok(buffer.usage().marks()),
+            )?;
             let scope = stream.lineage.enter()?;
             // SAFETY: its one write has ended.
             buffer.usage().check(&scope).and_then(|()| unsafe { buffer.seal(&scope) }).map(|()| buffer)

@@ -32,14 +32,19 @@ impl Event {
     }
 
     pub fn synchronize(&self, wait: &mut Wait) -> Result<()> {
-        synchronize(self.mark.timeline.context.enter()?, wait, |_| Ok(smallvec![self.mark]))
+        synchronize(|| self.mark.timeline.context.enter(), None, wait, |_| Ok(smallvec![self.mark]))
     }
 
     /// Waits for both events, and gives the milliseconds from `start` to this one.
     pub fn milliseconds_since(&self, start: &Self, wait: &mut Wait) -> Result<f32> {
         // If either context is lost, entering it says so. Otherwise they are the same.
         start.mark.timeline.context.enter()?;
-        synchronize(self.mark.timeline.context.enter()?, wait, |_| Ok(smallvec![start.mark, self.mark]))?;
+        synchronize(
+            || self.mark.timeline.context.enter(),
+            None,
+            wait,
+            |_| Ok(smallvec![start.mark, self.mark]),
+        )?;
         let scope = self.mark.timeline.context.enter()?;
         if [start, self].iter().any(|event| event.generation != scope.generation()) {
             return Err(scope.interruption().about("An event's time has ended with its worker"));

@@ -60,11 +60,6 @@ impl Instance {
 
     /// Waits for the work that is on the instance's streams now, disposed ones included.
     pub fn synchronize(&self, wait: &mut Wait) -> Result<()> {
-        let waited = synchronize(self.lineage.enter()?, wait, |scope| Ok(self.roster.marks(scope)));
-        waited.inspect_err(|error| {
-            if error.is_recovered() {
-                self.roster.note_report()
-            }
-        })
+        synchronize(|| self.lineage.enter(), Some(&self.roster), wait, |scope| Ok(self.roster.marks(scope)))
     }
 }

@@ -79,3 +79,14 @@ pub fn check_word_size(resource: &dyn Resource, ty: &Type, size: usize) -> Resul
         _ => Err(mismatch(ty, got())),
     }
 }
+
+impl View {
+    /// What this view comes to for a parameter or variable of type `ty`: to a `surface<>`, a texture is its surface.
+    #[inline(always)]
+    pub fn as_taken_by(self, ty: &Type) -> Self {
+        match (self, ty) {
+            (Self::Texture, Type::SurfaceReference(_)) => Self::Surface(0),
+            _ => self,
+        }
+    }
+}

@@ -37,10 +37,14 @@ impl Damage {
         if self.perishes_after.is_some() && self.perishes_after != now {
             (self.perishes_after, cause) = (now, Some(context.interruption()));
         }
-        if let Some(cause) = cause.filter(|_| !self.is_immune) {
+        cause.into_iter().for_each(|cause| self.spoil(cause));
+        self.found.as_ref().map(|found| &found.cause)
+    }
+
+    pub fn spoil(&mut self, cause: Error) {
+        if !self.is_immune {
             self.found = Some(Box::new(Found { cause, mended: Vec::new() }));
         }
-        self.found.as_ref().map(|found| &found.cause)
     }
 
     /// Gives whether the resource is damaged.

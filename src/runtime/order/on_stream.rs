@@ -67,7 +67,10 @@ impl OnStream<'_> {
             Ok(())
         })?;
         if is_in_a_worker {
-            uses.each_written(&mut |usage| usage.note_write(mark));
+            uses.each_written(&mut |usage| {
+                usage.note_write(mark);
+                _ = enqueued.as_ref().inspect_err(|error| usage.note_failed_write(error));
+            });
         }
         if self.timeline.is_foreign() {
             mark.fence(self.scope)?;

@@ -67,7 +67,7 @@ impl Roster {
     }
 
     /// Forgets the lost work of disposed streams, once a wait has reported a loss.
-    pub fn note_report(&self) {
+    pub(super) fn note_report(&self) {
         self.0.lock().doubtful.retain(|mark| !mark.is_done());
     }
 
@@ -76,9 +76,8 @@ impl Roster {
         let Lists { live, disposed, doubtful } = &mut *self.0.lock();
         if context.worker.is_some() {
             let end = |member: &Member| member.timeline.unreported_loss().unwrap_or_else(|| member.end());
-            let marks = live.values().map(end).chain(doubtful.iter().copied()).collect();
-            doubtful.retain(|mark| !mark.is_done());
-            return marks;
+            doubtful.retain(|mark| !mark.is_done() || mark.loss().is_some());
+            return live.values().map(end).chain(doubtful.iter().copied()).collect();
         }
         let marks = live.values().map(|member| member.end()).chain(disposed.unfinished().iter().copied());
         marks.filter(|mark| ptr::eq(mark.timeline.context, context) && !mark.is_done()).collect()

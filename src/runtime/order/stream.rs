@@ -136,10 +136,15 @@ impl Stream {
 
     /// Waits for the work that is on the stream now.
     pub fn synchronize(&self, wait: &mut Wait) -> Result<()> {
-        synchronize(self.lineage.enter()?, wait, |scope| {
-            let timeline = self.live(scope, "A synchronisation")?.timeline;
-            timeline.report_loss().map(|()| smallvec![self.member(timeline).end()])
-        })
+        synchronize(
+            || self.lineage.enter(),
+            None,
+            wait,
+            |scope| {
+                let timeline = self.live(scope, "A synchronisation")?.timeline;
+                timeline.report_loss().map(|()| smallvec![self.member(timeline).end()])
+            },
+        )
     }
 }
 

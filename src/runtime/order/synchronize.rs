@@ -1,30 +1,46 @@
 //! Waiting on the host for work to end.
 
+use std::sync::Arc;
+
 use super::marks::{poll_all, Marks};
+use super::roster::Roster;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::{Continuation, Wait};
 use crate::runtime::device::{Context, Scope};
 
-/// Waits for the marks that `marks` gives on the first slice, so that later work cannot prolong the wait.
-pub fn synchronize(scope: Scope, wait: &mut Wait, marks: impl FnOnce(&Scope) -> Result<Marks>) -> Result<()> {
+/// Waits for the marks that `marks` gives on the first slice, so that later work cannot prolong the wait. `roster` is
+/// told if the wait reports lost work.
+pub fn synchronize(
+    enter: impl FnOnce() -> Result<Scope>,
+    roster: Option<&Arc<Roster>>,
+    wait: &mut Wait,
+    marks: impl FnOnce(&Scope) -> Result<Marks>,
+) -> Result<()> {
     if let Some(state) = wait.resume::<Synchronization>() {
-        return state.step(scope, wait);
+        return state.go_on(wait);
     }
-    let marks = marks(&scope)?;
-    Synchronization { context: scope.context, marks }.step(scope, wait)
+    let scope = enter()?;
+    let roster = roster.filter(|_| scope.worker.is_some()).cloned();
+    Synchronization { context: scope.context, marks: marks(&scope)?, roster }.step(Some(scope), wait)
 }
 
 struct Synchronization {
     context: &'static Context,
     marks: Marks,
+    roster: Option<Arc<Roster>>,
 }
 
 impl Synchronization {
-    fn step(self, scope: Scope, wait: &mut Wait) -> Result<()> {
+    fn go_on(self, wait: &mut Wait) -> Result<()> {
+        let scope = self.context.worker.is_none().then(|| self.context.enter()).transpose()?;
+        self.step(scope, wait)
+    }
+
+    fn step(self, scope: Option<Scope>, wait: &mut Wait) -> Result<()> {
         wait.detached = true;
-        let has_ended = self.poll(&scope)?;
+        let has_ended = scope.as_ref().map_or(Ok(false), |scope| self.poll(scope))?;
         // A worker's next process starts only once this thread has left the last.
-        let _current = scope.session().is_none().then_some(scope);
+        let _current = scope.filter(|scope| scope.session().is_none());
         // Entering again for each poll notices a context that is destroyed during a long wait.
         if !has_ended && !wait.deadline().holds(|| self.enter_and_poll())? {
             return Err(wait.suspend(self));
@@ -32,6 +48,7 @@ impl Synchronization {
         self.marks.iter().fold(Ok(()), |all, mark| {
             let Some(loss) = mark.loss() else { return all };
             loss.generation().inspect(|&generation| mark.timeline.note_report(generation));
+            self.roster.iter().for_each(|roster| roster.note_report());
             Err(loss)
         })
     }
@@ -56,7 +73,6 @@ impl Continuation for Synchronization {
     }
 
     fn finish(self: Box<Self>, _host: &mut [u8], wait: &mut Wait) -> Result<()> {
-        let scope = self.context.enter()?;
-        self.step(scope, wait)
+        self.go_on(wait)
     }
 }

@@ -209,6 +209,14 @@ impl Usage {
         self.written.store(hint_for(mark), Ordering::Release);
     }
 
+    /// Notes that a write has failed with `error`. If a worker's end cut it short, any part of it may have been made.
+    pub fn note_failed_write(&self, error: &Error) {
+        if error.is_recovered() {
+            self.with_damage(|damage| damage.spoil(error.clone()));
+            self.clear_hints();
+        }
+    }
+
     pub fn check_intact(&self) -> Result<()> {
         let Some(cause) = self.with_damage(|damage| damage.cause(self.context).cloned()).flatten() else {
             return Ok(());

@@ -49,6 +49,18 @@ public sealed class EmulatorOnlyAttribute(string reason = "needs the emulator") 
     public override string? SkipReason => TestHost.OnEmulator ? null : Reason;
 }
 
+/// <summary>Marks tests of what a worker refuses, and of neighbours in the context, which a worker has none of.</summary>
+[AttributeUsage(AttributeTargets.Method | AttributeTargets.Class)]
+public sealed class InProcessAttribute(string reason) : ConditionAttribute
+{
+    public const string Refused = "a worker refuses this feature";
+    public const string Neighbours = "a worker's context has no neighbours";
+
+    public string Reason { get; } = reason;
+
+    public override string? SkipReason => TestHost.InWorkers ? Reason : null;
+}
+
 /// <summary>Runs each marked test in a process of its own, for tests that change process-wide state for good.</summary>
 [AttributeUsage(AttributeTargets.Method | AttributeTargets.Class)]
 public sealed class IsolatedAttribute : Attribute;

@@ -6,6 +6,9 @@ public static class TestHost
     public static bool OnEmulator =>
         Environment.GetEnvironmentVariable("MOORING_DEVICE")?.StartsWith("emulator", StringComparison.OrdinalIgnoreCase) == true;
 
+    /// <summary>Whether every instance is in a worker, which then also gets the emulator's commands.</summary>
+    public static bool InWorkers => !string.IsNullOrEmpty(Environment.GetEnvironmentVariable("MOORING_TEST_WORKER"));
+
     public static bool OnMono { get; } = Type.GetType("Mono.Runtime") is not null;
 
     public static bool OnWindows => Path.DirectorySeparatorChar == '\\';

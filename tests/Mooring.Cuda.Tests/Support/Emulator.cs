@@ -19,7 +19,10 @@ public sealed class Emulator(int ordinal = 0) : IDisposable
 
     /// <summary>What the emulated driver holds, by kind. A kind with nothing alive is absent.</summary>
     public Dictionary<string, (long Count, long Bytes)> Ledger() =>
-        Rows("ledger").ToDictionary(row => string.Join(" ", row.Take(row.Length - 2)), row => (Number(row[row.Length - 2]), Number(row[row.Length - 1])));
+        Rows("ledger")
+            .Select(row => (Kind: string.Join(" ", row.Take(row.Length - 2)), Tally: (Number(row[row.Length - 2]), Number(row[row.Length - 1]))))
+            .Where(row => row.Kind != "signals") // What a worker's device writes its progress to.
+            .ToDictionary(row => row.Kind, row => row.Tally);
 
     /// <summary>The ledger's row for one kind, such as "event" or "memory".</summary>
     public (long Count, long Bytes) Alive(string kind) => Ledger().TryGetValue(kind, out (long, long) tally) ? tally : default;

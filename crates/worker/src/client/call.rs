@@ -8,6 +8,7 @@ use super::progress::Work;
 use super::{local, visit, Session};
 use crate::wire::bytes::{Reader, Writer};
 use crate::wire::{place, rows, Id};
+use crate::ENDED;
 
 /// What a row does, which says how it travels and what the journal keeps of it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -184,7 +185,11 @@ impl Outgoing<'_> {
             _ => self.ask(accept),
         };
         let mut journal = session.worker.journal.lock();
-        let number = answer.inspect_err(|_| self.made.into_iter().for_each(|id| journal.forget(id)))?;
+        // A switch that puts a setting back must reach the next process, if this one has ended.
+        let number = match answer {
+            Err(ENDED) if class == Class::Switches => 0,
+            _ => answer.inspect_err(|_| self.made.into_iter().for_each(|id| journal.forget(id)))?,
+        };
         let body = std::mem::take(&mut self.body);
         if let Some(id) = self.made {
             let mut entry = if matches!(class, Class::Builds | Class::EndsCapture) {

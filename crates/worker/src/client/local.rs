@@ -72,7 +72,11 @@ fn make_array(session: &Session, array: CUDA_ARRAY3D_DESCRIPTOR, levels: u32) ->
             _ => Err(GARBLED),
         }
     };
-    let place = session.facts.keeps_textures.then(measure).transpose()?;
+    let place = match session.facts.keeps_textures.then(measure).transpose() {
+        // Only a mipmapped array can be laid over shared memory, and a plain one may be larger than any of those.
+        Err(code::INVALID_VALUE) if levels == 0 => None,
+        measured => measured?,
+    };
     let (chunk, offset) = place.as_ref().map_or((0, 0), |place| (place.chunk, place.range.start));
     let made = session.make(|id| {
         Entry::of(Writer::body(request::LAY_ARRAY).with(id).with(array).with(levels).with(chunk).with(offset))

@@ -13,12 +13,12 @@ mod visit;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mooring_driver::mapping::ok;
 use mooring_driver::sys::{CUdevice, CUdevice_attribute::*};
 use mooring_driver::{Code, Driver};
-use parking_lot::{Condvar, Mutex, RwLock};
+use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
 
 pub use call::{call, Class, Outgoing};
 pub use session::Session;
@@ -82,6 +82,12 @@ pub struct Ending {
 /// What the owner of a worker does between two sessions. The old one can run nothing more, and nobody visits it.
 pub type Settle = Box<dyn Fn(&Session) + Send + Sync>;
 
+#[derive(Default)]
+struct History {
+    last: Option<Ending>,
+    faults: u64,
+}
+
 /// A device that is driven by one process after another. It lasts as long as the application.
 pub struct Worker {
     site: Site,
@@ -92,11 +98,13 @@ pub struct Worker {
     failure: Mutex<Option<Ending>>,
     changed: Condvar,
     generation: AtomicU64,
-    faults: AtomicU64,
+    /// The last session, while no other is being started. Objects can be destroyed there, which takes no process.
+    resting: RwLock<Option<Arc<Session>>>,
     is_vacant: AtomicBool,
+    vacated: Mutex<Instant>,
     /// Whether anybody has waited for a process since the last one was stopped.
     is_wanted: AtomicBool,
-    last_ending: Mutex<Option<Ending>>,
+    history: Mutex<History>,
     journal: Mutex<journal::Journal>,
     heap: Mutex<heap::Heap>,
     /// The id and size of each range of shared host pages, by its address.
@@ -113,10 +121,11 @@ impl Worker {
             failure: Mutex::default(),
             changed: Condvar::new(),
             generation: AtomicU64::new(0),
-            faults: AtomicU64::new(0),
+            resting: RwLock::default(),
+            vacated: Mutex::new(Instant::now()),
             is_vacant: AtomicBool::new(false),
             is_wanted: AtomicBool::new(true),
-            last_ending: Mutex::default(),
+            history: Mutex::default(),
             journal: Mutex::default(),
             heap: Mutex::default(),
             pages: RwLock::default(),
@@ -134,13 +143,20 @@ impl Worker {
         self.generation.load(Acquire)
     }
 
-    /// How many have ended without being stopped for want of use.
-    pub fn faults(&self) -> u64 {
-        self.faults.load(Acquire)
+    fn history(&self) -> MutexGuard<'_, History> {
+        // An ending is entered when it is first looked at.
+        self.process_id();
+        self.history.lock()
     }
 
-    /// Says that nobody needs a process. It is stopped once it has been idle for a while, and restarted on demand.
+    /// How many have ended without being stopped for want of use.
+    pub fn faults(&self) -> u64 {
+        self.history().faults
+    }
+
+    /// Says that nobody needs a process. It is stopped a little later, whatever it runs, and restarted on demand.
     pub fn vacate(&self) {
+        *self.vacated.lock() = Instant::now();
         self.is_vacant.store(true, SeqCst);
     }
 
@@ -156,7 +172,7 @@ impl Worker {
     }
 
     pub fn last_ending(&self) -> Option<Ending> {
-        self.last_ending.lock().clone()
+        self.history().last.clone()
     }
 
     /// Why it has no process, if the last try to start one failed.

@@ -24,13 +24,22 @@ pub struct Cause {
     /// It completes "The worker ended because".
     pub text: String,
     pub code: Code,
-    /// Whether the driver has said that it runs nothing more.
-    pub is_fault: bool,
+    pub why: Why,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Why {
+    /// The driver has said that it runs nothing more.
+    Fault,
+    TimeLimit,
+    /// No instance had it.
+    Vacancy,
+    Other,
 }
 
 impl Cause {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), code: 0, is_fault: false }
+        Self { text: text.into(), code: 0, why: Why::Other }
     }
 }
 
@@ -51,11 +60,11 @@ pub struct Process {
     pub replies: Mutex<HashMap<u32, Option<Message>>>,
     pub replied: Condvar,
     cause: OnceLock<Cause>,
-    supervisor: Thread,
+    pub supervisor: Thread,
 }
 
 impl Process {
-    /// Starts a process, and waits until it has opened the device.  Its end wakes `supervisor`.
+    /// Starts a process, and waits until it has opened the device. Its end wakes `supervisor`.
     pub fn start(
         site: Site,
         addresses: (u64, usize),
@@ -106,9 +115,11 @@ impl Process {
                 self.replied.notify_all();
                 continue;
             }
-            let (text, is_fault) = (String::from_utf8_lossy(&message.bytes), message.tag == tag::FAULT);
-            let text = if is_fault { format!("a kernel faulted with {text}") } else { text.into() };
-            self.end(Cause { text, code: message.code, is_fault });
+            let (text, why) = match (String::from_utf8_lossy(&message.bytes), message.tag) {
+                (text, tag::FAULT) => (format!("a kernel faulted with {text}"), Why::Fault),
+                (text, _) => (text.into(), Why::Other),
+            };
+            self.end(Cause { text, code: message.code, why });
             return;
         }
         // The channel closes just before the system knows how the process ended.

@@ -44,8 +44,8 @@ pub struct Progress {
     logs: Vec<Log>,
     /// Each recorded event's stream and tick.
     pub events: HashMap<Id, (Id, u32)>,
-    /// Whether any work has been sent.
-    pub has_worked: bool,
+    /// Whether the supervisor has seen nothing unfinished, and must be woken for the next command.
+    pub is_unwatched: bool,
 }
 
 fn has_passed(done: u32, tick: u32) -> bool {
@@ -104,6 +104,11 @@ impl Progress {
             log.commands.drain(..ended);
         }
         log
+    }
+
+    /// Whether any work is known to have ended.
+    pub fn has_worked(&self) -> bool {
+        self.logs.iter().any(|log| log.done != 0)
     }
 
     /// The streams that are not known to be idle.

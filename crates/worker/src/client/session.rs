@@ -10,15 +10,18 @@ use mooring_driver::Code;
 use mooring_pages::Handle;
 use parking_lot::Mutex;
 
-use super::process::{Cause, Facts, Process};
+use super::process::{Cause, Facts, Process, Why};
 use super::progress::{Progress, Work};
-use super::{Ending, Worker};
+use super::{Ending, History, Worker};
 use crate::wire::bytes::{Reader, Writer};
 use crate::wire::ring::{Sender, Stop, HEADER_BYTES};
 use crate::wire::{request, tag, Frame, Id, Message};
 use crate::ENDED;
 
 const MOST_NAMES: usize = 12;
+/// How often the supervisor looks at a busy process, and at an idle one.
+const ROUND: Duration = Duration::from_millis(20);
+const IDLE_ROUND: Duration = Duration::from_millis(250);
 
 /// One process's time as the worker.
 pub struct Session {
@@ -33,6 +36,7 @@ pub struct Session {
     tickets: AtomicU32,
     /// Whether each command has a tick, by which it can be timed.
     is_timed: AtomicBool,
+
     ending: OnceLock<Ending>,
 }
 
@@ -57,6 +61,7 @@ impl Session {
             progress: Mutex::default(),
             tickets: AtomicU32::new(0),
             is_timed: AtomicBool::new(false),
+
             ending: OnceLock::new(),
         }
     }
@@ -80,7 +85,10 @@ impl Session {
         let names: Vec<_> = unfinished.into_iter().take(MOST_NAMES).map(|id| journal.name(id)).collect();
         let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         let text = format!("The worker ended because {}. Unfinished launches: {names}.", cause.text);
-        Ending { text, kernel, code: cause.code, is_recoverable: true, session: self.number }
+        let ending = Ending { text, kernel, code: cause.code, is_recoverable: true, session: self.number };
+        let History { last, faults } = &mut *self.worker.history.lock();
+        (*last, *faults) = (Some(ending.clone()), *faults + u64::from(cause.why != Why::Vacancy));
+        ending
     }
 
     #[inline]
@@ -168,12 +176,30 @@ impl Session {
             let position = ring.head + (HEADER_BYTES + body.len()) as u64;
             let tick =
                 log.add(work, position, event.is_some() || body.is_empty() || self.is_timed.load(Relaxed));
-            progress.has_worked = true;
+
             progress.events.extend(event.zip(tick.map(|tick| (stream, tick))));
+            if std::mem::take(&mut progress.is_unwatched) {
+                self.process.supervisor.unpark();
+            }
             drop(progress);
             return self
                 .write(&mut ring, tick.map_or(Frame::Tell, |tick| Frame::Tick { stream, tick }), body)
                 .map(|()| true);
+        }
+    }
+
+    /// For the supervisor: pauses until its next look, or until the process ends. With nothing unfinished it pauses
+    /// longer, and the next command wakes it.
+    pub(super) fn rest_between_rounds(&self) {
+        let mut progress = self.progress.lock();
+        let is_idle = progress.busy().is_empty();
+        progress.is_unwatched = is_idle;
+        drop(progress);
+        if is_idle {
+            std::thread::park_timeout(IDLE_ROUND);
+        }
+        if self.process.cause().is_none() {
+            std::thread::park_timeout(ROUND);
         }
     }
 
@@ -217,9 +243,9 @@ impl Session {
             .and_modify(|entry| entry.name = Some(name.to_owned()));
     }
 
-    /// Whether textures' texels outlive the process. If not, a new session has them uninitialised.
-    pub fn keeps_textures(&self) -> bool {
-        self.facts.keeps_textures
+    /// Whether an array's texels outlive the process. If not, a new session has them uninitialised.
+    pub fn keeps_texels(&self, array: usize) -> bool {
+        self.worker.heap.lock().arrays.contains_key(&(array as Id))
     }
 
     /// Loads cuFFT or cuBLAS in the worker. If it is missing, gives the reason.

@@ -5,15 +5,13 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use super::process::{Cause, Facts, Process};
+use super::process::{Cause, Facts, Process, Why};
 use super::{Ending, Session, Settle, Worker};
 
-/// How often a live process is looked at.
-const ROUND: Duration = Duration::from_millis(20);
 /// After a start that failed, the pause doubles from the first of these to the second.
 const PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_secs(5)];
 
-/// A vacant worker's process is stopped after this long with nothing to do.
+/// A vacant worker's process is stopped after this long.
 const GRACE: Duration = Duration::from_secs(2);
 /// A process that dies by itself sooner than this counts as one that could not start, from the third in a row on.
 const SHORT_LIFE: Duration = Duration::from_secs(1);
@@ -30,40 +28,54 @@ impl Worker {
     }
 
     fn serve(&'static self, settle: &Settle) {
-        let (mut standby, mut strikes) = (None, 0);
+        let (mut standby, mut strikes, mut last) = (None, 0, None);
         loop {
-            self.changed.wait_while(&mut self.failure.lock(), |_| !self.is_wanted.load(SeqCst));
+            if !self.is_wanted.load(SeqCst) {
+                self.rest(&last, || {
+                    _ = self.changed.wait_while(&mut self.failure.lock(), |_| !self.is_wanted.load(SeqCst))
+                });
+            }
             let ready = standby.take().and_then(|starting: JoinHandle<Started>| starting.join().ok()?.ok());
             let ready = ready.filter(|(process, _)| !process.has_exited());
             let session =
                 match ready.map_or_else(|| self.starter()(), Ok).and_then(|started| self.begin(started)) {
-                    Ok(session) => session,
+                    Ok(session) => &*last.insert(session),
                     Err(cause) => {
                         strikes += 1;
-                        self.back_off(cause, strikes);
+                        self.back_off(&last, cause, strikes);
                         continue;
                     }
                 };
-            let (start, process) = (Instant::now(), session.process.clone());
-            let is_stopped = self.watch(&session, &mut standby);
-            let has_worked = session.progress.lock().has_worked;
-            self.retire(session, is_stopped, settle);
-            strikes = if is_stopped || has_worked || start.elapsed() > SHORT_LIFE { 0 } else { strikes + 1 };
-            if let Some(cause) = process.cause().filter(|_| strikes >= 3) {
-                self.back_off(
-                    Cause { text: format!("it keeps ending at once: {}", cause.text), ..cause.clone() },
-                    strikes,
-                );
-            }
-            if let Some(Ok(Ok((standby, _)))) = standby.take_if(|_| is_stopped).map(JoinHandle::join) {
+            let start = Instant::now();
+            let cause = self.watch(session, &mut standby).clone();
+            self.retire(session, &cause, settle);
+            let is_sound = cause.why != Why::Other
+                || session.progress.lock().has_worked()
+                || start.elapsed() > SHORT_LIFE;
+            strikes = if is_sound { 0 } else { strikes + 1 };
+            if let Some(Ok(Ok((standby, _)))) =
+                standby.take_if(|_| cause.why == Why::Vacancy).map(JoinHandle::join)
+            {
                 standby.reap();
+            }
+            if strikes >= 3 {
+                let text = format!("it keeps ending at once: {}", cause.text);
+                self.back_off(&last, Cause { text, ..cause }, strikes);
             }
         }
     }
 
-    fn back_off(&self, cause: Cause, strikes: u32) {
+    /// Keeps the `last` session open to [`Self::visit_at_rest`] during `pause`.
+    fn rest(&self, last: &Option<Arc<Session>>, pause: impl FnOnce()) {
+        self.resting.write().clone_from(last);
+        pause();
+        *self.resting.write() = None;
+        last.iter().for_each(wait_for_visitors);
+    }
+
+    fn back_off(&self, last: &Option<Arc<Session>>, cause: Cause, strikes: u32) {
         self.announce(Some(cause));
-        thread::sleep((PAUSES[0] * (1 << strikes.min(16))).min(PAUSES[1]));
+        self.rest(last, || thread::sleep((PAUSES[0] * (1 << strikes.min(16))).min(PAUSES[1])));
         if self.is_vacant() {
             self.is_wanted.store(false, SeqCst);
             self.announce(None);
@@ -102,62 +114,64 @@ impl Worker {
         }
         let settings = self.settings.lock();
         session.limit_time(settings.time_limit);
+
         *self.current.write() = Some(session.clone());
         drop(settings);
         self.announce(None);
         Ok(session)
     }
 
-    /// Returns when the session is over, with whether it was stopped for want of use.
-    fn watch(&self, session: &Arc<Session>, standby: &mut Option<JoinHandle<Started>>) -> bool {
-        let (process, mut needed) = (&session.process, Instant::now());
-        while process.cause().is_none() {
-            thread::park_timeout(ROUND);
+    /// Returns when the session is over.
+    fn watch<'a>(&self, session: &'a Arc<Session>, standby: &mut Option<JoinHandle<Started>>) -> &'a Cause {
+        let (process, start) = (&session.process, Instant::now());
+        loop {
+            if let Some(cause) = process.cause() {
+                return cause;
+            }
             let settings = *self.settings.lock();
+
             if settings.standby && standby.is_none() {
                 *standby = thread::Builder::new().name("mooring-standby".into()).spawn(self.starter()).ok();
             }
+            session.rest_between_rounds();
             session.tick_all();
             process.has_exited();
             if let Some(limit) =
                 settings.time_limit.filter(|&limit| session.progress.lock().is_overdue(process, limit))
             {
-                process.end(Cause::new(format!(
-                    "work ran for longer than the time limit of {} ms",
-                    limit.as_millis()
-                )));
+                let text = format!("work ran for longer than the time limit of {} ms", limit.as_millis());
+                process.end(Cause { why: Why::TimeLimit, ..Cause::new(text) });
             }
-            if !self.is_vacant() || !session.is_all_idle() {
-                needed = Instant::now();
-            } else if needed.elapsed() > GRACE {
+            if self.is_vacant() && start.max(*self.vacated.lock()).elapsed() > GRACE {
                 let mut current = self.current.write();
                 if Arc::strong_count(session) == 2 && self.is_vacant() {
                     *current = None;
                     self.is_wanted.store(false, SeqCst);
-                    process.end(Cause::new("no instance had it"));
-                    return true;
+                    process.end(Cause { why: Why::Vacancy, ..Cause::new("no instance had it") });
                 }
             }
         }
-        false
     }
 
-    fn retire(&self, session: Arc<Session>, is_stopped: bool, settle: &Settle) {
+    fn retire(&self, session: &Arc<Session>, cause: &Cause, settle: &Settle) {
         let process = session.process.clone();
+        session.ending();
         *self.current.write() = None;
-        *self.last_ending.lock() = session.ending().cloned();
         // A process takes long to die, and after a fault a GPU runs nothing more of it anyway.
-        let is_still = !self.site.is_emulator && process.cause().is_some_and(|cause| cause.is_fault);
+        let is_still = !self.site.is_emulator && cause.why == Why::Fault;
         let reaper = is_still.then(|| thread::Builder::new().spawn(move || process.reap()).ok()).flatten();
         if reaper.is_none() {
             session.process.reap();
         }
-        while Arc::strong_count(&session) > 1 {
-            thread::sleep(Duration::from_micros(200));
-        }
-        std::sync::atomic::fence(Acquire);
+        wait_for_visitors(session);
         self.generation.store(session.number + 1, Release);
-        self.faults.fetch_add(u64::from(!is_stopped), Release);
-        settle(&session);
+        settle(session);
     }
+}
+
+fn wait_for_visitors(session: &Arc<Session>) {
+    while Arc::strong_count(session) > 1 {
+        thread::sleep(Duration::from_micros(200));
+    }
+    std::sync::atomic::fence(Acquire);
 }

@@ -56,9 +56,12 @@ impl Worker {
                 None => self.current.read().as_ref().filter(|session| session.ending().is_none())?.clone(),
             }
         };
-        VISITED.with(|all| all[DEPTH.get()].set(Arc::as_ptr(&session)));
-        DEPTH.set(DEPTH.get() + 1);
-        Some(Visit(session, PhantomData))
+        Some(Visit::new(session))
+    }
+
+    /// Visits a session that is over, if no other is on its way. Only calls that destroy something succeed there.
+    pub fn visit_at_rest(&self) -> Option<Visit> {
+        self.resting.read().clone().map(Visit::new)
     }
 
     /// Asks for a process, and waits up to `patience` for it. Fails if none can start.
@@ -71,6 +74,15 @@ impl Worker {
             self.changed.wait_for(&mut failure, patience);
         }
         failure.clone().map_or(Ok(()), Err)
+    }
+}
+
+impl Visit {
+    #[inline]
+    fn new(session: Arc<Session>) -> Self {
+        VISITED.with(|all| all[DEPTH.get()].set(Arc::as_ptr(&session)));
+        DEPTH.set(DEPTH.get() + 1);
+        Self(session, PhantomData)
     }
 }
 

@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use windows_sys::Win32::Foundation::{
     DuplicateHandle, DUPLICATE_CLOSE_SOURCE, DUPLICATE_SAME_ACCESS, HANDLE,
 };
+use windows_sys::Win32::System::Console::{AttachConsole, ATTACH_PARENT_PROCESS};
 use windows_sys::Win32::System::Diagnostics::Debug::{
     SetErrorMode, SEM_FAILCRITICALERRORS, SEM_NOGPFAULTERRORBOX,
 };
@@ -125,6 +126,8 @@ pub fn prepare_worker() -> io::Result<Channel> {
     unsafe { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX) };
     let (mut input, mut way_back) = (File::from(io::stdin().as_handle().try_clone_to_owned()?), [0; 8]);
     input.read_exact(&mut way_back)?;
+    // SAFETY: it takes no pointers. `rundll32` has no console, and kernels may print to the application's.
+    unsafe { AttachConsole(ATTACH_PARENT_PROCESS) };
     // SAFETY: the application has duplicated the handle for this.
     let output = Mutex::new(unsafe { take_raw(usize::from_ne_bytes(way_back)) }.into());
     Ok(Channel { input, output, worker: None })

@@ -95,7 +95,8 @@ impl Packed {
             }
             Argument::Resource(resource, view) => {
                 check_word_size(&**resource.borrow(), ty, size)?;
-                let Some(word) = resolve(resource, view, ty, !only_reads && view != View::Texture)? else {
+                let writes = !only_reads && view.as_taken_by(ty) != View::Texture;
+                let Some(word) = resolve(resource, view, ty, writes)? else {
                     return Ok(None);
                 };
                 self.words.push(word);

@@ -134,11 +134,8 @@ impl Module {
         let state = &mut *self.state_mut(&scope, wait)?;
         let variable = Variable::find_settable(&state.code, name)?;
         let VariableInfo { name, ty, .. } = variable.info;
-        let view = view.unwrap_or(match (ty, resource.kind()) {
-            (_, ResourceKind::Buffer) => View::Pointer(0),
-            (Type::SurfaceReference(_), _) => View::Surface(0),
-            _ => View::Texture,
-        });
+        let plain = if resource.kind() == ResourceKind::Buffer { View::Pointer(0) } else { View::Texture };
+        let view = view.unwrap_or(plain).as_taken_by(ty);
         let resolved = check_word_size(&*resource, ty, variable.global.bytes)
             .and_then(|()| resource.clone().resolve(&scope, view, ty))
             .map_err(|error| variable.blame(error))?;

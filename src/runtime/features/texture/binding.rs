@@ -34,7 +34,7 @@ impl Texture {
             }
             (&Type::SurfaceReference(geometry), _) => {
                 require!(geometry == actual, "expected a {geometry} surface, got a {actual} one.");
-                Ok(if view == View::Texture { View::Surface(0) } else { view })
+                Ok(view.as_taken_by(ty))
             }
             (_, View::Surface(_)) => Err(Error::argument(format!("expected {ty}, got a surface."))),
             _ => Err(Error::argument(format!("expected {ty}, got a texture."))),

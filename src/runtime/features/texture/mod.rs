@@ -62,7 +62,7 @@ impl Array {
 }
 
 impl Texture {
-    /// A texture with an array of its own.  
+    /// A texture with an array of its own.
     pub fn create(
         stream: &Stream,
         limit: &Limit,
@@ -112,7 +112,7 @@ impl Texture {
         self.array.as_ref()?.host_copy.as_ref()
     }
 
-    /// The storage in `scope`'s context, restored if it was lost and can be.
+    /// The storage in `scope`'s context, restored if it was lost or damaged and can be.
     #[inline]
     fn storage(&self, scope: &Scope) -> Result<Arc<Storage>> {
         let mut storage = self.storage.read().clone();
@@ -121,7 +121,20 @@ impl Texture {
             storage = self.restore(scope)?;
         }
         storage.usage().check(scope)?;
+        if let Some(host_copy) = self.host_copy().filter(|_| storage.usage().check_intact().is_err()) {
+            self.refill(scope, &storage, &host_copy.lock())?;
+        }
         Ok(storage)
+    }
+
+    #[cold]
+    fn refill(&self, scope: &Scope, storage: &Arc<Storage>, texels: &[u8]) -> Result<()> {
+        upload(
+            take_stream(scope)?.on(scope),
+            &self.texels_in(storage.clone(), None),
+            texels,
+            &mut Wait::unbounded(),
+        )
     }
 
     #[cold]
@@ -131,9 +144,8 @@ impl Texture {
         };
         let texels = host_copy.lock();
         if self.storage.read().usage().context.is_lost() {
-            let wait = &mut Wait::unbounded();
-            let storage = array.allocate(scope, &self.shape, wait)?;
-            upload(take_stream(scope)?.on(scope), &self.texels_in(storage.clone(), None), &texels, wait)?;
+            let storage = array.allocate(scope, &self.shape, &mut Wait::unbounded())?;
+            self.refill(scope, &storage, &texels)?;
             *self.storage.write() = storage;
         }
         Ok(self.storage.read().clone())

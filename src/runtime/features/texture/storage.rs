@@ -51,9 +51,7 @@ impl Storage {
             handles: Handles::default(),
             device_bytes: 0,
         };
-        if scope.session().is_some_and(|session| !session.keeps_textures()) {
-            storage.usage().perish_after(scope.generation());
-        }
+
         let (handles, mut level) = (&mut storage.handles, null_mut());
         // SAFETY: the descriptors and outputs are valid, and each handle is used only once it is created.
         unsafe {
@@ -76,6 +74,10 @@ impl Storage {
                 let mut surface = 0;
                 cuda!(scope, cuSurfObjectCreate(&mut surface, &Resource::Array(level.0).descriptor()))?;
                 handles.surfaces.push(surface);
+            }
+            let array = handles.mipmap.map_or(level.addr(), |mipmap| mipmap.0.addr());
+            if scope.session().is_some_and(|session| !session.keeps_texels(array)) {
+                storage.usage().perish_after(scope.generation());
             }
             storage.sampled(scope, resource, sampling)
         }

@@ -68,7 +68,13 @@ fn through_the_host(target: OnStream, to: Linear, from: Linear) -> Result<()> {
     for start in (0..to.bytes).step_by(RELAY_BYTES) {
         let range = start..to.bytes.min(start + RELAY_BYTES);
         let relay = &mut relay[..range.len()];
-        download(&origin.enter()?, &source, from.part(range.clone()), relay, &mut Wait::unbounded())?;
+        let fetch =
+            |scope| download(&scope, &source, from.part(range.clone()), relay, &mut Wait::unbounded());
+        origin.enter().and_then(fetch).inspect_err(|error| {
+            if start > 0 {
+                to.storage.usage().note_failed_write(error);
+            }
+        })?;
         upload(target, &to.part(range), relay, &mut Wait::unbounded())?;
     }
     Ok(())

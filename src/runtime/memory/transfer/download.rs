@@ -215,12 +215,11 @@ impl Continuation for Download {
 
     fn finish(self: Box<Self>, host: &mut [u8], wait: &mut Wait) -> Result<()> {
         check_size(&*self.from, host.len())?;
-        let (scope, origin) = (self.timeline.context.enter()?, self.origin);
+        let (context, origin) = (self.timeline.context, self.origin);
         // Lost pieces count as done, and their slots have anything in them.
-        let stepped = if scope.generation() == origin.1 {
-            self.step(&scope, host, wait)
-        } else {
-            Err(scope.interruption())
+        let stepped = match context.enter_unless_starting()?.filter(|scope| scope.generation() == origin.1) {
+            Some(scope) => self.step(&scope, host, wait),
+            None => Err(context.interruption()),
         };
         stepped.inspect_err(|error| note_failure(origin, error))
     }

@@ -33,6 +33,12 @@ pub fn upload(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wait) -> 
     if wait.continuation.is_none() && fits_in_a_command(on, to) {
         return upload_in_a_command(on, to, from).map(|()| to.note_overwritten());
     }
+    upload_in_pieces(on, to, from, wait)
+        .map(|()| to.note_overwritten())
+        .inspect_err(|error| to.storage().usage().note_failed_write(error))
+}
+
+fn upload_in_pieces(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wait) -> Result<()> {
     let mut state = match wait.resume() {
         Some(Upload { generation, .. }) if generation != on.generation() => return Err(on.interruption()),
         Some(state) => state,
@@ -49,10 +55,7 @@ pub fn upload(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wait) -> 
     if state.staged < from.len() {
         return Err(wait.suspend(state));
     }
-    state
-        .detour
-        .map_or(Ok(()), |(scratch, _)| copy_on_device(on, to, Direction::In, &scratch))
-        .map(|()| to.note_overwritten())
+    state.detour.map_or(Ok(()), |(scratch, _)| copy_on_device(on, to, Direction::In, &scratch))
 }
 
 fn detour(on: OnStream, to: &dyn Endpoint) -> Result<Option<(Linear, TakenStream)>> {

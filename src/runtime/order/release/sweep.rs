@@ -42,6 +42,8 @@ impl Item {
     /// Whether the item is finished, after a try that failed.
     fn gives_up(&mut self, error: Error) -> bool {
         if error.is_recovered() {
+            // This release takes a process.
+            _ = self.release.context.enter_unless_starting();
             return false;
         }
         if matches!(error.kind(), Kind::DeviceLost | Kind::DeviceFaulted) || self.calls >= fault::TRIES {
@@ -110,7 +112,7 @@ impl Sweep {
         if marks.iter().any(|&mark| self.poller.is_behind(mark)) {
             return Ok(false);
         }
-        let Some(scope) = context.enter_unless_starting()? else { return Ok(false) };
+        let Some(scope) = context.enter_to_release()? else { return Ok(false) };
         if !self.have_ended(&scope, marks)? {
             return Ok(false);
         }
