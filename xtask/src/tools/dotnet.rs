@@ -1,4 +1,4 @@
-//! The .NET SDK, and .NET 8's runtime and reference pack.
+//! The .NET SDK, ASP.NET Core's runtime, and .NET 8's runtime and reference packs.
 
 use std::env;
 use std::ffi::OsString;
@@ -43,6 +43,21 @@ pub fn net8_runtime(sdk: &Path) -> Result<PathBuf> {
     Ok(prefix.join(IN_CONDA))
 }
 
+/// Where an installation keeps ASP.NET Core's runtimes.
+pub const ASPNET_RUNTIMES: &str = "shared/Microsoft.AspNetCore.App";
+
+/// The root of an installation that has ASP.NET Core 10. Microsoft's SDK does, and conda-forge's does not.
+pub fn aspnet_runtime(sdk: &Path) -> Result<PathBuf> {
+    if install::holds(&sdk.join(ASPNET_RUNTIMES), "10.") {
+        return Ok(sdk.into());
+    }
+    let prefix = install::once("aspnet", "ASP.NET Core 10", |prefix| match install::conda_program() {
+        Some(_) => install::conda(prefix, &["dotnet-aspnetcore=10"]),
+        None => run_install_script(&prefix.join(IN_CONDA), &["-Channel", "10.0", "-Runtime", "aspnetcore"]),
+    })?;
+    Ok(prefix.join(IN_CONDA))
+}
+
 fn resolve_links(path: PathBuf) -> PathBuf {
     // On Windows this would give a `\\?\` path, which MSBuild cannot use.
     if cfg!(windows) {
@@ -76,20 +91,26 @@ fn run_install_script(root: &Path, product: &[&str]) -> Result<()> {
 
 /// The folder that lets a build do without a NuGet feed; `None` leaves the packs to NuGet.
 pub fn net8_packs() -> Result<Option<PathBuf>> {
-    const PACK: &str = "Microsoft.NETCore.App.Ref";
-    if let Some(packs) =
-        env::var_os("MOORING_NET8_PACKS").map(PathBuf::from).or(install::installed("net8-packs"))
-    {
+    const PACKS: [&str; 2] = ["Microsoft.NETCore.App.Ref", "Microsoft.AspNetCore.App.Ref"];
+    let named = env::var_os("MOORING_NET8_PACKS").map(PathBuf::from);
+    let mut candidates = named.into_iter().chain(install::installed("net8-packs"));
+    if let Some(packs) = candidates.find(|packs| PACKS.iter().all(|pack| packs.join(pack).is_dir())) {
         return Ok(Some(packs));
     }
-    let cached = env::home_dir().unwrap_or_default().join(".nuget/packages").join(PACK.to_lowercase());
-    if install::holds(&cached, "8.") || install::conda_program().is_none() {
+    let cache = env::home_dir().unwrap_or_default().join(".nuget/packages");
+    let is_cached = PACKS.iter().all(|pack| install::holds(&cache.join(pack.to_lowercase()), "8."));
+    if is_cached || install::conda_program().is_none() {
         return Ok(None);
     }
-    let packs = install::once("net8-packs", ".NET 8's reference pack", |packs| {
+    if let Some(lacking) = install::installed("net8-packs") {
+        files::fresh(lacking)?;
+    }
+    let packs = install::once("net8-packs", ".NET 8's reference packs", |packs| {
         let sdk = packs.join("sdk");
         install::conda(&sdk, &["--no-deps", "dotnet-sdk=8"])?;
-        files::copy(&sdk.join(IN_CONDA).join("packs").join(PACK), &packs.join(PACK))?;
+        for pack in PACKS {
+            files::copy(&sdk.join(IN_CONDA).join("packs").join(pack), &packs.join(pack))?;
+        }
         Ok(std::fs::remove_dir_all(sdk)?)
     })?;
     Ok(Some(packs))

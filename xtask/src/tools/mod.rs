@@ -16,13 +16,15 @@ use anyhow::Result;
 
 use crate::files;
 
-pub use dotnet::RUNTIMES;
+pub use dotnet::{ASPNET_RUNTIMES, RUNTIMES};
 
 /// The .NET SDK and the CUDA libraries, as the environment that makes programs find them.
 pub struct Tools {
     pub dotnet_root: PathBuf,
     /// What runs net8.0 programs. It is the SDK's root until [`Tools::with_net8`] finds the right one.
     pub net8_root: PathBuf,
+    /// What runs programs that need ASP.NET Core. It is the SDK's root until [`Tools::with_aspnet`] finds the right one.
+    pub aspnet_root: PathBuf,
     /// What runs net472 programs. Windows needs nothing.
     pub mono: Option<PathBuf>,
     variables: Vec<(&'static str, OsString)>,
@@ -37,7 +39,13 @@ impl Tools {
         variables.extend(dotnet::globalization(&dotnet_root));
         let mono = mono::installed();
         variables.extend(mono.as_deref().map(mono::references).map(|api| ("MOORING_MONO_API", api.into())));
-        Ok(Self { net8_root: dotnet_root.clone(), dotnet_root, mono, variables })
+        Ok(Self {
+            net8_root: dotnet_root.clone(),
+            aspnet_root: dotnet_root.clone(),
+            dotnet_root,
+            mono,
+            variables,
+        })
     }
 
     /// Sets up what building and running need.
@@ -56,6 +64,11 @@ impl Tools {
     /// Adds the .NET 8 runtime.
     pub fn with_net8(self) -> Result<Self> {
         Ok(Self { net8_root: dotnet::net8_runtime(&self.dotnet_root)?, ..self })
+    }
+
+    /// Adds ASP.NET Core's runtime.
+    pub fn with_aspnet(self) -> Result<Self> {
+        Ok(Self { aspnet_root: dotnet::aspnet_runtime(&self.dotnet_root)?, ..self })
     }
 
     /// A command that runs in the checkout and finds these tools.
