@@ -19,7 +19,7 @@ usage: cargo xtask <command>
                        run them in turns with the last release's, and print each ratio and its noise
   pack                 write the NuGet and Unity packages to target/package
   env                  print the `export` lines that make dotnet and NVRTC usable elsewhere
-  bundle [--debug] [--no-consumers] [--no-net8] [--no-release]
+  bundle [--debug] [--hosting] [--no-consumers] [--no-net8] [--no-release]
                        write an archive for a Linux GPU machine that has no Rust, .NET or Mono
   generate [--csharp]  rewrite the bindings from src/ffi
   accept               rewrite the listings of the public API and the C ABI

@@ -26,14 +26,17 @@ pub struct Options {
     consumers: bool,
     net8: bool,
     release: bool,
+    hosting: bool,
 }
 
 impl Options {
     pub fn parse(words: &[&str]) -> Result<Self> {
-        let mut options = Self { profile: Profile::Release, consumers: true, net8: true, release: true };
+        let mut options =
+            Self { profile: Profile::Release, consumers: true, net8: true, release: true, hosting: false };
         for &word in words {
             match word {
                 "--debug" => options.profile = Profile::Debug,
+                "--hosting" => options.hosting = true,
                 "--no-consumers" => options.consumers = false,
                 "--no-net8" => options.net8 = false,
                 "--no-release" => options.release = false,
@@ -49,7 +52,7 @@ pub fn write(options: &Options) -> Result<()> {
     let profile = options.profile;
     let release = options.release.then(Previous::export).transpose()?;
     mono::set_up()?;
-    let tools = Tools::for_building()?;
+    let mut tools = Tools::for_building()?;
     let library = native::for_shipping(profile)?;
     managed::build_all(&tools, profile)?;
 
@@ -83,6 +86,10 @@ pub fn write(options: &Options) -> Result<()> {
     step("Compressing");
     // xz streams can be joined, and so can tar archives once the first has lost its end marker.
     let mut archive = runtimes::modern_and_mono(&tools, &work)?;
+    if options.hosting {
+        tools = tools.with_aspnet()?;
+        archive.extend(runtimes::aspnet(&tools, &work)?);
+    }
     if options.net8 {
         archive.extend(runtimes::net8(&tools.with_net8()?, &work)?);
     }

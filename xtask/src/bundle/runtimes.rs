@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::{compress, NAME};
 use crate::files;
 use crate::process::Run;
-use crate::tools::{mono, Tools, RUNTIMES};
+use crate::tools::{mono, Tools, ASPNET_RUNTIMES, RUNTIMES};
 
 /// What Mono needs to run the suite, under its prefix.
 const MONO_FILES: &[&str] = &[
@@ -50,8 +50,21 @@ const NOT_OF_NET8: &[&str] = &[
     "libmscor",
 ];
 
+/// The same for ASP.NET Core, and the hosting package's tests.
+const NOT_OF_ASPNET: &[&str] = &[
+    "Microsoft.AspNetCore.Components",
+    "Microsoft.AspNetCore.DataProtection",
+    "Microsoft.AspNetCore.Identity",
+    "Microsoft.AspNetCore.Mvc",
+    "Microsoft.AspNetCore.Razor",
+    "Microsoft.AspNetCore.Server.HttpSys",
+    "Microsoft.AspNetCore.SignalR",
+    "Microsoft.Extensions.Identity",
+    "System.Security.Cryptography",
+];
+
 pub fn modern_and_mono(tools: &Tools, work: &Path) -> Result<Vec<u8>> {
-    let framework = newest(&tools.dotnet_root, 10)?;
+    let framework = newest(&tools.dotnet_root.join(RUNTIMES), 10)?;
     let mono = tools.mono.as_deref().context("no Mono")?;
     let mono_version = Command::new(mono).arg("--version").read()?;
     let contents = format!("{} {mono_version} {MONO_FILES:?}", files::name(&framework));
@@ -73,23 +86,33 @@ pub fn modern_and_mono(tools: &Tools, work: &Path) -> Result<Vec<u8>> {
 
 /// It goes beside .NET 10, whose `dotnet` starts either.
 pub fn net8(tools: &Tools, work: &Path) -> Result<Vec<u8>> {
-    let framework = newest(&tools.net8_root, 8)?;
-    let version = files::name(&framework);
-    kept(work.join("net8"), &format!("{version} {NOT_OF_NET8:?}"), |into| {
-        for file in files::children(&framework) {
+    without(NOT_OF_NET8, &newest(&tools.net8_root.join(RUNTIMES), 8)?, RUNTIMES, work.join("net8"))
+}
+
+/// It runs on the bundle's .NET 10.
+pub fn aspnet(tools: &Tools, work: &Path) -> Result<Vec<u8>> {
+    let framework = newest(&tools.aspnet_root.join(ASPNET_RUNTIMES), 10)?;
+    without(NOT_OF_ASPNET, &framework, ASPNET_RUNTIMES, work.join("aspnet"))
+}
+
+/// A framework less its `unneeded` files, in the folder `place` of the bundle's .NET.
+fn without(unneeded: &[&str], framework: &Path, place: &str, staging: PathBuf) -> Result<Vec<u8>> {
+    let version = files::name(framework);
+    kept(staging, &format!("{version} {unneeded:?}"), |into| {
+        for file in files::children(framework) {
             let name = files::name(&file);
-            if !NOT_OF_NET8.iter().any(|start| name.starts_with(start)) {
-                files::copy(&file, &into.join("dotnet").join(RUNTIMES).join(&version).join(name))?;
+            if !unneeded.iter().any(|start| name.starts_with(start)) {
+                files::copy(&file, &into.join("dotnet").join(place).join(&version).join(name))?;
             }
         }
         Ok(())
     })
 }
 
-fn newest(root: &Path, major: u32) -> Result<PathBuf> {
-    let mut frameworks = files::children(&root.join(RUNTIMES)).into_iter();
+fn newest(versions: &Path, major: u32) -> Result<PathBuf> {
+    let mut frameworks = files::children(versions).into_iter();
     let found = frameworks.rfind(|path| files::name(path).starts_with(&format!("{major}.")));
-    found.with_context(|| format!("no .NET {major} runtime"))
+    found.with_context(|| format!("{} has no version {major}", versions.display()))
 }
 
 /// Compresses what `fill` puts in the bundle's `runtimes` folder, unless that has been done for these `contents`.
