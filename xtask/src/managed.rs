@@ -16,6 +16,9 @@ pub const FRAMEWORK: &str = "net472";
 pub const FRAMEWORKS: [&str; 3] = [MODERN, NET8, FRAMEWORK];
 
 pub const LIBRARY: &str = "dotnet/Mooring.Cuda/Mooring.Cuda.csproj";
+pub const HOSTING: &str = "dotnet/Mooring.Cuda.Hosting/Mooring.Cuda.Hosting.csproj";
+pub const HOSTING_SUITE: &str = "tests/Mooring.Cuda.Hosting.Tests/Mooring.Cuda.Hosting.Tests.csproj";
+pub const SERVICE: &str = "examples/Service/Service.csproj";
 pub const SUITE: &str = "tests/Mooring.Cuda.Tests/Mooring.Cuda.Tests.csproj";
 pub const DEMO: &str = "examples/Demo/Host/Demo.Host.csproj";
 pub const BENCH: &str = "tests/bench/Mooring.Bench.csproj";
@@ -65,10 +68,17 @@ impl Program {
             (FRAMEWORK, None) => return tools.command(self.assembly()),
             (FRAMEWORK, Some(mono)) => tools.command(mono),
             (NET8, _) => tools.command(tools.net8_root.join("dotnet")),
+            _ if self.needs_aspnet() => tools.command(tools.aspnet_root.join("dotnet")),
             _ => tools.dotnet(),
         };
         command.arg(self.assembly());
         command
+    }
+
+    /// The build notes this, also where it comes from a reference.
+    fn needs_aspnet(&self) -> bool {
+        let settings = files::read(&self.assembly().with_extension("runtimeconfig.json"));
+        settings.is_ok_and(|text| text.contains("Microsoft.AspNetCore.App"))
     }
 
     /// Builds it, with the native library as last built.

@@ -16,7 +16,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{ensure, Result};
 use libtest_mimic::{Arguments, Completion, Trial};
 use xtask::files;
-use xtask::managed::{self, Program, BENCH, FRAMEWORKS, MODERN, SUITE};
+use xtask::managed::{self, Program, BENCH, FRAMEWORKS, HOSTING_SUITE, MODERN, SUITE};
 use xtask::native::{self, Profile};
 use xtask::process::Run;
 use xtask::tools::Tools;
@@ -45,7 +45,7 @@ pub fn trial(name: &str, test: impl FnOnce() -> Result<()> + Send + 'static) -> 
 
 fn main() -> Result<ExitCode> {
     let arguments = Arguments::from_args();
-    let tools = Tools::with_framework()?.with_net8()?;
+    let tools = Tools::with_framework()?.with_net8()?.with_aspnet()?;
     let library = native::for_host(Profile::Debug)?;
     managed::build_all(&tools, Profile::Debug)?;
     let built = Box::leak(Box::new(Built { tools, library }));
@@ -64,6 +64,8 @@ fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
     trials.extend(listings::trials(built));
     trials.extend(manual::trials(built));
     trials.push(trial("bench::a_comparison_gives_each_figure_a_ratio", || comparison(built)));
+    let hosting = Program::new(HOSTING_SUITE, MODERN);
+    trials.extend(suite::trials("hosting", arguments, move || built.command(&hosting))?);
     for framework in FRAMEWORKS {
         let suite = Program::new(SUITE, framework);
         trials.extend(suite::trials(framework, arguments, move || built.command(&suite))?);

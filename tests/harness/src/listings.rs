@@ -6,15 +6,15 @@ use anyhow::{ensure, Result};
 use libtest_mimic::Trial;
 use regex::Regex;
 use xtask::files;
-use xtask::managed::{Program, LIBRARY, MODERN};
+use xtask::managed::{Program, HOSTING, LIBRARY, MODERN};
 use xtask::process::Run;
 
 use crate::{trial, Built};
 
-pub fn trials(built: &'static Built) -> [Trial; 3] {
+pub fn trials(built: &'static Built) -> [Trial; 4] {
     [
         trial("listing::public_api_is_as_listed", || {
-            let (portable, modern) = (api(built, "netstandard2.0")?, api(built, "net8.0")?);
+            let (portable, modern) = (api(built, LIBRARY, "netstandard2.0")?, api(built, LIBRARY, "net8.0")?);
             let mark = |line: &String| {
                 if portable.contains(line) {
                     line.clone()
@@ -25,20 +25,21 @@ pub fn trials(built: &'static Built) -> [Trial; 3] {
             hold_to("api.txt", modern.iter().map(mark).collect())
         }),
         trial("listing::net8_has_all_that_netstandard_has", || {
-            let lacking = &api(built, "netstandard2.0")? - &api(built, "net8.0")?;
+            let lacking = &api(built, LIBRARY, "netstandard2.0")? - &api(built, LIBRARY, "net8.0")?;
             ensure!(
                 lacking.is_empty(),
                 "libraries built for netstandard2.0 would fail on net8.0, which lacks {lacking:#?}"
             );
             Ok(())
         }),
+        trial("listing::hosting_api_is_as_listed", || hold_to("hosting.txt", api(built, HOSTING, "net8.0")?)),
         trial("listing::c_abi_is_as_listed", || hold_to("abi.txt", abi()?)),
     ]
 }
 
-fn api(built: &Built, framework: &'static str) -> Result<BTreeSet<String>> {
+fn api(built: &Built, project: &str, framework: &'static str) -> Result<BTreeSet<String>> {
     let lister = Program::new("tests/PublicApi/PublicApi.csproj", MODERN);
-    let listing = built.command(&lister).arg(Program::new(LIBRARY, framework).assembly()).read()?;
+    let listing = built.command(&lister).arg(Program::new(project, framework).assembly()).read()?;
     Ok(listing.lines().map(String::from).collect())
 }
 

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use anyhow::{anyhow, bail, ensure, Result};
 use libtest_mimic::Trial;
 use regex::Regex;
-use xtask::managed::{self, Program, LIBRARY, MODERN, NET8};
+use xtask::managed::{self, Program, HOSTING, LIBRARY, MODERN, NET8};
 use xtask::markdown::{csharp_blocks, Block};
 use xtask::process::Run;
 use xtask::{files, native};
@@ -89,9 +89,11 @@ fn compile(built: &Built) -> Result<Manual> {
                <InvariantGlobalization>true</InvariantGlobalization><TreatWarningsAsErrors>false</TreatWarningsAsErrors>
              </PropertyGroup>
              <ItemGroup><Reference Include="{}" /><Compile Include="{}" /></ItemGroup>
+             <ItemGroup><Reference Include="{}" /><FrameworkReference Include="Microsoft.AspNetCore.App" /></ItemGroup>
            </Project>"#,
         Program::new(LIBRARY, NET8).assembly().display(),
-        root.join("tests/harness/Stated.cs").display()
+        root.join("tests/harness/Stated.cs").display(),
+        Program::new(HOSTING, NET8).assembly().display()
     );
     let program = Program::new(folder.join("Manual.csproj"), MODERN);
     files::write(&program.project, &project)?;

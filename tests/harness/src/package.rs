@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use anyhow::{anyhow, ensure, Result};
 use libtest_mimic::{Completion, Trial};
 use xtask::files::{self, VERSION};
-use xtask::managed::{Program, FRAMEWORK, LIBRARY, MODERN};
+use xtask::managed::{Program, FRAMEWORK, HOSTING_SUITE, LIBRARY, MODERN};
 use xtask::native;
 use xtask::package::consumers::{Consumers, Reference};
 use xtask::process::Run;
@@ -18,10 +18,11 @@ use crate::{on_test_device, trial, Built};
 type Scenario = fn(&Built, &Consumers) -> Result<()>;
 
 pub fn trials(built: &'static Built) -> Vec<Trial> {
-    let scenarios: [(&str, Scenario); 5] = [
+    let scenarios: [(&str, Scenario); 6] = [
         ("readme_example_runs_and_the_package_is_complete", readme_example),
         ("netstandard_plug_in_runs_against_the_net8_assembly", netstandard_plug_in),
         ("published_output_runs", published_output),
+        ("service_answers_from_the_hosting_package", service),
         ("net472_host_runs_under_shadow_copy", shadow_copy),
         ("old_style_project_gets_the_library_and_a_warning_about_32_bits", packages_config),
     ];
@@ -102,6 +103,22 @@ fn published_output(built: &Built, consumers: &Consumers) -> Result<()> {
         fs::remove_dir_all(consumers.folder.join(unneeded))?;
     }
     main_job(on_test_device(built.tools.command(output.join("Demo.Host"))))
+}
+
+/// The service names only the hosting package, which has to bring the core and its native library.
+fn service(built: &Built, consumers: &Consumers) -> Result<()> {
+    consumers.build(&built.tools, &consumers.service())?;
+    let package = consumers.folder.join(".packages/mooring.cuda.hosting").join(VERSION);
+    for file in ["lib/net8.0/Mooring.Cuda.Hosting.xml", "hosting.md", "LICENSE-MIT.txt", "LICENSE-APACHE.txt"]
+    {
+        ensure!(package.join(file).is_file(), "the package lacks {file}");
+    }
+    built
+        .command(&Program::new(HOSTING_SUITE, MODERN))
+        .args(["--exact", "ServiceTests.ItAnswersAndRefusesMalformedRequestsAndShutsDown"])
+        .env("MOORING_TEST_SERVICE", consumers.service().assembly())
+        .read()
+        .map(drop)
 }
 
 fn shadow_copy(built: &Built, consumers: &Consumers) -> Result<()> {

@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::files::{self, VERSION};
-use crate::managed::{self, Program, DEMO, LIBRARY, MODERN};
+use crate::managed::{self, Program, DEMO, HOSTING, LIBRARY, MODERN, SERVICE};
 use crate::process::Run;
 use crate::tools::Tools;
 
@@ -17,7 +17,7 @@ pub enum Reference<'a> {
     Source(&'a Path),
 }
 
-/// A temporary folder with copies of the demo and of the README's example.
+/// A temporary folder with copies of the demo, the service and the README's example.
 pub struct Consumers {
     pub folder: PathBuf,
 }
@@ -31,24 +31,31 @@ impl Consumers {
         let folder = &consumers.folder;
 
         files::copy_sources(&root.join("tests/package"), folder)?;
-        for shared in ["examples/Demo", "examples/Common"] {
+        for shared in ["examples/Demo", "examples/Service", "examples/Common"] {
             files::copy_sources(&root.join(shared), &folder.join(shared))?;
         }
         files::copy(&root.join("dotnet/WithoutFeed.targets"), &folder.join("dotnet/WithoutFeed.targets"))?;
         let readme = crate::markdown::csharp_blocks(&files::read(&root.join("README.md"))?);
         files::write(&folder.join("Readme/Program.cs"), readme.first().map_or("", |block| &block.code))?;
 
-        let (item, feed) = match reference {
-            Reference::Package(feed) => {
-                (format!(r#"<PackageReference Include="Mooring.Cuda" Version="{VERSION}" />"#), feed)
+        let (Reference::Package(feed) | Reference::Source(feed)) = reference;
+        let item = |library: &str| match reference {
+            Reference::Package(_) => {
+                let name = Program::new(library, MODERN).name();
+                format!(r#"<PackageReference Include="{name}" Version="{VERSION}" />"#)
             }
             Reference::Source(clone) => {
-                (format!(r#"<ProjectReference Include="{}" />"#, clone.join(LIBRARY).display()), clone)
+                format!(r#"<ProjectReference Include="{}" />"#, clone.join(library).display())
             }
         };
         for project in files::under(folder, "csproj") {
             let text = files::read(&project)?;
-            let lines = text.lines().map(|line| if line.contains(LIBRARY) { &item } else { line });
+            let lines = text.lines().map(|line| {
+                [LIBRARY, HOSTING]
+                    .into_iter()
+                    .find(|library| line.contains(library))
+                    .map_or(line.into(), item)
+            });
             files::write(&project, &lines.collect::<Vec<_>>().join("\n"))?;
         }
         let others = if tools.needs_feed() { "" } else { "<clear />" };
@@ -62,6 +69,10 @@ impl Consumers {
 
     pub fn demo(&self, framework: &'static str) -> Program {
         Program::new(self.folder.join(DEMO), framework)
+    }
+
+    pub fn service(&self) -> Program {
+        Program::new(self.folder.join(SERVICE), MODERN)
     }
 
     pub fn readme(&self) -> Program {

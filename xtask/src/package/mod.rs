@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::files::{self, VERSION};
-use crate::managed::{self, LIBRARY};
+use crate::managed::{self, HOSTING, LIBRARY};
 use crate::native::{self, Profile};
 use crate::process::{step, Run};
 use crate::tools::{windows, Tools};
@@ -32,13 +32,15 @@ pub fn pack() -> Result<()> {
         }
     }
     let folder = files::target().join("package");
-    println!("{}", nuget(&tools, &natives, &folder)?.display());
+    for package in nuget(&tools, &natives, &folder)? {
+        println!("{}", package.display());
+    }
     println!("{}", unity::pack(&natives, &folder)?.display());
     Ok(())
 }
 
-/// Writes the .nupkg into `folder`.
-pub fn nuget(tools: &Tools, natives: &[Native], folder: &Path) -> Result<PathBuf> {
+/// Writes each .nupkg into `folder`.
+pub fn nuget(tools: &Tools, natives: &[Native], folder: &Path) -> Result<Vec<PathBuf>> {
     step("Packing");
     let extras = files::fresh(folder.join("extras"))?;
     for (platform, library) in natives {
@@ -49,16 +51,20 @@ pub fn nuget(tools: &Tools, natives: &[Native], folder: &Path) -> Result<PathBuf
     }
     add_licences(&extras)?;
 
-    let package = folder.join(format!("Mooring.Cuda.{VERSION}.nupkg"));
-    // NuGet judges by dates alone whether a package is current.
-    let _ = std::fs::remove_file(&package);
-    managed::in_checkout(tools, "pack", &files::root().join(LIBRARY), Profile::Debug)
-        .arg(format!("-p:MooringPackageExtras={}", extras.display()))
-        .arg("--output")
-        .arg(folder)
-        .run_aside()?;
+    let mut packages = Vec::new();
+    for project in [LIBRARY, HOSTING].map(|project| files::root().join(project)) {
+        let package = folder.join(files::name(&project.with_extension(format!("{VERSION}.nupkg"))));
+        // NuGet judges by dates alone whether a package is current.
+        let _ = std::fs::remove_file(&package);
+        managed::in_checkout(tools, "pack", &project, Profile::Debug)
+            .arg(format!("-p:MooringPackageExtras={}", extras.display()))
+            .arg("--output")
+            .arg(folder)
+            .run_aside()?;
+        packages.push(package);
+    }
     std::fs::remove_dir_all(extras)?;
-    Ok(package)
+    Ok(packages)
 }
 
 fn add_licences(folder: &Path) -> Result<()> {
