@@ -414,6 +414,8 @@ typedef struct MooringFault {
     const char* file;
     /// From 1, or 0.
     uint32_t line;
+    /// Non-zero if the worker was ended for running past its time limit.
+    uint32_t timed_out;
 } MooringFault;
 
 typedef struct MooringInstanceOptions {

@@ -2201,9 +2201,10 @@ class MooringFault(ctypes.Structure):
         ("kernel", ctypes.POINTER(ctypes.c_char)),
         ("file", ctypes.POINTER(ctypes.c_char)),
         ("line", ctypes.c_uint32),
+        ("timed_out", ctypes.c_uint32),
     ]
 
-    def __init__(self, size: int = None, recovered: int = None, kernel: ctypes.POINTER(ctypes.c_char) = None, file: ctypes.POINTER(ctypes.c_char) = None, line: int = None):
+    def __init__(self, size: int = None, recovered: int = None, kernel: ctypes.POINTER(ctypes.c_char) = None, file: ctypes.POINTER(ctypes.c_char) = None, line: int = None, timed_out: int = None):
         if size is not None:
             self.size = size
         if recovered is not None:
@@ -2214,6 +2215,8 @@ class MooringFault(ctypes.Structure):
             self.file = file
         if line is not None:
             self.line = line
+        if timed_out is not None:
+            self.timed_out = timed_out
 
     @property
     def size(self) -> int:
@@ -2260,6 +2263,16 @@ class MooringFault(ctypes.Structure):
     def line(self, value: int):
         """ From 1, or 0."""
         return ctypes.Structure.__set__(self, "line", value)
+
+    @property
+    def timed_out(self) -> int:
+        """ Non-zero if the worker was ended for running past its time limit."""
+        return ctypes.Structure.__get__(self, "timed_out")
+
+    @timed_out.setter
+    def timed_out(self, value: int):
+        """ Non-zero if the worker was ended for running past its time limit."""
+        return ctypes.Structure.__set__(self, "timed_out", value)
 
 
 class MooringInstanceOptions(ctypes.Structure):

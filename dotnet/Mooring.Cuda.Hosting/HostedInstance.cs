@@ -44,9 +44,6 @@ internal sealed class HostedInstance : BackgroundService, IHealthCheck
 
     public CudaInstance Gpu { get; }
 
-    // CudaInstance shows this nowhere else, short of a call that would wait for its worker.
-    private bool IsClosed => Gpu.ToString().EndsWith("(closed)", StringComparison.Ordinal);
-
     public async Task<HealthCheckResult> CheckHealthAsync(HealthCheckContext context, CancellationToken cancellationToken = default)
     {
         try
@@ -93,7 +90,7 @@ internal sealed class HostedInstance : BackgroundService, IHealthCheck
         // In this order, a worker's end is logged before its successor is.
         int? worker = Gpu.WorkerProcessId;
         bool isFaulted = Gpu.IsFaulted;
-        if (IsClosed)
+        if (Gpu.IsClosed)
         {
             return HealthCheckResult.Unhealthy("The instance has been disposed.");
         }

@@ -22,8 +22,8 @@ public sealed partial class CudaInstance
 
     /// <summary>
     /// Raised when a call or an await of any instance finds that this one's device has faulted: once without a worker,
-    /// and in a worker once for each process that has ended. Handlers run on a thread
-    /// of their own, and that call waits up to a second for them. They may call Mooring, and their exceptions go to
+    /// and in a worker whenever a process has ended since the last time. Handlers run on a thread of their own, and
+    /// that call waits up to a second for them. They may call Mooring, and their exceptions go to
     /// <see cref="CudaDiagnostics.Log"/>, as does the fault's description. A handler that is added afterwards is not called.
     /// </summary>
     public event EventHandler? Faulted
@@ -93,8 +93,9 @@ public sealed partial class CudaInstance
         }
 
         // Every claim comes before any handler, or each handler's own calls would go through all the instances again.
-        CudaInstance[] hit = [.. others.OfType<CudaInstance>().Where(other => other.ClaimFault() is not null)];
-        Thread?[] raising = [RaiseFaulted(cause), .. hit.Select(other => other.RaiseFaulted(null))];
+        (CudaInstance Instance, string? Cause)[] hit = [.. others.OfType<CudaInstance>().Select(other => (other, other.ClaimFault())).Where(claim => claim.Item2 is not null)];
+        var logged = new HashSet<string?> { cause };
+        Thread?[] raising = [RaiseFaulted(cause), .. hit.Select(claim => claim.Instance.RaiseFaulted(logged.Add(claim.Cause) ? claim.Cause : null))];
         var clock = Stopwatch.StartNew();
         Array.ForEach(raising, thread => thread?.Join((int)Math.Max(0, FaultHandlerMilliseconds - clock.ElapsedMilliseconds)));
     }

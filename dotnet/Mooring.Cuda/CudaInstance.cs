@@ -61,7 +61,8 @@ public sealed unsafe partial class CudaInstance : IDisposable
 
     internal ResourceHandle Handle => handle.IsClosed ? throw new ObjectDisposedException(nameof(CudaInstance)) : handle;
 
-    internal bool IsClosed => handle.IsClosed || owner.HasUnloaded;
+    /// <summary>Whether the instance has been disposed, or closed by the unload of its AppDomain or load context.</summary>
+    public bool IsClosed => handle.IsClosed || owner.HasUnloaded;
 
     internal LeakReport? Leaks { get; }
 

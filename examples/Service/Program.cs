@@ -36,7 +36,7 @@ static async Task<IResult> Embed(Question question, Model model, Retrier retrier
     catch (CudaDeviceFaultedException fault) when (fault.Recovered)
     {
         // The fault's own message names kernels and files. The log has it, and the client has no need of it.
-        string detail = fault.DriverCode is null ? "The request did not finish within the time limit." : "The request made a kernel fault.";
+        string detail = fault.TimedOut ? "The request did not finish within the time limit." : "The request made a kernel fault.";
         return Results.Problem(detail, statusCode: StatusCodes.Status422UnprocessableEntity);
     }
     catch (CudaDeviceFaultedException)

@@ -84,8 +84,7 @@ pub unsafe extern "C" fn mooring_device_info(device: u32, info: *mut MooringDevi
 pub unsafe extern "C" fn mooring_device_free_bytes(device: u32, bytes: *mut u64) -> MooringStatus {
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
-        unsafe { Out::new(bytes, "bytes") }?
-            .set(find(device)?.lineage(false).enter()?.memory_info()?.0 as u64)
+        unsafe { Out::new(bytes, "bytes") }?.set(find(device)?.free_bytes()? as u64)
     })
 }
 

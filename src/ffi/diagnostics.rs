@@ -110,6 +110,7 @@ fn describe() -> String {
     for fault in known_devices().filter_map(|device| device.fault.get()) {
         _ = writeln!(text, "{fault}");
     }
+    known_devices().for_each(|device| text += &device.describe_workers());
     text + &mooring_driver::report()
 }
 

@@ -109,6 +109,8 @@ pub struct MooringFault {
     pub file: *const CChar,
     /// From 1, or 0.
     pub line: u32,
+    /// Non-zero if the worker was ended for running past its time limit.
+    pub timed_out: u32,
 }
 
 /// Describes this thread's last failure as a fault.
@@ -121,7 +123,8 @@ pub unsafe extern "C" fn mooring_last_fault(fault: *mut MooringFault) -> Mooring
         let error = last_error().unwrap_or_else(Error::slice_ended);
         let (file, line) = error.place().unwrap_or_default();
         let [kernel, file] = give([error.kernel().unwrap_or_default(), file]);
-        out.set(MooringFault { size: 0, recovered: error.is_recovered().into(), kernel, file, line })
+        let (recovered, timed_out) = (error.is_recovered().into(), error.is_time_out().into());
+        out.set(MooringFault { size: 0, recovered, kernel, file, line, timed_out })
     })
 }
 

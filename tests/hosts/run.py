@@ -84,6 +84,7 @@ TESTS: dict[str, Callable[[Host], None]] = {
     "c_example_matches_the_cpu": lambda host: host.run(host.compile(EXAMPLE)),
     "python_example_matches_the_cpu": lambda host: host.python(ROOT / "examples/python/main_job.py"),
     "every_export_refuses_null_pointers_and_wrong_ids": lambda host: host.python(HERE / "scenarios.py", "nonsense"),
+    "python_survives_its_workers_death": lambda host: host.python(HERE / "scenarios.py", "worker"),
     "c_keeps_its_exit_code_while_threads_use_cublas": c_exits,
     "python_keeps_its_exit_code_while_threads_use_cublas": python_exits,
     "c_exits_cleanly_after_200_reloads": c_reloads,

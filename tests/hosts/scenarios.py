@@ -3,6 +3,7 @@
 import _ctypes
 import ctypes
 import os
+import signal
 import sys
 import threading
 import time
@@ -60,6 +61,33 @@ def fork() -> None:
         sys.exit(1)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == EXIT_CODE
     assert read(buffer, 2) == [1.0, 2.0]
+
+
+def worker() -> None:
+    options = mooring.MooringInstanceOptions(ctypes.sizeof(mooring.MooringInstanceOptions))
+    options.worker_time_limit_ms, device = 60_000, mooring.MOORING_DEVICE_DEFAULT
+    assert mooring.mooring_instance_open(device, options, ctypes.c_uint64()) == mooring.MooringStatus.InvalidArgument
+    options.worker = mooring.MOORING_WORKER
+    gpu = output(lambda out: mooring.mooring_instance_open(device, options, out))
+    a, c = upload(gpu, [1.0, 2.0, 3.0, 4.0]), allocate(gpu, 4)
+    check(mooring.mooring_instance_synchronize(gpu, None))
+
+    info = mooring.MooringInstanceInfo(ctypes.sizeof(mooring.MooringInstanceInfo))
+    check(mooring.mooring_instance_info(gpu, info))
+    assert info.in_worker and info.worker_process not in (0, os.getpid())
+    os.kill(info.worker_process, signal.SIGKILL)
+    while info.worker_faults == 0:
+        check(mooring.mooring_instance_info(gpu, info))
+    assert mooring.mooring_instance_last_fault(gpu) == mooring.MooringStatus.DeviceFaulted
+    fault = mooring.MooringFault(ctypes.sizeof(mooring.MooringFault))
+    check(mooring.mooring_last_fault(fault))
+    assert (fault.recovered, fault.timed_out) == (1, 0)
+
+    multiply(gpu, a, a, c, 2, 2, 2)
+    assert read(c, 4) == [7.0, 10.0, 15.0, 22.0]
+    tensor = ctypes.c_void_p()
+    assert mooring.mooring_dlpack_export(c, 0, tensor) == mooring.MooringStatus.InvalidArgument
+    assert "DLPack does not work in a worker" in str(MooringError(0))
 
 
 def nonsense() -> None:

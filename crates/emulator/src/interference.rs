@@ -1,5 +1,6 @@
 //! Failures, stalls and holds that a test has asked for.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,6 +9,15 @@ use mooring_driver::Code;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::queue::{Queue, WorkKind};
+
+thread_local! {
+    static IS_UNHEARD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Says that this thread has no caller to tell of a failure. It is then spared by rules that fail every kind of call.
+pub fn mark_as_unheard() {
+    IS_UNHEARD.set(true);
+}
 
 /// Something to do to some calls.
 #[derive(Clone, Debug)]
@@ -127,7 +137,8 @@ impl Interference {
         let (mut failure, mut stall) = (None, Duration::ZERO);
         let State { rules, fired, .. } = &mut **state;
         for (rule, matched) in rules {
-            if !name.starts_with(&rule.prefix) || (!can_fail && matches!(rule.effect, Effect::Fail(_))) {
+            let is_spared = !can_fail || (IS_UNHEARD.get() && "cu".starts_with(&rule.prefix));
+            if !name.starts_with(&rule.prefix) || (is_spared && matches!(rule.effect, Effect::Fail(_))) {
                 continue;
             }
             *matched += 1;

@@ -41,6 +41,7 @@ mod texture;
 pub use blas::blas;
 pub use device::{Device, Ledger, Tally};
 pub use fft::fft;
+pub use interference::mark_as_unheard;
 pub use mapping::claim;
 pub use object::reuse_texture_numbers;
 pub use table::driver;

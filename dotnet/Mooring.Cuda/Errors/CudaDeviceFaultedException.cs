@@ -20,6 +20,7 @@ public sealed class CudaDeviceFaultedException : CudaException
         : base(info, context)
     {
         Recovered = info.GetBoolean(nameof(Recovered));
+        TimedOut = info.GetBoolean(nameof(TimedOut));
         Kernel = info.GetString(nameof(Kernel));
         File = info.GetString(nameof(File));
         Line = info.GetInt32(nameof(Line)) is not 0 and int line ? line : null;
@@ -27,6 +28,9 @@ public sealed class CudaDeviceFaultedException : CudaException
 
     /// <summary>Whether a new worker takes over, so that the instance goes on working.</summary>
     public bool Recovered { get; private set; }
+
+    /// <summary>Whether the worker was ended for running past its <see cref="WorkerOptions.TimeLimit"/>.</summary>
+    public bool TimedOut { get; private set; }
 
     /// <summary>The kernel's name, if it was the only one that had not finished in its worker. Otherwise null.</summary>
     public string? Kernel { get; private set; }
@@ -44,6 +48,7 @@ public sealed class CudaDeviceFaultedException : CudaException
     {
         base.GetObjectData(info, context);
         info.AddValue(nameof(Recovered), Recovered);
+        info.AddValue(nameof(TimedOut), TimedOut);
         info.AddValue(nameof(Kernel), Kernel);
         info.AddValue(nameof(File), File);
         info.AddValue(nameof(Line), Line ?? 0);
@@ -58,6 +63,7 @@ public sealed class CudaDeviceFaultedException : CudaException
         return NativeMethods.mooring_last_fault(&fault) != MooringStatus.Ok ? new(message) : new(message)
         {
             Recovered = fault.recovered != 0,
+            TimedOut = fault.timed_out != 0,
             Kernel = Known(fault.kernel),
             File = Known(fault.file),
             Line = fault.line == 0 ? null : (int)fault.line,

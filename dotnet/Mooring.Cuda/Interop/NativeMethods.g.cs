@@ -1286,6 +1286,10 @@ namespace Mooring.Cuda.Interop
         ///  From 1, or 0.
         /// </summary>
         public uint line;
+        /// <summary>
+        ///  Non-zero if the worker was ended for running past its time limit.
+        /// </summary>
+        public uint timed_out;
     }
 
     /// <summary>

@@ -103,6 +103,11 @@ impl Error {
         self.0.ending.as_ref().filter(|ending| ending.is_recoverable).map(|ending| ending.session)
     }
 
+    /// Whether a worker was ended for running past its time limit.
+    pub fn is_time_out(&self) -> bool {
+        self.0.ending.as_ref().is_some_and(|ending| ending.is_time_out)
+    }
+
     /// The kernel that faulted, if it is known.
     pub fn kernel(&self) -> Option<&str> {
         self.0.ending.as_ref()?.kernel.as_deref()

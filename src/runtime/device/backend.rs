@@ -170,8 +170,17 @@ pub fn command_emulator(ordinal: usize, command: &str) -> std::result::Result<St
         if device.contexts().any(|context| context.worker.is_some())
             || !["ledger", "misuses"].contains(&command)
         {
-            let scope = device.worker(choice).0.enter().map_err(|error| error.to_string())?;
-            return scope.session().expect("it is a worker's scope").command(command);
+            let lineage = device.worker(choice).0;
+            loop {
+                let scope = lineage.enter().map_err(|error| error.to_string())?;
+                match scope.session().and_then(|session| session.command(command)) {
+                    Some(answer) => return answer,
+                    None if command.starts_with("fault") || command.starts_with("scribble") => {
+                        return Ok(String::new())
+                    }
+                    None => {}
+                }
+            }
         }
     }
     let device = mooring_emulator::Device::get(ordinal);

@@ -62,6 +62,38 @@ impl Device {
         (lineage, choice.name.is_none().then(|| Tenancy(lineage)))
     }
 
+    /// A line for each worker that is in use.
+    pub fn describe_workers(&self) -> String {
+        let all = self.workers.0.lock().clone();
+        let describe = |(name, lineage): (Option<String>, &Lineage)| {
+            let worker = lineage.worker.filter(|worker| !worker.is_vacant())?;
+            let name = name.map_or_else(|| "A worker".to_owned(), |name| format!("The worker \"{name}\""));
+            let process =
+                worker.process_id().map_or_else(|| "no process".to_owned(), |id| format!("process {id}"));
+            let last = worker
+                .failure()
+                .or_else(|| worker.last_ending())
+                .map(|ending| ending.text)
+                .unwrap_or_default();
+            let line = format!("{name} on {self}: {process}, replaced {} times. {last}", worker.faults());
+            Some(format!("{}\n", line.trim_end()))
+        };
+        all.into_iter().filter_map(describe).collect()
+    }
+
+    /// A worker answers if one is in use, since a context in this process would take memory itself.
+    pub fn free_bytes(&'static self) -> Result<usize> {
+        loop {
+            let is_in_use = |lineage: &&Lineage| lineage.worker.is_some_and(|worker| !worker.is_vacant());
+            let lineage =
+                self.workers.lineages().into_iter().find(is_in_use).unwrap_or_else(|| self.lineage(false));
+            match lineage.enter()?.memory_info() {
+                Err(error) if error.is_recovered() => {}
+                asked => return asked.map(|(free, _)| free),
+            }
+        }
+    }
+
     fn add_worker(&'static self) -> &'static Lineage {
         let (ordinal, is_emulator) = (self.ordinal as i32, self.backend.is_emulator());
         let bus = Site::find(self.backend.driver, ordinal).map(|found| found.1).unwrap_or_default();

@@ -51,10 +51,13 @@ impl Wanted<'_> {
         (self.name.to_owned(), std::ptr::from_ref(scope.lineage).addr())
     }
 
-    /// The resource of `kept`, if it is this version and still there.
+    /// The resource of `kept`, if it is this version, and neither lost nor damaged.
     fn current(&self, kept: Option<&Kept>) -> Result<Option<Arc<dyn Resource>>> {
+        let is_whole = |resource: &Arc<dyn Resource>| {
+            !resource.is_lost() && resource.clone().storage().usage().check_intact().is_ok()
+        };
         let Some(Kept { resource, .. }) =
-            kept.filter(|kept| kept.version == self.version && !kept.resource.is_lost())
+            kept.filter(|kept| kept.version == self.version && is_whole(&kept.resource))
         else {
             return Ok(None);
         };

@@ -71,6 +71,7 @@ public sealed class CallbackTests
     }
 
     [Fact]
+    [InProcess(InProcessAttribute.Neighbours)]
     public void ADeviceLostHandlersExceptionIsLoggedAndTheNextHandlerMayUseTheInstance()
     {
         using CudaInstance gpu = CudaInstance.Open();

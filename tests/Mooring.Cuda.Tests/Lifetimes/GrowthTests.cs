@@ -63,6 +63,7 @@ public sealed class GrowthTests : IDisposable
     }
 
     [Fact]
+    [InProcess(InProcessAttribute.Refused)]
     public void LeasesBehindASlowKernelCostTheSameEachAndHoldBoundedEvents()
     {
         DeviceBuffer<int> values = gpu.Upload(Work.Ramp(4));

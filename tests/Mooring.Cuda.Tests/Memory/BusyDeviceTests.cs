@@ -56,7 +56,7 @@ public sealed class BusyDeviceTests : IDisposable
     {
         if (insideTheDriver)
         {
-            busyEmulator.Stall("cuArrayDestroy", 600_000);
+            busyEmulator.Stall(TestHost.InWorkers ? "cuMipmappedArrayDestroy" : "cuArrayDestroy", 600_000);
         }
         else
         {

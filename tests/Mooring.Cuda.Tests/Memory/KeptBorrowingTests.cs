@@ -1,6 +1,7 @@
 namespace Mooring.Cuda.Tests;
 
 /// <summary>The owner of borrowed memory may free it once the instance is gone, so it can't be kept.</summary>
+[InProcess(InProcessAttribute.Refused)]
 public sealed class KeptBorrowingTests : InstanceTest
 {
     private const int Count = 256;

@@ -9,7 +9,9 @@ public sealed class ReclaimTests : InstanceTest
     private readonly Emulator emulator = new(Neighbour.Device);
 
     public static IEnumerable<object[]> Rows =>
-        [["cuGraphInstantiate"], ["cuModuleLoad"], ["cuStreamCreate"], ["cublasCreate"], ["cufftCreate"], ["cufftMakePlan"], ["cuArray3DCreate"]];
+        [["cuGraphInstantiate"], ["cuModuleLoad"], ["cuStreamCreate"], ["cublasCreate"], ["cufftCreate"], ["cufftMakePlan"], [ArrayCreation]];
+
+    private static string ArrayCreation => TestHost.InWorkers ? "cuExternalMemoryGetMappedMipmappedArray" : "cuArray3DCreate";
 
     public override void Dispose()
     {
@@ -95,7 +97,7 @@ public sealed class ReclaimTests : InstanceTest
                     stream.Blas.Gemm(values.AsMatrix(1, 2), values.AsMatrix(2, 1), result.Slice(1).AsMatrix(1, 1));
                     Assert.Equal([0f, 5], result.ToArray());
                     break;
-                case "cuArray3DCreate":
+                case var _ when function == ArrayCreation:
                     Assert.Equal([3, 4], Gpu.CreateTexture(Work.Ramp(2, 3), TextureShape.Of2D(2, 1)).ToArray());
                     break;
                 default:

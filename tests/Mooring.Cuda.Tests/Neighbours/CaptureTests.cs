@@ -17,6 +17,7 @@ public sealed class CaptureTests : InstanceTest
     }
 
     [Fact]
+    [InProcess(InProcessAttribute.Neighbours)]
     public void ACaptureThatANeighbourInvalidatesIsRepeated() =>
         Assert.Equal(2, CapturesDuring(() =>
         {

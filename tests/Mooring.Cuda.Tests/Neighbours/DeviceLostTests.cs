@@ -2,6 +2,7 @@ namespace Mooring.Cuda.Tests;
 
 /// <summary>A neighbour destroys the primary context, by releasing references that it never took.</summary>
 [Exclusive]
+[InProcess(InProcessAttribute.Neighbours)]
 public sealed class DeviceLostTests : InstanceTest
 {
     private const string Together = "on a GPU it runs in a child process, in TheContractHoldsOnAGpu";

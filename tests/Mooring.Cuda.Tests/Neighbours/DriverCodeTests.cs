@@ -27,8 +27,7 @@ public sealed class DriverCodeTests : InstanceTest
     {
         using CudaInstance gpu = CudaInstance.Open();
         using var emulator = new Emulator();
-        DeviceBuffer<int> buffer = gpu.Allocate<int>(1);
-        emulator.Fail("cuMemset", code: NotSupported);
-        buffer.Clear();
+        emulator.Fail("cuTexObjectCreate", code: NotSupported);
+        gpu.CreateTexture<int>(TextureShape.Of1D(1));
     }
 }

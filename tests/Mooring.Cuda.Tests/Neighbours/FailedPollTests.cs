@@ -3,6 +3,7 @@ using System.Globalization;
 namespace Mooring.Cuda.Tests;
 
 /// <summary>The driver answers a poll with an error. Each fault spoils an emulated device, so it gets a process of its own.</summary>
+[InProcess(InProcessAttribute.Final)]
 public sealed class FailedPollTests
 {
     private const int Unknown = 999, Watchdog = 702, Block = 1 << 20;

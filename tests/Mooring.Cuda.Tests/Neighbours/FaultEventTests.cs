@@ -3,6 +3,7 @@ namespace Mooring.Cuda.Tests;
 /// <summary>Each test faults the device, which spoils its process for good.</summary>
 [Isolated]
 [FaultsTheDevice]
+[InProcess(InProcessAttribute.Final)]
 public sealed class FaultEventTests : InstanceTest
 {
     private const int IllegalAddress = 700;

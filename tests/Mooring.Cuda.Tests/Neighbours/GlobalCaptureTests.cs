@@ -76,6 +76,7 @@ public sealed class GlobalCaptureTests : InstanceTest
     [Theory]
     [InlineData(NeighbourCapture.Global)]
     [InlineData(NeighbourCapture.ThreadLocal)]
+    [InProcess(InProcessAttribute.Refused)]
     public void ACallersThreadKeepsItsOwnMode(int mode)
     {
         NeighbourCapture.ExchangeMode(mode);

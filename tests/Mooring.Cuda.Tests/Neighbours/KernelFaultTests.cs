@@ -1,5 +1,6 @@
 namespace Mooring.Cuda.Tests;
 
+[InProcess(InProcessAttribute.Final)]
 public sealed class KernelFaultTests
 {
     // This is the suite's only deliberate fault. It spoils its process for good.

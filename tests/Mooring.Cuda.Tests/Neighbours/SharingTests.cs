@@ -1,5 +1,6 @@
 namespace Mooring.Cuda.Tests;
 
+[InProcess(InProcessAttribute.Neighbours)]
 public sealed class SharingTests
 {
     private static readonly float[] Matrix = [1, 2, 3, 4];

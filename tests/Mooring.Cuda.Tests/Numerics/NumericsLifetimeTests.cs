@@ -98,6 +98,7 @@ public sealed class NumericsLifetimeTests : NumericsTest
 
     [Fact]
     [Isolated]
+    [InProcess(InProcessAttribute.Neighbours)]
     public void BlasAndFftComeBackAfterALostContext()
     {
         using CudaStream stream = Gpu.CreateStream();
@@ -176,16 +177,25 @@ public sealed class NumericsLifetimeTests : NumericsTest
                 Gpu.Device.Trim();
                 using CudaStream stream = Gpu.CreateStream();
                 emulator.Fail(library, nth);
+                bool failed = false;
                 try
                 {
                     job.Enqueue(stream.Blas, stream.Fft);
+                    stream.Synchronize();
+                }
+                catch (CudaDeviceFaultedException error) when (error.Recovered)
+                {
+                    // A worker ends at a failure whose caller has gone on.
+                    Assert.Contains("failed with status", error.Message);
+                    Mishaps.Settle(Gpu);
+                    (failed, job) = (true, new Job(Gpu, 2));
                 }
                 catch (CudaException error)
                 {
                     Assert.Contains("failed in", error.Message);
                 }
 
-                bool failed = emulator.Injected.Count > 0;
+                failed |= emulator.Injected.Count > 0;
                 emulator.Clear();
                 job.Enqueue(stream.Blas, stream.Fft);
                 job.Check();

@@ -49,12 +49,13 @@ public sealed class EmulatorOnlyAttribute(string reason = "needs the emulator") 
     public override string? SkipReason => TestHost.OnEmulator ? null : Reason;
 }
 
-/// <summary>Marks tests of what a worker refuses, and of neighbours in the context, which a worker has none of.</summary>
+/// <summary>Skips a test in the run that has every instance in a worker.</summary>
 [AttributeUsage(AttributeTargets.Method | AttributeTargets.Class)]
 public sealed class InProcessAttribute(string reason) : ConditionAttribute
 {
     public const string Refused = "a worker refuses this feature";
     public const string Neighbours = "a worker's context has no neighbours";
+    public const string Final = "in a worker, a fault is not final";
 
     public string Reason { get; } = reason;
 

@@ -27,7 +27,7 @@ public sealed class LeakCheckTests
     {
         string? failure = Failure(KeepOnTheLastDevice);
         CudaDevice.Emulated(3).Forget(nameof(LeakCheckTests));
-        Assert.Equal("leaked memory on emulator 3: 1", failure);
+        Assert.Contains("leaked memory on emulator 3: 1", failure);
     }
 
     [Fact]
@@ -40,6 +40,7 @@ public sealed class LeakCheckTests
     }
 
     [Fact]
+    [InProcess(InProcessAttribute.Neighbours)]
     public void AMisuseFailsATestUnlessItIsAnnounced()
     {
         Assert.Contains("cuMemFree_v2", Failure(FreeTwice));

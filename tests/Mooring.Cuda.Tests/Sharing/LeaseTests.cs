@@ -1,5 +1,6 @@
 namespace Mooring.Cuda.Tests;
 
+[InProcess(InProcessAttribute.Refused)]
 public sealed class LeaseTests : InstanceTest
 {
     private const int Count = 32;

@@ -4,6 +4,7 @@ namespace Mooring.Cuda.Tests;
 
 /// <summary>The owner of a borrowed stream may destroy it as soon as it has it back. A GPU's driver crashes on a dead stream.</summary>
 [Isolated]
+[InProcess(InProcessAttribute.Refused)]
 public sealed class ReturnedStreamTests : InstanceTest
 {
     private const int Count = 32, NonBlocking = 1;

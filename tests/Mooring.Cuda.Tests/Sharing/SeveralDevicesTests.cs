@@ -49,14 +49,14 @@ public sealed class SeveralDevicesTests : IDisposable
         var work = new Work(gpus[0]);
         DeviceBuffer<int> here = gpus[0].Upload(Work.Ramp(Count)), there = gpus[1].Upload(Work.Ramp(Count));
         CudaStream stream = gpus[1].CreateStream();
-        using CudaLease lease = there.Lend();
+        using CudaLease? lease = TestHost.InWorkers ? null : there.Lend();
+        Action[] leases = lease is null ? [] : [() => here.Lend(stream), () => gpus[0].BorrowBuffer<int>(lease.Pointer, Count)];
         Action[] mixtures =
         [
             () => work.Add(here, there, 1),
             () => work.Add(here, here, 1, stream),
             () => here.Clear(stream),
-            () => here.Lend(stream),
-            () => gpus[0].BorrowBuffer<int>(lease.Pointer, Count),
+            .. leases,
             () => gpus[0].Blas.Gemm(gpus[0].Allocate<float>(4).AsMatrix(2, 2), gpus[1].Allocate<float>(4).AsMatrix(2, 2), gpus[0].Allocate<float>(4).AsMatrix(2, 2)),
         ];
         Array.ForEach(mixtures, mixture => Assert.Contains("device", Assert.Throws<ArgumentException>(mixture).Message));

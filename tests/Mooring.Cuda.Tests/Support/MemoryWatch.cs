@@ -1,5 +1,3 @@
-using System.Runtime.InteropServices;
-
 namespace Mooring.Cuda.Tests;
 
 /// <summary>
@@ -39,9 +37,6 @@ public sealed class MemoryWatch
         Assert.Empty(after.Keys.Where(figure => Growth(figure) > (figure == Heap ? HeapSlack : 0)));
     }
 
-    [DllImport("mooring", ExactSpelling = true)]
-    private static extern long mooring_testing_heap_bytes();
-
     private Dictionary<string, long> Measure()
     {
         CudaDevice.Default.Trim();
@@ -61,13 +56,9 @@ public sealed class MemoryWatch
             figures["GPU bytes in use"] = -Neighbour.FreeMemory();
         }
 
-        try
+        if (NativeHeap.Bytes is long bytes)
         {
-            figures[Heap] = mooring_testing_heap_bytes();
-        }
-        catch (EntryPointNotFoundException)
-        {
-            // Only a debug build counts its heap.
+            figures[Heap] = bytes;
         }
 
         return figures;

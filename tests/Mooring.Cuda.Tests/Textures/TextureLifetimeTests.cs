@@ -88,6 +88,7 @@ public sealed class TextureLifetimeTests : InstanceTest
 
     [Fact]
     [Isolated]
+    [InProcess(InProcessAttribute.Neighbours)]
     public void ARestorableTextureComesBackWithItsUpdatesAndItsBinding()
     {
         var options = new TextureOptions { Restorable = true, NormalizedCoordinates = true };
@@ -132,7 +133,7 @@ public sealed class TextureLifetimeTests : InstanceTest
         foreach ((string call, int nth) in new[] { ("cuMipmappedArrayCreate", 1), ("cuMipmappedArrayGetLevel", 2), ("cuSurfObjectCreate", 3), ("cuTexObjectCreate", 1), ("cuMemcpy3D", 2) })
         {
             emulator.Fail(call, nth);
-            Assert.Contains(call, Assert.Throws<CudaException>(Create).Message);
+            Assert.Contains(call, Assert.ThrowsAny<CudaException>(Create + (Action)Gpu.Synchronize).Message);
             emulator.Clear();
         }
 

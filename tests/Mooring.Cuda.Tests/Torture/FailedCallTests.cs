@@ -64,7 +64,7 @@ public sealed class FailedCallTests
         {
             Assert.True(nth > 1);
             new MainJob(gpu, nth).Run();
-            Assert.Equal(privateContext ? 2 : 1, emulator.Ledger()["context"].Count);
+            Assert.Equal(privateContext && !TestHost.InWorkers ? 2 : 1, emulator.Ledger()["context"].Count);
         }
 
         // A release that was still pending would take the failure that the next row means for its own call.

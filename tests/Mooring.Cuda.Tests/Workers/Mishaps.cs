@@ -23,6 +23,9 @@ public sealed class Mishaps(CudaInstance gpu)
         __global__ void insist(int value) { assert(value > 0); }
         """;
 
+    /// <summary>For a <see cref="Child"/> whose instances are all in the worker that <see cref="Emulator"/> commands.</summary>
+    public static IReadOnlyDictionary<string, string?> WithCommands { get; } = new Dictionary<string, string?> { ["MOORING_TEST_WORKER"] = "commanded" };
+
     public CudaModule Module { get; } = gpu.Compile(Source);
 
     public static CudaInstance Open(string? name = null, TimeSpan? limit = null, bool standby = false) =>
@@ -32,12 +35,25 @@ public sealed class Mishaps(CudaInstance gpu)
     {
         try
         {
+            // An orphan that has ended stays listed until the system's first process collects it.
             using var found = Process.GetProcessById(process);
-            return !found.HasExited;
+            return !found.HasExited && (TestHost.OnWindows || !File.ReadAllText($"/proc/{process}/stat").Contains(") Z "));
         }
-        catch (ArgumentException)
+        catch (Exception error) when (error is ArgumentException or IOException)
         {
             return false;
+        }
+    }
+
+    /// <summary>Takes the report of any lost work, so that the next wait has none.</summary>
+    public static void Settle(CudaInstance instance)
+    {
+        try
+        {
+            instance.Synchronize();
+        }
+        catch (CudaDeviceFaultedException error) when (error.Recovered)
+        {
         }
     }
 

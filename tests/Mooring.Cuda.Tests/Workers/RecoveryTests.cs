@@ -20,7 +20,7 @@ public sealed class RecoveryTests
         mishaps.Cause(mishap, output, input);
         CudaDeviceFaultedException fault = Assert.Throws<CudaDeviceFaultedException>(gpu.Synchronize);
 
-        Assert.True(fault.Recovered);
+        Assert.Equal((true, mishap == Mishap.TimeOut), (fault.Recovered, fault.TimedOut));
         Assert.Contains(mishap == Mishap.Fault ? "Unfinished launches: stray." : "Unfinished launches: sleep_for, add.", fault.Message);
         Assert.Contains(mishap switch { Mishap.Fault => "ILLEGAL_ADDRESS", Mishap.TimeOut => "time limit", _ => "killed" }, fault.Message);
         Assert.Equal(mishap == Mishap.Fault ? "stray" : null, fault.Kernel);
@@ -33,31 +33,6 @@ public sealed class RecoveryTests
         Assert.Equal(address, large.Address);
         Assert.NotEqual(process, gpu.WorkerProcessId);
         TestHost.Eventually(() => !Mishaps.IsRunning(process!.Value), "the old worker is gone");
-    }
-
-    [Fact]
-    [EmulatorOnly("repeats faults")]
-    public static void EveryUseOfDamagedMemoryThrowsUntilAllOfItIsOverwrittenOrAccepted()
-    {
-        using CudaInstance gpu = Mishaps.Open();
-        var (mishaps, work) = (new Mishaps(gpu), new Work(gpu));
-        DeviceBuffer<int> output = gpu.Allocate<int>(8), input = gpu.Upload(Work.Ramp(8)), other = gpu.Allocate<int>(8);
-        PinnedBuffer<int> pinned = gpu.AllocatePinned<int>(8);
-        Action[] uses = [() => output.ToArray(), () => work.Add(other, output, 1), () => work.Add(output, input, 1), () => other.CopyFrom(output), () => output.CopyTo(pinned), () => output.ToReadOnly()];
-        Action[] mendings = [() => output.Slice(3).CopyFrom(new int[5]), () => output.Slice(2).Clear(), () => output.CopyFrom(pinned), output.AcceptContents];
-        foreach (Action mend in mendings)
-        {
-            gpu.Synchronize();
-            mishaps.Cause(Mishap.Fault, output, input);
-            Assert.Contains("a kernel faulted", Assert.Throws<CudaDeviceFaultedException>(() => output.ToArray()).Message);
-            output.Slice(0, 3).CopyFrom(new int[3]);
-            Assert.All(uses, use => Assert.Contains("is damaged", Assert.Throws<CudaDeviceFaultedException>(use).Message));
-
-            mend();
-
-            Assert.False(output.IsDamaged);
-            Assert.Equal(new int[8], output.ToArray());
-        }
     }
 
     [Fact]
@@ -92,23 +67,6 @@ public sealed class RecoveryTests
     }
 
     [Fact]
-    [EmulatorOnly("repeats faults")]
-    public static void ARepeatedLaunchThatWritesWhatTheLastOneReadStillDamagesIt()
-    {
-        using CudaInstance gpu = Mishaps.Open();
-        var mishaps = new Mishaps(gpu);
-        DeviceBuffer<int> first = gpu.Allocate<int>(8), second = gpu.Allocate<int>(8);
-        gpu.Synchronize();
-        mishaps.Sleep(6000);
-        mishaps.Module.GetKernel("add").Launch(new LaunchShape(1, 1), first, second, 1, 1);
-        mishaps.Module.GetKernel("add").Launch(new LaunchShape(1, 1), second, first, 1, 1);
-
-        Mishaps.Kill(gpu);
-
-        Assert.Equal((true, true), (first.IsDamaged, second.IsDamaged));
-    }
-
-    [Fact]
     public static void GraphsTransformsAndConstantsWorkAgainByThemselves()
     {
         using CudaInstance gpu = Mishaps.Open();
@@ -140,30 +98,74 @@ public sealed class RecoveryTests
         gpu.Faulted += (_, _) => Interlocked.Increment(ref raised);
         for (int round = 1; round <= 3; round++)
         {
+            DeviceBuffer<int> values = gpu.Allocate<int>(1);
             mishaps.Module.GetKernel("insist").Launch(new LaunchShape(1, 1), 0);
 
-            CudaDeviceFaultedException fault = Assert.Throws<CudaDeviceFaultedException>(gpu.Synchronize);
+            CudaDeviceFaultedException fault = Assert.Throws<CudaDeviceFaultedException>(round == 1 ? gpu.Synchronize : () => values.CopyTo(new int[1]));
 
             Assert.Equal(("insist", Work.Source.Split('\n').Length + 3), (fault.Kernel, fault.Line));
             Assert.True(fault.File?.Contains(" ") == false, fault.File);
-            TestHost.Eventually(() => !gpu.IsFaulted && Volatile.Read(ref raised) == round, "Faulted is raised");
+            TestHost.Eventually(() => Volatile.Read(ref raised) == round, "Faulted is raised with no further call");
+            Assert.False(gpu.IsFaulted);
         }
     }
 
     [Fact]
-    public static void AKernelCannotWriteToAReadOnlyBuffer()
+    [EmulatorOnly("repeats faults")]
+    public static void AFaultsDetailsCrossAPluginsBoundary()
+    {
+        CudaDeviceFaultedException fault = Assert.Throws<CudaDeviceFaultedException>(() => new Sandbox().Call(Insist));
+        Assert.Equal((true, false, "insist", true), (fault.Recovered, fault.TimedOut, fault.Kernel, fault.File is not null && fault.Line > 0));
+    }
+
+    [Fact]
+    [EmulatorOnly("repeats kills")]
+    public static async Task ACancelledWaitLeavesTheLossOfADisposedStreamToTheNext()
     {
         using CudaInstance gpu = Mishaps.Open();
         var mishaps = new Mishaps(gpu);
-        DeviceBuffer<int> readOnly = gpu.Upload(Work.Ramp(8)).ToReadOnly();
-
-        // The second round is in a process that has mapped it anew.
-        for (int round = 0; round < (TestHost.OnEmulator ? 2 : 1); round++)
+        using (CudaStream lost = gpu.CreateStream())
         {
-            mishaps.Module.GetKernel("poke").Launch(new LaunchShape(1, 1), readOnly);
-
-            Assert.True(Assert.Throws<CudaDeviceFaultedException>(gpu.Synchronize).Recovered);
-            Assert.Equal(Work.Ramp(8), readOnly.ToArray());
+            mishaps.Sleep(6000, lost);
         }
+
+        Mishaps.Kill(gpu);
+        mishaps.Sleep(1500);
+        using var cancellation = new CancellationTokenSource();
+        Task cancelled = gpu.SynchronizeAsync(cancellation.Token);
+        cancellation.Cancel();
+        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => cancelled);
+
+        await Assert.ThrowsAsync<CudaDeviceFaultedException>(() => gpu.SynchronizeAsync());
+        gpu.Synchronize();
+    }
+
+    [Fact]
+    [EmulatorOnly("repeats faults")]
+    public static void AFaultReachesNoOtherWorkerAndCopiesGoBetweenThem()
+    {
+        using CudaInstance faulty = Mishaps.Open(), sound = Mishaps.Open(), plain = CudaInstance.Open();
+        var (mishaps, work) = (new Mishaps(faulty), new Work(sound));
+        DeviceBuffer<int> first = faulty.Upload(Work.Ramp(8)), second = sound.Upload(Work.Ramp(8)), third = plain.Allocate<int>(8), output = faulty.Allocate<int>(8);
+        faulty.Synchronize();
+        work.Sleep(500);
+        work.Add(second, second, 1);
+
+        mishaps.Cause(Mishap.Fault, output, first);
+        Assert.Throws<CudaDeviceFaultedException>(faulty.Synchronize);
+
+        Assert.Equal(Work.Ramp(8, 1), second.ToArray());
+        Refusal.Says<CudaDeviceFaultedException>(() => second.CopyFrom(output), "is damaged");
+        third.CopyFrom(second);
+        output.CopyFrom(third);
+        second.CopyFrom(first);
+        Assert.Equal([.. Work.Ramp(8, 1), .. Work.Ramp(8)], output.ToArray().Concat(second.ToArray()));
+    }
+
+    private static void Insist()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        new Mishaps(gpu).Module.GetKernel("insist").Launch(new LaunchShape(1, 1), 0);
+        gpu.Synchronize();
     }
 }

@@ -39,6 +39,16 @@ pub fn on_test_device(mut command: Command) -> Command {
     command
 }
 
+/// Puts every instance of a program in a worker.
+pub fn in_workers(mut command: Command) -> Command {
+    command.env("MOORING_TEST_WORKER", "suite");
+    command
+}
+
+fn is_soak() -> bool {
+    std::env::var_os("MOORING_SOAK").is_some_and(|value| value == "1")
+}
+
 pub fn trial(name: &str, test: impl FnOnce() -> Result<()> + Send + 'static) -> Trial {
     Trial::test(name, || test().map_err(|error| format!("{error:#}").into()))
 }
@@ -69,6 +79,11 @@ fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
     for framework in FRAMEWORKS {
         let suite = Program::new(SUITE, framework);
         trials.extend(suite::trials(framework, arguments, move || built.command(&suite))?);
+        if framework == MODERN || is_soak() {
+            let suite = Program::new(SUITE, framework);
+            let runner = move || in_workers(built.command(&suite));
+            trials.extend(suite::trials(&format!("workers::{framework}"), arguments, runner)?);
+        }
     }
     Ok(trials)
 }

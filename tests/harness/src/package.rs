@@ -13,15 +13,16 @@ use xtask::native;
 use xtask::package::consumers::{Consumers, Reference};
 use xtask::process::Run;
 
-use crate::{on_test_device, trial, Built};
+use crate::{in_workers, on_test_device, trial, Built};
 
 type Scenario = fn(&Built, &Consumers) -> Result<()>;
 
 pub fn trials(built: &'static Built) -> Vec<Trial> {
-    let scenarios: [(&str, Scenario); 6] = [
+    let scenarios: [(&str, Scenario); 7] = [
         ("readme_example_runs_and_the_package_is_complete", readme_example),
         ("netstandard_plug_in_runs_against_the_net8_assembly", netstandard_plug_in),
         ("published_output_runs", published_output),
+        ("a_single_file_starts_its_worker", single_file),
         ("service_answers_from_the_hosting_package", service),
         ("net472_host_runs_under_shadow_copy", shadow_copy),
         ("old_style_project_gets_the_library_and_a_warning_about_32_bits", packages_config),
@@ -55,12 +56,7 @@ fn feed(built: &Built) -> Result<&'static Path> {
 
 fn readme_example(built: &Built, consumers: &Consumers) -> Result<()> {
     consumers.build(&built.tools, &consumers.readme())?;
-    let printed = built.command(&consumers.readme()).read()?;
-    let readme = files::read(&files::root().join("README.md"))?;
-    ensure!(
-        !printed.is_empty() && printed.lines().all(|line| readme.contains(line)),
-        "the README does not show:\n{printed}"
-    );
+    is_in_the_readme(&built.command(&consumers.readme()).read()?)?;
 
     let package = unpacked(consumers);
     for file in [
@@ -119,6 +115,32 @@ fn service(built: &Built, consumers: &Consumers) -> Result<()> {
         .env("MOORING_TEST_SERVICE", consumers.service().assembly())
         .read()
         .map(drop)
+}
+
+/// The native library is inside the file too, and is unpacked at the start.
+fn single_file(built: &Built, consumers: &Consumers) -> Result<()> {
+    let (output, alone) = (consumers.folder.join("published"), consumers.folder.join("alone"));
+    let mut publish = consumers.msbuild(&built.tools, "publish", &consumers.readme());
+    publish.args(["--runtime", &native::platform(), "--no-self-contained", "--output"]).arg(&output);
+    publish.arg(
+        "-p:PublishSingleFile=true;IncludeNativeLibrariesForSelfExtract=true;EnableSingleFileAnalyzer=false",
+    );
+    publish.read()?;
+    let program = alone.join(format!("Readme{}", std::env::consts::EXE_SUFFIX));
+    files::copy(&output.join(files::name(&program)), &program)?;
+    let mut command = in_workers(on_test_device(built.tools.command(program)));
+    is_in_the_readme(
+        &command.env("DOTNET_BUNDLE_EXTRACT_BASE_DIR", consumers.folder.join("unpacked")).read()?,
+    )
+}
+
+fn is_in_the_readme(printed: &str) -> Result<()> {
+    let readme = files::read(&files::root().join("README.md"))?;
+    ensure!(
+        !printed.is_empty() && printed.lines().all(|line| readme.contains(line)),
+        "the README does not show:\n{printed}"
+    );
+    Ok(())
 }
 
 fn shadow_copy(built: &Built, consumers: &Consumers) -> Result<()> {

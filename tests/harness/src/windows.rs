@@ -8,7 +8,7 @@ use xtask::native::{self, Profile};
 use xtask::package::consumers::{Consumers, Reference};
 use xtask::tools::wine::{Wine, NOT_ASCII};
 
-use crate::{package, suite, trial, Built};
+use crate::{in_workers, package, suite, trial, Built};
 
 pub fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
     let wine: &Wine = Box::leak(Box::new(Wine::set_up()?));
@@ -30,6 +30,8 @@ pub fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>
         demo.current_dir(&consumers.folder);
         package::main_job(demo)
     })];
-    trials.extend(suite::trials("wine", arguments, move || wine.dotnet(&built.tools, &assembly))?);
+    let runner = move || wine.dotnet(&built.tools, &assembly);
+    trials.extend(suite::trials("wine", arguments, runner.clone())?);
+    trials.extend(suite::trials("workers::wine", arguments, move || in_workers(runner()))?);
     Ok(trials)
 }

@@ -13,6 +13,7 @@ use crate::ENDED;
 
 /// Ids below this mean CUDA's default streams.
 const FIRST_STREAM: Id = 3;
+const TRIES: usize = 3;
 
 pub struct Step {
     /// If it sets something that a later call of the same row replaces. Such a step may name a stream that is gone.
@@ -130,7 +131,8 @@ impl Session {
             .iter()
             .fold(Writer::body(request::END).with(children.len() + 1).with(id), |all, &id| all.with(id));
         all.0.extend_from_slice(body);
-        match self.ask(all) {
+        // What holds the object is gone by now, so nobody else could try again.
+        match (1..TRIES).fold(self.ask(all.clone()), |tried, _| tried.or_else(|_| self.ask(all.clone()))) {
             Ok(_) | Err(ENDED) => {
                 self.progress.lock().events.remove(&id);
                 self.worker.journal.lock().forget(id);

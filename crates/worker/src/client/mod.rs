@@ -73,6 +73,7 @@ pub struct Ending {
     pub code: Code,
     /// The kernel, if no other launch was unfinished.
     pub kernel: Option<String>,
+    pub is_time_out: bool,
     /// False if no process could be started.
     pub is_recoverable: bool,
     /// The [number](Session::number) of the session that ended.

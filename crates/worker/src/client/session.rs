@@ -85,7 +85,14 @@ impl Session {
         let names: Vec<_> = unfinished.into_iter().take(MOST_NAMES).map(|id| journal.name(id)).collect();
         let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         let text = format!("The worker ended because {}. Unfinished launches: {names}.", cause.text);
-        let ending = Ending { text, kernel, code: cause.code, is_recoverable: true, session: self.number };
+        let ending = Ending {
+            text,
+            kernel,
+            code: cause.code,
+            is_time_out: cause.why == Why::TimeLimit,
+            is_recoverable: true,
+            session: self.number,
+        };
         let History { last, faults } = &mut *self.worker.history.lock();
         (*last, *faults) = (Some(ending.clone()), *faults + u64::from(cause.why != Why::Vacancy));
         ending
@@ -254,15 +261,10 @@ impl Session {
         Ok(Some(Reader(&reply.bytes).text()?).filter(|missing| !missing.is_empty()))
     }
 
-    /// For tests: gives the worker's emulator a command.
-    pub fn command(&self, command: &str) -> Result<String, String> {
-        let reply = self.exchange(&Writer::body(request::COMMAND).with_run(command.as_bytes()).0);
-        let reply = reply.or(Err("the worker has ended"))?;
+    /// For tests: gives the worker's emulator a command. `None` if the process ends first.
+    pub fn command(&self, command: &str) -> Option<Result<String, String>> {
+        let reply = self.exchange(&Writer::body(request::COMMAND).with_run(command.as_bytes()).0).ok()?;
         let text = Reader(&reply.bytes).text().unwrap_or_default();
-        if ok(reply.code).is_ok() {
-            Ok(text)
-        } else {
-            Err(text)
-        }
+        Some(if ok(reply.code).is_ok() { Ok(text) } else { Err(text) })
     }
 }

@@ -93,6 +93,7 @@ impl Worker {
         *self.failure.lock() = failure.map(|Cause { text, code, .. }| Ending {
             text: format!("The worker process could not start: {}.", text.trim_end_matches('.')),
             code,
+            is_time_out: false,
             is_recoverable: false,
             kernel: None,
             session: self.generation(),

@@ -37,7 +37,7 @@ impl Helpers {
     fn work(&self, server: &'static Server) {
         // Only a test's rule makes this fail.
         while server.enter().is_err() {
-            server.look_for_a_fault();
+            _ = server.look_for_a_fault();
             std::thread::yield_now();
         }
         let mut state = self.state.lock();

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod helpers;
+mod idling;
 mod memory;
 mod objects;
 mod requests;
@@ -12,9 +13,7 @@ mod start;
 
 use std::collections::HashMap;
 use std::ffi::CStr;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
 
 use mooring_driver::mapping::{ok, Mapper};
 use mooring_driver::search::Missing;
@@ -22,6 +21,7 @@ use mooring_driver::{code, Blas, Code, Fft};
 use mooring_pages::Handle;
 use parking_lot::{Condvar, Mutex};
 
+use idling::Idling;
 pub use objects::Incoming;
 
 use crate::system::{self, Channel};
@@ -29,12 +29,6 @@ use crate::wire::board::Board;
 use crate::wire::bytes::{Reader, Writer};
 use crate::wire::ring::Receiver;
 use crate::wire::{rows, tag, Frame, Id};
-
-/// After a frame, the ring is watched for this long. Waking costs about as much as twenty launches.
-const SPIN: Duration = Duration::from_millis(2);
-/// A sleeping worker looks for a fault every millisecond at first, and after this long every [`LONGEST_SLEEP`].
-const ALERT: Duration = Duration::from_millis(500);
-const LONGEST_SLEEP: Duration = Duration::from_millis(50);
 
 pub struct Server {
     pub mapper: Mapper,
@@ -147,10 +141,10 @@ impl Server {
     }
 
     fn serve(&'static self) -> ! {
-        let (mut ring, mut body, mut idle_since) = (Receiver::default(), Vec::new(), Instant::now());
+        let (mut ring, mut body, mut idling) = (Receiver::default(), Vec::new(), Idling::new());
         loop {
             let Ok(frame) =
-                ring.receive(&self.board, &mut body, |tries, head| self.idle(tries, head, &mut idle_since))
+                ring.receive(&self.board, &mut body, |tries, head| idling.pass_time(self, tries, head))
             else {
                 stop(
                     self.channel,
@@ -192,47 +186,22 @@ impl Server {
         Ok(())
     }
 
-    fn idle(&self, tries: u32, head: u64, since: &mut Instant) {
-        const TRIES_BEFORE_YIELDING: u32 = 1000;
-        if tries <= TRIES_BEFORE_YIELDING {
-            if tries == TRIES_BEFORE_YIELDING {
-                *since = Instant::now();
-            }
-            return std::hint::spin_loop();
-        }
-        let idle = since.elapsed();
-        if idle < SPIN {
-            return thread::yield_now();
-        }
-        self.look_for_a_fault();
-        self.board.asleep().store(1, SeqCst);
-        if self.board.head().load(SeqCst) == head {
-            thread::park_timeout(if idle < ALERT { Duration::from_millis(1) } else { LONGEST_SLEEP });
-        }
-        self.board.asleep().store(0, Relaxed);
-    }
-
-    /// After a fault, the driver answers every call with it.
-    fn look_for_a_fault(&self) {
+    /// After a fault, the driver answers every call with it. Gives any other failure.
+    fn look_for_a_fault(&self) -> Result<(), Code> {
         let driver = self.mapper.driver;
         // SAFETY: the default stream always exists.
         match unsafe { (driver.cuStreamQuery)(std::ptr::null_mut()) } {
-            code::SUCCESS | code::NOT_READY => {}
+            code::SUCCESS | code::NOT_READY => Ok(()),
             result if code::is_sticky(result) => {
                 stop(self.channel, tag::FAULT, result, &explain(driver, result))
             }
-            result => stop(
-                self.channel,
-                tag::FAILURE,
-                result,
-                &format!("the driver failed with {}", explain(driver, result)),
-            ),
+            result => Err(result),
         }
     }
 
     /// For a call whose caller has gone on.
     fn fail(&self, row: u16, result: Code) -> ! {
-        self.look_for_a_fault();
+        _ = self.look_for_a_fault();
         let (code, why) = match rows::is_of_a_library(row) {
             true => (0, format!("status {result}")),
             false => (result, explain(self.mapper.driver, result)),
@@ -245,7 +214,7 @@ impl Server {
         let mut call = Incoming::new(self, body);
         let result = call.run().err().unwrap_or(code::SUCCESS);
         if result != code::SUCCESS {
-            self.look_for_a_fault();
+            _ = self.look_for_a_fault();
         }
         flush_output();
         let Incoming { reply: Writer(bytes), reply_handle, .. } = call;
