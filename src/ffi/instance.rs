@@ -20,6 +20,7 @@ impl Object for Instance {
 
 #[ffi_type]
 #[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct MooringInstanceOptions {
     pub size: u32,
     /// Non-zero for Mooring's own context, which other libraries neither share nor can reset.

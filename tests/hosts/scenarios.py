@@ -86,7 +86,7 @@ def worker() -> None:
     multiply(gpu, a, a, c, 2, 2, 2)
     assert read(c, 4) == [7.0, 10.0, 15.0, 22.0]
     tensor = ctypes.c_void_p()
-    assert mooring.mooring_dlpack_export(c, 0, tensor) == mooring.MooringStatus.InvalidArgument
+    assert mooring.mooring_dlpack_export(c, None, 0, 0, 0, tensor) == mooring.MooringStatus.InvalidArgument
     assert "DLPack does not work in a worker" in str(MooringError(0))
 
 

@@ -52,8 +52,8 @@ impl Pages {
             (Self::Shared(_, handle, bytes), Some(session)) => {
                 scope.take(session.share(handle.clone(), self.start().addr(), *bytes), "Sharing host memory")
             }
-            // SAFETY: the range is mapped, and stays so until it has been unregistered.
             (Self::Private(map), None) => {
+                // SAFETY: the range is mapped, and stays so until it has been unregistered.
                 match unsafe { cuda!(scope, cuMemHostRegister_v2(self.start().cast(), map.len(), 0)) } {
                     Err(error) if matches!(error.kind(), Kind::OutOfMemory | Kind::Cuda) => Ok(false),
                     registered => registered.map(|()| true),

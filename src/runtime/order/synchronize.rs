@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::marks::{poll_all, Marks};
 use super::roster::Roster;
+use super::timeline::Mark;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::{Continuation, Wait};
 use crate::runtime::device::{Context, Scope};
@@ -45,12 +46,14 @@ impl Synchronization {
         if !has_ended && !wait.deadline().holds(|| self.enter_and_poll())? {
             return Err(wait.suspend(self));
         }
-        self.marks.iter().fold(Ok(()), |all, mark| {
-            let Some(loss) = mark.loss() else { return all };
+        let report = |mark: &Mark| {
+            let loss = mark.loss()?;
             loss.generation().inspect(|&generation| mark.timeline.note_report(generation));
-            self.roster.iter().for_each(|roster| roster.note_report());
-            Err(loss)
-        })
+            Some(loss)
+        };
+        let Some(loss) = self.marks.iter().filter_map(report).reduce(|_, later| later) else { return Ok(()) };
+        self.roster.iter().for_each(|roster| roster.note_report());
+        Err(loss)
     }
 
     /// When a worker ends, it is only afterwards that the marks tell whether their work was lost.

@@ -1,6 +1,5 @@
 //! Which streams have used a resource: what orders copies, and what a release waits for.
 
-use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
@@ -10,7 +9,7 @@ use super::damage::Damage;
 use super::marks::{MarkSet, Marks};
 use super::on_stream::OnStream;
 use super::timeline::{Mark, Timeline};
-use crate::runtime::base::error::{require, Error, Result};
+use crate::runtime::base::error::{Error, Result};
 use crate::runtime::device::Context;
 
 /// Device-side storage that work can use. Holding it keeps it from being released.
@@ -40,19 +39,19 @@ pub struct Usage {
     /// match theirs, and so take no lock and write nothing.
     hints: [AtomicU64; 8],
     /// In a worker, the hint of the last write.
-    written: AtomicU64,
-    is_read_only: AtomicBool,
-    record: Mutex<Record>,
+    pub(super) written: AtomicU64,
+    pub(super) is_read_only: AtomicBool,
+    pub(super) record: Mutex<Record>,
 }
 
 #[derive(Default)]
-struct Record {
+pub(super) struct Record {
     all: MarkSet,
     exclusive: MarkSet,
     /// Timelines on which any work may be foreign code's exclusive use, each with its number of loans.
     loans: Vec<(&'static Timeline, usize)>,
     /// Made on first need, which is only in a worker.
-    damage: Option<Box<Damage>>,
+    pub(super) damage: Option<Box<Damage>>,
 }
 
 impl Record {
@@ -70,7 +69,7 @@ const EPOCH_BITS: u32 = 44;
 /// A timeline's index has the rest of a hint.
 pub(super) const MOST_TIMELINES: usize = (1 << (64 - EPOCH_BITS)) - 1;
 
-fn hint_for(mark: Mark) -> u64 {
+pub(super) fn hint_for(mark: Mark) -> u64 {
     u64::from(mark.timeline.index) << EPOCH_BITS | mark.epoch
 }
 
@@ -118,7 +117,7 @@ impl Usage {
                 || self.written.load(Ordering::Acquire) == hint_for(mark))
     }
 
-    fn clear_hints(&self) {
+    pub(super) fn clear_hints(&self) {
         self.hints.iter().for_each(|hint| hint.store(0, Ordering::Release));
     }
 
@@ -192,74 +191,5 @@ impl Usage {
     #[inline]
     pub fn last_marks(&mut self) -> Marks {
         self.record.get_mut().marks_before(Access::Exclusive)
-    }
-}
-
-/// Damage, and protection from it.
-impl Usage {
-    fn with_damage<T>(&self, look: impl FnOnce(&mut Damage) -> T) -> Option<T> {
-        self.context.worker.map(|_| look(self.record.lock().damage.get_or_insert_default()))
-    }
-
-    pub(super) fn note_write(&self, mark: Mark) {
-        if self.with_damage(|damage| damage.note_write(mark)) == Some(true) {
-            // A launch that matched a hint would skip the check.
-            self.clear_hints();
-        }
-        self.written.store(hint_for(mark), Ordering::Release);
-    }
-
-    /// Notes that a write has failed with `error`. If a worker's end cut it short, any part of it may have been made.
-    pub fn note_failed_write(&self, error: &Error) {
-        if error.is_recovered() {
-            self.with_damage(|damage| damage.spoil(error.clone()));
-            self.clear_hints();
-        }
-    }
-
-    pub fn check_intact(&self) -> Result<()> {
-        let Some(cause) = self.with_damage(|damage| damage.cause(self.context).cloned()).flatten() else {
-            return Ok(());
-        };
-        Err(cause.about(
-            "The memory is damaged, because lost work could write to it. Overwrite all of it from the host or with \
-             Clear, or call AcceptContents. The cause",
-        ))
-    }
-
-    /// Notes that `range` of a resource of `bytes` has been overwritten.
-    pub fn mend(&self, range: Range<usize>, bytes: usize) {
-        self.with_damage(|damage| damage.mend(self.context, range, bytes));
-    }
-
-    /// Takes the contents as they are.
-    pub fn accept(&self) {
-        self.mend(0..0, 0);
-    }
-
-    /// For storage that Mooring restores by itself.
-    pub fn make_immune(&self) {
-        self.with_damage(|damage| damage.is_immune = true);
-    }
-
-    /// For storage whose contents end with the worker's process.
-    pub fn perish_after(&self, generation: u64) {
-        self.with_damage(|damage| damage.perishes_after = Some(generation));
-    }
-
-    pub fn make_read_only(&self) {
-        self.make_immune();
-        self.is_read_only.store(true, Ordering::Release);
-    }
-
-    #[inline]
-    pub fn is_read_only(&self) -> bool {
-        self.is_read_only.load(Ordering::Acquire)
-    }
-
-    #[inline]
-    pub fn check_writable(&self) -> Result<()> {
-        require!(!self.is_read_only(), "The destination is read-only: it was made by ToReadOnly.");
-        Ok(())
     }
 }

@@ -32,7 +32,7 @@ impl Worker {
         loop {
             if !self.is_wanted.load(SeqCst) {
                 self.rest(&last, || {
-                    _ = self.changed.wait_while(&mut self.failure.lock(), |_| !self.is_wanted.load(SeqCst))
+                    self.changed.wait_while(&mut self.failure.lock(), |_| !self.is_wanted.load(SeqCst))
                 });
             }
             let ready = standby.take().and_then(|starting: JoinHandle<Started>| starting.join().ok()?.ok());

@@ -159,10 +159,12 @@ pub fn prepare_worker() -> io::Result<Channel> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     socket.local_addr()?;
     _ = rustix::thread::set_name(c"mooring-worker");
-    // SAFETY: ignoring a signal needs no handler. Kernels may print to a closed pipe, or to the application's terminal.
-    [libc::SIGPIPE, libc::SIGTTOU]
-        .into_iter()
-        .for_each(|signal| _ = unsafe { libc::signal(signal, libc::SIG_IGN) });
+    // Kernels may print to a closed pipe, or to the application's terminal. A service manager asks every process of a
+    // service to stop, and the application needs its worker until it has finished.
+    for signal in [libc::SIGPIPE, libc::SIGTTOU, libc::SIGTERM] {
+        // SAFETY: ignoring a signal needs no handler.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
     let Rlimit { maximum, .. } = getrlimit(Resource::Nofile);
     _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 

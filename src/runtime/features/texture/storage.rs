@@ -20,6 +20,7 @@ pub struct Storage {
     device_bytes: usize,
 }
 
+#[allow(clippy::large_enum_variant, reason = "most are the large one, and a launch reads it")]
 enum Backing {
     Own(Usage),
     /// A texture over a buffer is ordered with the buffer's copies, and keeps it alive.
