@@ -40,7 +40,7 @@ pub fn with_long(ty: Type, long: Option<Long>) -> Type {
 }
 
 /// The types of a kernel's parameters, from its own symbol or its probe's. [`with_long`] completes them.
-/// With each comes whether it is a pointer to `const`.
+/// With each comes whether it is a pointer or reference to `const`.
 pub fn parameter_types(symbol: &str) -> Option<Vec<(Type, bool)>> {
     let (signature, sizes) = probed(symbol).or_else(|| Some((signature(symbol)?, Vec::new())))?;
     let (_, list) = split_group(&signature, '(', ')')?;
@@ -60,7 +60,7 @@ fn points_to_const(text: &str) -> bool {
     let rows = split_group(text, '(', ')')
         .filter(|(_, inner)| unqualified(inner) == "*")
         .map(|(element, _)| element);
-    let Some(pointee) = rows.or(text.strip_suffix('*')) else { return false };
+    let Some(pointee) = rows.or(text.strip_suffix(['*', '&'])) else { return false };
     pointee.trim()[unqualified(pointee).len()..].contains("const")
 }
 

@@ -18,8 +18,7 @@ public sealed class FailedCallTests
             for (int nth = 1; nth <= most; nth++, rounds++)
             {
                 emulator.Fail(function, nth);
-                RunTheMainJob();
-                bool failed = emulator.Injected.Count > 0;
+                bool failed = RunTheMainJob() || emulator.Injected.Count > 0;
                 emulator.Clear();
                 string left = string.Join(", ", emulator.Ledger().Keys.Concat(emulator.TakeMisuses()));
                 Assert.True(left == "context", $"after call {nth} of {function} failed, the driver has: {left}");
@@ -44,6 +43,7 @@ public sealed class FailedCallTests
         using var emulator = new Emulator();
         CudaInstance? gpu = null;
         int nth = 0;
+        long failures = 0;
         while (gpu is null)
         {
             emulator.Fail("cu", ++nth);
@@ -56,13 +56,14 @@ public sealed class FailedCallTests
                 Assert.Contains("CUDA_ERROR_UNKNOWN", error.Message);
             }
 
+            failures += emulator.Injected.Count;
             emulator.Clear();
             Assert.Equal(0, Neighbour.CurrentContext);
         }
 
         using (gpu)
         {
-            Assert.True(nth > 1);
+            Assert.True(failures > 0);
             new MainJob(gpu, nth).Run();
             Assert.Equal(privateContext && !TestHost.InWorkers ? 2 : 1, emulator.Ledger()["context"].Count);
         }
@@ -71,28 +72,37 @@ public sealed class FailedCallTests
         CudaDevice.Default.Trim();
     }
 
-    // One call fails at most, so the second attempt at any step must succeed, on the same instance.
-    private static void RunTheMainJob()
+    // One call fails at most, so the second attempt at any step must succeed, on the same instance. Gives whether there
+    // was one, since a failure that ends a worker also resets its emulator's counts.
+    private static bool RunTheMainJob()
     {
         CudaInstance? gpu = null;
-        Twice(() => gpu = CudaInstance.Open());
+        bool Twice(Action step)
+        {
+            try
+            {
+                step();
+                return false;
+            }
+            catch (CudaException error)
+            {
+                if (error is CudaDeviceFaultedException && gpu is not null)
+                {
+                    Mishaps.Settle(gpu);
+                }
+
+                step();
+                return true;
+            }
+        }
+
+        bool wasRepeated = Twice(() => gpu = CudaInstance.Open());
         using (gpu)
         {
-            Twice(() => new MainJob(gpu!, 9).Run());
+            wasRepeated |= Twice(() => new MainJob(gpu!, 9).Run());
         }
 
         CudaDevice.Default.Trim();
-    }
-
-    private static void Twice(Action step)
-    {
-        try
-        {
-            step();
-        }
-        catch (CudaException)
-        {
-            step();
-        }
+        return wasRepeated;
     }
 }

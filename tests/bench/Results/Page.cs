@@ -1,21 +1,33 @@
 namespace Mooring.Bench;
 
-/// <summary>Puts a run's table and chart into the documentation.</summary>
+/// <summary>Puts a run's tables and chart into the documentation.</summary>
 internal static class Page
 {
-    private const string Start = "<!-- results -->", End = "<!-- end of results -->";
-
     internal static void Refresh(Run run, string page)
     {
-        string text = File.ReadAllText(page);
-        int start = text.IndexOf(Start, StringComparison.Ordinal), end = text.IndexOf(End, StringComparison.Ordinal);
-        if (start < 0 || end < start)
+        ILookup<bool, Outcome> inWorkers = run.Outcomes.ToLookup(outcome => outcome.Row.StartsWith("worker-", StringComparison.Ordinal));
+        if (inWorkers.Contains(true))
         {
-            throw new IOException($"{page} must contain {Start} and then {End}.");
+            Replace(page, "worker results", Table.Of(run with { Outcomes = [.. inWorkers[true]] }));
         }
 
-        string chart = Path.ChangeExtension(page, ".svg");
-        File.WriteAllText(chart, Chart.Of(run));
-        File.WriteAllText(page, $"{text[..start]}{Start}\n{Table.Of(run)}\n![Speed against C and ILGPU]({Path.GetFileName(chart)})\n{text[end..]}");
+        if (inWorkers.Contains(false))
+        {
+            (Run rest, string chart) = (run with { Outcomes = [.. inWorkers[false]] }, Path.ChangeExtension(page, ".svg"));
+            Replace(page, "results", $"{Table.Of(rest)}\n![Speed against C and ILGPU]({Path.GetFileName(chart)})\n");
+            File.WriteAllText(chart, Chart.Of(rest));
+        }
+    }
+
+    private static void Replace(string page, string part, string content)
+    {
+        (string text, string first, string last) = (File.ReadAllText(page), $"<!-- {part} -->", $"<!-- end of {part} -->");
+        int start = text.IndexOf(first, StringComparison.Ordinal), end = text.IndexOf(last, StringComparison.Ordinal);
+        if (start < 0 || end < start)
+        {
+            throw new IOException($"{page} must contain {first} and then {last}.");
+        }
+
+        File.WriteAllText(page, $"{text[..start]}{first}\n{content}{text[end..]}");
     }
 }

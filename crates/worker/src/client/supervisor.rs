@@ -16,6 +16,9 @@ const GRACE: Duration = Duration::from_secs(2);
 /// A process that dies by itself sooner than this counts as one that could not start, from the third in a row on.
 const SHORT_LIFE: Duration = Duration::from_secs(1);
 
+/// The driver holds other processes up while it clears away a dead one, so a standby gets this long to take over first.
+const HEAD_START: Duration = Duration::from_millis(100);
+
 type Started = Result<(Arc<Process>, Facts), Cause>;
 
 impl Worker {
@@ -28,7 +31,7 @@ impl Worker {
     }
 
     fn serve(&'static self, settle: &Settle) {
-        let (mut standby, mut strikes, mut last) = (None, 0, None);
+        let (mut standby, mut strikes, mut last, mut reaper) = (None, 0, None, None);
         loop {
             if !self.is_wanted.load(SeqCst) {
                 self.rest(&last, || {
@@ -47,8 +50,8 @@ impl Worker {
                     }
                 };
             let start = Instant::now();
-            let cause = self.watch(session, &mut standby).clone();
-            self.retire(session, &cause, settle);
+            let cause = self.watch(session, &mut standby, reaper.as_ref()).clone();
+            reaper = self.retire(session, &cause, standby.is_some(), settle);
             let is_sound = cause.why != Why::Other
                 || session.progress.lock().has_worked()
                 || start.elapsed() > SHORT_LIFE;
@@ -122,8 +125,13 @@ impl Worker {
         Ok(session)
     }
 
-    /// Returns when the session is over.
-    fn watch<'a>(&self, session: &'a Arc<Session>, standby: &mut Option<JoinHandle<Started>>) -> &'a Cause {
+    /// Returns when the session is over. The next standby starts once `reaper` has ended the process before.
+    fn watch<'a>(
+        &self,
+        session: &'a Arc<Session>,
+        standby: &mut Option<JoinHandle<Started>>,
+        reaper: Option<&JoinHandle<()>>,
+    ) -> &'a Cause {
         let (process, start) = (&session.process, Instant::now());
         loop {
             if let Some(cause) = process.cause() {
@@ -131,7 +139,7 @@ impl Worker {
             }
             let settings = *self.settings.lock();
 
-            if settings.standby && standby.is_none() {
+            if settings.standby && standby.is_none() && reaper.is_none_or(JoinHandle::is_finished) {
                 *standby = thread::Builder::new().name("mooring-standby".into()).spawn(self.starter()).ok();
             }
             session.rest_between_rounds();
@@ -154,19 +162,31 @@ impl Worker {
         }
     }
 
-    fn retire(&self, session: &Arc<Session>, cause: &Cause, settle: &Settle) {
+    /// Gives the thread that is still ending the process, if any.
+    fn retire(
+        &self,
+        session: &Arc<Session>,
+        cause: &Cause,
+        has_standby: bool,
+        settle: &Settle,
+    ) -> Option<JoinHandle<()>> {
         let process = session.process.clone();
         session.ending();
         *self.current.write() = None;
         // A process takes long to die, and after a fault a GPU runs nothing more of it anyway.
         let is_still = !self.site.is_emulator && cause.why == Why::Fault;
-        let reaper = is_still.then(|| thread::Builder::new().spawn(move || process.reap()).ok()).flatten();
+        let reap = move || {
+            thread::sleep(if has_standby { HEAD_START } else { Duration::ZERO });
+            process.reap();
+        };
+        let reaper = is_still.then(|| thread::Builder::new().spawn(reap).ok()).flatten();
         if reaper.is_none() {
             session.process.reap();
         }
         wait_for_visitors(session);
         self.generation.store(session.number + 1, Release);
         settle(session);
+        reaper
     }
 }
 
