@@ -81,8 +81,17 @@ impl Mapper {
         ok(unsafe { (self.driver.cuMemCreate)(&mut memory, bytes, &self.properties(), 0) })?;
         let kept = keep(memory);
         // SAFETY: the handle is ours. A mapping or an export holds the memory by itself.
-        unsafe { (self.driver.cuMemRelease)(memory) };
+        unsafe { self.release(memory) };
         kept
+    }
+
+    /// A failure has no caller who could try again, so this does.
+    ///
+    /// # Safety
+    /// The handle is the caller's, and is not used afterwards.
+    pub unsafe fn release(self, memory: CUmemGenericAllocationHandle) {
+        // SAFETY: the caller's promise.
+        _ = (0..3).any(|_| unsafe { (self.driver.cuMemRelease)(memory) } == code::SUCCESS);
     }
 
     /// Maps `memory` for reading and writing.

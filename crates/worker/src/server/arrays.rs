@@ -97,10 +97,10 @@ fn shape(call: &mut Incoming) -> Result<(CUDA_ARRAY3D_DESCRIPTOR, u32), Code> {
 
 fn destroy_measured(call: &Incoming) {
     let measured = std::mem::take(&mut *call.server.arrays.measured.lock());
-    for array in measured {
-        // SAFETY: nothing else knows these arrays.
-        unsafe { (call.server.mapper.driver.cuMipmappedArrayDestroy)(array as _) };
-    }
+    // SAFETY: nothing else knows these arrays.
+    let destroy =
+        |array: usize| ok(unsafe { (call.server.mapper.driver.cuMipmappedArrayDestroy)(array as _) });
+    measured.into_iter().for_each(|array| _ = destroy(array).or_else(|_| destroy(array)));
 }
 
 /// Takes a shape, and replies with its size and alignment.

@@ -88,7 +88,7 @@ pub fn import_chunk(call: &mut Incoming) -> Result<(), Code> {
             HANDLE_KIND,
         ))?;
         let mapped = mapper.map(address, bytes, memory);
-        (mapper.driver.cuMemRelease)(memory);
+        mapper.release(memory);
         mapped.map(|()| call.made(id, address))
     }
 }
