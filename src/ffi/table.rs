@@ -279,7 +279,8 @@ pub fn remove(id: MooringId) -> Result<()> {
     }
     let entry = table.unlink(key);
     drop(table);
-    drop((owned, entry));
+    drop(owned);
+    entry.as_ref().and_then(Entry::peek).inspect(|instance| Instance::close(instance));
     Ok(())
 }
 

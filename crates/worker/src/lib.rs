@@ -19,7 +19,7 @@ mod server;
 mod system;
 mod wire;
 
-pub use client::{ending_of_a_visit, Ending, Session, Settings, Site, Visit, Worker};
+pub use client::{ending_of_a_visit, Ending, Owner, Session, Settings, Site, Visit, Why, Worker};
 pub use server::main;
 pub use wire::rows as tables;
 

@@ -5,7 +5,7 @@ use std::fmt;
 
 use mooring_compiler::Diagnostic;
 use mooring_driver::Code;
-use mooring_worker::Ending;
+use mooring_worker::{Ending, Why};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -105,7 +105,7 @@ impl Error {
 
     /// Whether a worker was ended for running past its time limit.
     pub fn is_time_out(&self) -> bool {
-        self.0.ending.as_ref().is_some_and(|ending| ending.is_time_out)
+        self.0.ending.as_ref().is_some_and(|ending| ending.why == Why::TimeLimit)
     }
 
     /// The kernel that faulted, if it is known.
@@ -153,8 +153,12 @@ impl From<&Ending> for Error {
         } else {
             ""
         };
-        let mut error =
-            Self::new(Kind::DeviceFaulted, format!("{}{more}", ending.text)).with_driver_code(ending.code);
+        let mut error = match ending.why {
+            Why::Vacancy => Self::new(Kind::Disposed, "The instance is closed, and its worker has stopped."),
+            _ => {
+                Self::new(Kind::DeviceFaulted, format!("{}{more}", ending.text)).with_driver_code(ending.code)
+            }
+        };
         error.0.ending = Some(ending.clone());
         error
     }

@@ -4,7 +4,7 @@ use std::ptr::{self, null_mut};
 use std::time::Duration;
 
 use mooring_driver::{Blas, Fft};
-use mooring_worker::{tables, Session, Settings, Site, Visit, Worker};
+use mooring_worker::{tables, Owner, Session, Settings, Site, Visit, Worker};
 use parking_lot::Mutex;
 
 use super::fault::note_incident;
@@ -43,8 +43,19 @@ pub struct Tenancy(&'static Lineage);
 impl Drop for Tenancy {
     fn drop(&mut self) {
         self.0.worker.inspect(|worker| worker.vacate());
+        self.0.context().inspect(|context| context.make_room());
+    }
+}
+
+impl Owner for &'static Context {
+    fn settle(&self, session: &Session) {
+        self.attachments.iter().for_each(|attachment| attachment.worker_ended(session));
+        note_incident();
+    }
+
+    fn make_room(&self) {
         // One pool may hand what it held to another.
-        (0..2).flat_map(|_| self.0.context()).for_each(|context| context.attachments.clear());
+        (0..2).for_each(|_| self.attachments.clear());
     }
 }
 
@@ -104,11 +115,7 @@ impl Device {
             bus,
         })));
         let lineage = &*Box::leak(Box::new(Lineage::new(self, true, Some(worker))));
-        let context = lineage.adopt(null_mut(), 0);
-        worker.supervise(Box::new(|session| {
-            context.attachments.iter().for_each(|attachment| attachment.worker_ended(session));
-            note_incident();
-        }));
+        worker.supervise(lineage.adopt(null_mut(), 0));
         lineage
     }
 }

@@ -10,6 +10,8 @@ use crate::runtime::order::{synchronize, DriverEvent, Mark, Stream};
 /// A point on a stream, with the time at which the device passed it.
 pub struct Event {
     mark: Mark,
+    /// Earlier work on the stream, whose loss no wait had reported.
+    lost: Option<Mark>,
     timer: DriverEvent,
     generation: u64,
 }
@@ -21,18 +23,22 @@ impl Event {
         let timer = DriverEvent::new(&scope, true)?;
         let mark = on.run((), |on| timer.record(on))?;
         mark.fence(&scope)?;
-        Ok(Self { mark, timer, generation: scope.generation() })
+        Ok(Self { mark, lost: on.timeline.unreported_loss(), timer, generation: scope.generation() })
+    }
+
+    fn marks(&self) -> impl Iterator<Item = Mark> {
+        self.lost.into_iter().chain([self.mark])
     }
 
     /// Makes later work on `stream` wait for this event.
     pub fn precede(&self, stream: &Stream) -> Result<()> {
         let scope = stream.lineage.enter()?;
-        self.mark.loss().map_or(Ok(()), Err)?;
+        self.marks().find_map(Mark::loss).map_or(Ok(()), Err)?;
         stream.live(&scope, "A wait for an event")?.run((), |on| on.wait_for(self.mark)).map(drop)
     }
 
     pub fn synchronize(&self, wait: &mut Wait) -> Result<()> {
-        synchronize(|| self.mark.timeline.context.enter(), None, wait, |_| Ok(smallvec![self.mark]))
+        synchronize(|| self.mark.timeline.context.enter(), None, wait, |_| Ok(self.marks().collect()))
     }
 
     /// Waits for both events, and gives the milliseconds from `start` to this one.

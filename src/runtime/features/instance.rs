@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use crate::runtime::base::error::Result;
 use crate::runtime::base::gate;
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::{Context, Device, Lineage, Tenancy, WorkerChoice};
+use crate::runtime::features::kept::Catalogue;
 use crate::runtime::memory::account::Limit;
 use crate::runtime::memory::trim::take_stream;
 use crate::runtime::order::{backlog, poll_all, synchronize, Roster, Stream};
@@ -16,7 +19,7 @@ pub struct Instance {
     pub stream: Arc<Stream>,
     pub limit: Limit,
     pub roster: Arc<Roster>,
-    _tenancy: Option<Tenancy>,
+    tenancy: Mutex<Option<Tenancy>>,
 }
 
 impl Instance {
@@ -27,12 +30,27 @@ impl Instance {
         worker: Option<WorkerChoice>,
     ) -> Result<Self> {
         gate::guard_main_thread();
-        let (lineage, _tenancy) = worker
+        let (lineage, tenancy) = worker
             .or_else(WorkerChoice::of_the_tests)
             .map_or_else(|| (device.lineage(private), None), |choice| device.worker(choice));
         let roster = Arc::<Roster>::default();
-        let stream = Arc::new(Stream::new(take_stream(&lineage.enter()?)?, roster.clone()));
-        Ok(Self { lineage, stream, limit: Limit::new(memory_limit), roster, _tenancy })
+        let taken = loop {
+            match take_stream(&lineage.enter()?) {
+                // The instance has no work yet that a worker's end could lose.
+                Err(error) if error.is_recovered() => {}
+                taken => break taken?,
+            }
+        };
+        let stream = Arc::new(Stream::new(taken, roster.clone()));
+        Ok(Self { lineage, stream, limit: Limit::new(memory_limit), roster, tenancy: Mutex::new(tenancy) })
+    }
+
+    /// Gives up a worker that the instance has to itself, with what is kept there. Calls may still be under way.
+    pub fn close(&self) {
+        if let Some(tenancy) = self.tenancy.lock().take() {
+            Catalogue::of(self.lineage.device).forget_all_in(self.lineage);
+            drop(tenancy);
+        }
     }
 
     pub fn create_stream(&self) -> Result<Stream> {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use crate::runtime::base::attachments::Attachment;
 use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Result};
-use crate::runtime::device::{Device, Scope};
+use crate::runtime::device::{Device, Lineage, Scope};
 use crate::runtime::features::resource::{Resource, ResourceKind};
 
 #[derive(Clone)]
@@ -115,6 +115,10 @@ impl Catalogue {
             .map(|entry| entry.0.clone())
             .collect();
         keys.iter().filter_map(|key| entries.change().remove(key)).count() > 0
+    }
+
+    pub fn forget_all_in(&self, lineage: &Lineage) {
+        self.0.lock().change().retain(|key, _| key.1 != std::ptr::from_ref(lineage).addr());
     }
 
     /// The device memory of the resources that nothing but this holds.

@@ -112,6 +112,11 @@ pub fn allocate_or_reclaim<T>(
     if !is_exhausted(&allocated) {
         return allocated;
     }
+    if scope.session().is_some_and(|session| session.lacks_handles()) {
+        let message =
+            "Out of file descriptors, which a worker's memory needs. Raise the process's limit (ulimit -Hn).";
+        return allocated.map_err(|error| error.reworded(message));
+    }
     let (device, (free, total)) = (scope.device, scope.memory_info()?);
     let message =
         format!("Out of memory on {device}: asked for {bytes} bytes, and {free} of {total} are free.");

@@ -99,8 +99,8 @@ impl Usage {
             return Ok(());
         };
         Err(cause.about(
-            "The memory is damaged, because lost work could write to it. Overwrite all of it from the host or with \
-             Clear, or call AcceptContents. The cause",
+            "The memory is damaged, because lost work could write to it. Overwrite all of it from the host, \
+             clear it, or call AcceptContents. The cause",
         ))
     }
 

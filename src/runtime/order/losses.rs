@@ -3,11 +3,13 @@
 //! A lost mark counts as done, so that what waits to be released goes on. Only waits and damage ask further.
 
 use std::ops::RangeInclusive;
+use std::sync::atomic::Ordering::Relaxed;
 
 use mooring_worker::Session;
 
 use super::timeline::{Mark, Timeline};
 use crate::runtime::base::error::{Error, Result};
+use crate::runtime::device::Scope;
 
 /// Past this many, a timeline's two oldest losses become one, which may only make a very old mark seem lost.
 const MOST_LOSSES: usize = 64;
@@ -43,6 +45,18 @@ impl Timeline {
         self.epochs.note_end(self.epochs.close());
     }
 
+    /// Work is lost an epoch at a time. So in a worker, an epoch takes new work only for one round of its clock.
+    #[inline(always)]
+    pub(super) fn has_an_old_epoch(&self) -> bool {
+        self.context.worker.is_some_and(|worker| worker.round() != self.round.load(Relaxed))
+    }
+
+    #[cold]
+    pub(super) fn end_the_old_epoch(&'static self, scope: &Scope) -> Result<()> {
+        self.context.worker.inspect(|worker| self.round.store(worker.round(), Relaxed));
+        self.latest().fence(scope)
+    }
+
     /// Fails once after each loss of work. Every wait on a stream begins with this.
     #[inline]
     pub fn report_loss(&self) -> Result<()> {
@@ -54,7 +68,8 @@ impl Timeline {
     }
 
     /// A mark of the work whose loss no wait has reported yet.
-    pub(super) fn unreported_loss(&'static self) -> Option<Mark> {
+    pub fn unreported_loss(&'static self) -> Option<Mark> {
+        self.context.worker?;
         let losses = self.losses.lock();
         losses
             .epochs

@@ -55,6 +55,9 @@ impl OnStream<'_> {
     /// `enqueue` fails, since it may have got part of the way.
     #[inline(always)]
     pub fn run<U: Uses>(self, uses: U, enqueue: impl FnOnce(Self) -> Result<()>) -> Result<Mark> {
+        if self.timeline.has_an_old_epoch() {
+            self.timeline.end_the_old_epoch(self.scope)?;
+        }
         uses.each(&mut |usage, access| usage.order(self, access))?;
         let is_in_a_worker = self.worker.is_some();
         if is_in_a_worker {

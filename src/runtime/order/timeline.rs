@@ -4,7 +4,7 @@
 //! is a fence recorded.
 
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
 
 use mooring_driver::sys;
 use parking_lot::Mutex;
@@ -31,6 +31,8 @@ pub struct Timeline {
     /// thread asks at a time, and none that is enqueuing waits for it.
     pub(super) asking: Mutex<()>,
     pub(super) losses: Mutex<Losses>,
+    /// The worker's round when work was last enqueued.
+    pub(super) round: AtomicU64,
     pub recent: RecentLaunches,
     /// These stay with the driver stream when it goes back to the pool.
     pub attachments: Attachments,
@@ -60,6 +62,7 @@ impl Timeline {
             fences: Mutex::default(),
             asking: Mutex::default(),
             losses: Mutex::default(),
+            round: AtomicU64::new(0),
             recent: RecentLaunches::default(),
             attachments: Attachments::default(),
         }
@@ -90,7 +93,7 @@ impl Timeline {
     /// Holds the current epoch open, if that takes no wait. The holder must not record a fence here.
     #[inline(always)]
     pub fn hold_epoch(&'static self) -> Option<OpenEpoch> {
-        let hold = self.epochs.hold().filter(|_| !self.is_foreign())?;
+        let hold = self.epochs.hold().filter(|_| !self.is_foreign() && !self.has_an_old_epoch())?;
         Some(OpenEpoch { mark: Mark { timeline: self, epoch: hold.epoch }, _hold: hold })
     }
 

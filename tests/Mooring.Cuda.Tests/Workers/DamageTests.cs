@@ -101,6 +101,22 @@ public sealed class DamageTests
     }
 
     [Fact]
+    public static void WhatEndedWellBeforeAFaultOnItsStreamIsNotDamagedThoughNothingWaitedForIt()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        var mishaps = new Mishaps(gpu);
+        DeviceBuffer<int> finished = gpu.Allocate<int>(1), output = gpu.Allocate<int>(1);
+        gpu.Synchronize();
+        mishaps.Module.GetKernel("poke").Launch(new LaunchShape(1, 1), finished);
+        Thread.Sleep(1500);
+
+        mishaps.Cause(Mishap.Fault, output, finished);
+        Mishaps.Settle(gpu);
+
+        Assert.Equal([7], finished.ToArray());
+    }
+
+    [Fact]
     public static void AnUploadThatIsCutShortBetweenItsPiecesDamagesItsDestination() => Child.Run(CutAnUploadShort, Mishaps.WithCommands);
 
     [Fact]

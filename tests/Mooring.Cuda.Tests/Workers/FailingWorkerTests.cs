@@ -9,6 +9,8 @@ namespace Mooring.Cuda.Tests;
 [EmulatorOnly("repeats kills")]
 public sealed class FailingWorkerTests
 {
+    private const int OpenFiles = 7;
+
     [Fact]
     public static void AWorkerThatCannotStartGivesTheReason()
     {
@@ -37,7 +39,7 @@ public sealed class FailingWorkerTests
         var clock = Stopwatch.StartNew();
         CudaDeviceFaultedException? refusal = null;
 
-        // By the sixth pause, each is over three seconds long.
+        // The fourth pause is over three seconds long.
         for (int pauses = 0; pauses < 4 || refusal is null;)
         {
             Assert.True(clock.Elapsed.TotalSeconds < 120, "the worker is always restarted at once");
@@ -53,6 +55,36 @@ public sealed class FailingWorkerTests
         Assert.Equal(TestHost.OnWindows ? 0 : handles - 1, Handles.OfSharedMemory());
         TestHost.Eventually(() => !gpu.IsFaulted, "the pause ends");
         Assert.Equal(Work.Ramp(8), kept.ToArray());
+    }
+
+    [Fact]
+    public static void RunningOutOfDescriptorsIsNamedAndPooledMemoryMakesWayForTheNextWorker()
+    {
+        Skip.If(TestHost.OnWindows, "Windows has no such limit");
+        using CudaInstance gpu = Mishaps.Open();
+        var buffers = new List<DeviceBuffer<byte>>();
+        void Fill()
+        {
+            while (true)
+            {
+                buffers.Add(gpu.AllocateUninitialized<byte>(2 << 20));
+            }
+        }
+
+        // The runtime opens files on first use of each of these.
+        using var worker = Process.GetProcessById(gpu.WorkerProcessId!.Value);
+        Refusal.Says<CudaOutOfMemoryException>(() => gpu.Allocate<byte>(1L << 40), "Out of memory");
+        Assert.False(worker.HasExited);
+        ulong open = (ulong)Directory.GetFileSystemEntries("/proc/self/fd").Length;
+        Assert.Equal(0, setrlimit(OpenFiles, [open + 200, open + 200]));
+
+        Refusal.Says<CudaOutOfMemoryException>(Fill, "file descriptors");
+        Assert.InRange(buffers.Count, 40, 100);
+        buffers.ForEach(buffer => buffer.Dispose());
+        Assert.Equal(0, setrlimit(OpenFiles, [open + 30, open + 200]));
+        Assert.Equal(0, kill(worker.Id, 9));
+
+        TestHost.Eventually(() => gpu.WorkerProcessId is int next && next != worker.Id, "the next worker starts");
     }
 
     [Fact]
@@ -143,6 +175,12 @@ public sealed class FailingWorkerTests
         gpu.Blas.Scal(2f, values.AsVector());
         Assert.Equal([6f, 8], values.ToArray());
     }
+
+    [DllImport("libc", ExactSpelling = true)]
+    private static extern int setrlimit(int resource, ulong[] limits);
+
+    [DllImport("libc", ExactSpelling = true)]
+    private static extern int kill(int process, int signal);
 
     [DllImport("libdl.so.2", ExactSpelling = true)]
     private static extern IntPtr dlopen(byte[] path, int flags);

@@ -1,4 +1,3 @@
-using System.Diagnostics;
 using System.Runtime.InteropServices;
 using System.Text;
 
@@ -13,8 +12,8 @@ internal static class Handles
     {
         if (TestHost.OnWindows)
         {
-            using var self = Process.GetCurrentProcess();
-            return new() { ["handles"] = self.HandleCount };
+            // Wine's own count is the size of the table.
+            return new() { ["handles"] = Enumerable.Range(1, 1 << 14).Count(index => GetHandleInformation((IntPtr)(4 * index), out _) != 0) };
         }
 
         string[] threads = Directory.GetDirectories("/proc/self/task");
@@ -47,6 +46,9 @@ internal static class Handles
             return "";
         }
     }
+
+    [DllImport("kernel32", ExactSpelling = true)]
+    private static extern int GetHandleInformation(IntPtr handle, out uint flags);
 
     [DllImport("libc", ExactSpelling = true)]
     private static extern long readlink(byte[] path, [Out] byte[] target, long capacity);

@@ -56,8 +56,12 @@ public sealed class RecoveryTests
 
         await Assert.ThrowsAsync<CudaDeviceFaultedException>(() => download);
         Array.ForEach<Action>([awaited.Synchronize, idle.Synchronize, before.Synchronize], wait => wait());
+        CudaEvent late = lost.RecordEvent();
         Assert.Throws<CudaDeviceFaultedException>(lost.Synchronize);
         lost.Synchronize();
+        lost.RecordEvent().Synchronize();
+        Assert.Throws<CudaDeviceFaultedException>(late.Synchronize);
+        Assert.Throws<CudaDeviceFaultedException>(() => idle.WaitFor(late));
         Assert.Throws<CudaDeviceFaultedException>(after.Synchronize);
         Assert.Throws<CudaDeviceFaultedException>(gpu.Synchronize);
         gpu.Synchronize();

@@ -31,8 +31,9 @@ public sealed class StormTests
             after = Held(gpu);
         }
 
-        TestHost.Report(string.Join(", ", after.Keys.Select(key => $"{key} {before[key]} to {after[key]}")));
-        Assert.Empty(Grown(after));
+        string figures = string.Join(", ", after.Keys.Select(key => $"{key} {before[key]} to {after[key]}"));
+        TestHost.Report(figures);
+        Assert.True(Grown(after).Length == 0, $"{string.Join(" and ", Grown(after))} grew: {figures}");
     }
 
     private static Dictionary<string, long> Held(CudaInstance gpu)

@@ -51,6 +51,62 @@ public sealed class WorkerLifeTests
         next.Synchronize();
     }
 
+    [Theory]
+    [InlineData("launch")]
+    [InlineData("copy")]
+    [EmulatorOnly("runs a kernel that outlasts the test")]
+    public static void ClosingEndsACallThatItsWorkerHoldsUp(string call)
+    {
+        using CudaInstance gpu = Mishaps.Open(), other = Mishaps.Open();
+        var work = new Work(gpu);
+        DeviceBuffer<int> values = gpu.Allocate<int>(1), copy = other.Allocate<int>(1);
+        work.Sleep(600_000);
+        work.Add(values, values, 1);
+        Task held = OwnThread.Start(() =>
+        {
+            while (call == "launch")
+            {
+                work.Add(values, values, 1);
+            }
+
+            copy.CopyFrom(values);
+        });
+        Assert.False(held.Wait(500));
+
+        gpu.Dispose();
+
+        Assert.Throws<ObjectDisposedException>(() => OwnThread.Join(held, "the call ends"));
+    }
+
+    [Fact]
+    [EmulatorOnly("repeats kills")]
+    public static void AWorkerWithNoNamePassesNothingOnToTheNextInstance()
+    {
+        for (int round = 0; round < 10; round++)
+        {
+            using CudaInstance gpu = Mishaps.Open();
+            Assert.Equal([round], gpu.GetOrKeep("round", "1", () => gpu.Upload([round])).ToArray());
+            using var worker = Process.GetProcessById(gpu.WorkerProcessId!.Value);
+            if (round % 5 > 0)
+            {
+                worker.Kill();
+                TestHost.Eventually(() => !Mishaps.IsRunning(worker.Id), "the worker dies");
+            }
+        }
+
+        Assert.Empty(CudaDevice.Default.ListKept());
+    }
+
+    [Fact]
+    public static void AWorkerHoldsNoneOfTheApplicationsPipesOpen()
+    {
+        Skip.If(TestHost.OnWindows || TestHost.OnMono, "Windows' workers inherit handles, and Mono has no anonymous pipes");
+        using var pipe = new System.IO.Pipes.AnonymousPipeServerStream(System.IO.Pipes.PipeDirection.In, HandleInheritability.Inheritable);
+        using CudaInstance gpu = Mishaps.Open();
+        pipe.DisposeLocalCopyOfClientHandle();
+        OwnThread.Run(() => Assert.Equal(-1, pipe.ReadByte()), "the pipe ends");
+    }
+
     [Fact]
     public static void ANamedWorkerAndWhatIsKeptThereOutliveAReload()
     {

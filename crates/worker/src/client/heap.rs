@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
 
 use mooring_driver::{code, Code};
@@ -102,8 +103,9 @@ impl Session {
         let size = if is_small { SLAB_BYTES } else { bytes }
             .checked_next_multiple_of(unit)
             .ok_or(code::OUT_OF_MEMORY)?;
-        let handle =
-            self.ask(Writer::body(request::CREATE_CHUNK).with(size))?.handle.ok_or(code::OUT_OF_MEMORY)?;
+        let created = self.ask(Writer::body(request::CREATE_CHUNK).with(size)).map(|reply| reply.handle);
+        self.lacks_handles.store(matches!(created, Ok(None)), Relaxed);
+        let handle = created?.ok_or(code::OUT_OF_MEMORY)?;
         let address = match heap.lock().addresses.as_mut().filter(|_| !is_for_arrays) {
             Some((_, free)) => free.allocate_range(size + unit).or(Err(code::OUT_OF_MEMORY))?.start,
             None => 0,

@@ -21,6 +21,7 @@ use mooring_driver::{Code, Driver};
 use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
 
 pub use call::{call, Class, Outgoing};
+pub use process::Why;
 pub use session::Session;
 pub use visit::{ending_of_a_visit, Visit};
 
@@ -73,15 +74,21 @@ pub struct Ending {
     pub code: Code,
     /// The kernel, if no other launch was unfinished.
     pub kernel: Option<String>,
-    pub is_time_out: bool,
+    pub why: Why,
     /// False if no process could be started.
     pub is_recoverable: bool,
     /// The [number](Session::number) of the session that ended.
     pub session: u64,
 }
 
-/// What the owner of a worker does between two sessions. The old one can run nothing more, and nobody visits it.
-pub type Settle = Box<dyn Fn(&Session) + Send + Sync>;
+/// What the supervisor asks of the code that uses a worker.
+pub trait Owner: Send + 'static {
+    /// Between two sessions. The old one can run nothing more, and nobody visits it.
+    fn settle(&self, session: &Session);
+
+    /// A process could not start, perhaps for want of memory or handles that are idle.
+    fn make_room(&self);
+}
 
 #[derive(Default)]
 struct History {
@@ -103,6 +110,9 @@ pub struct Worker {
     resting: RwLock<Option<Arc<Session>>>,
     is_vacant: AtomicBool,
     vacated: Mutex<Instant>,
+    /// Whether it has been claimed since a process last ended.
+    has_changed_hands: AtomicBool,
+    round: AtomicU64,
     /// Whether anybody has waited for a process since the last one was stopped.
     is_wanted: AtomicBool,
     history: Mutex<History>,
@@ -124,6 +134,8 @@ impl Worker {
             generation: AtomicU64::new(0),
             resting: RwLock::default(),
             vacated: Mutex::new(Instant::now()),
+            has_changed_hands: AtomicBool::new(false),
+            round: AtomicU64::new(0),
             is_vacant: AtomicBool::new(false),
             is_wanted: AtomicBool::new(true),
             history: Mutex::default(),
@@ -166,10 +178,22 @@ impl Worker {
         self.is_vacant.load(Relaxed)
     }
 
-    /// Takes a vacant worker over, unless it is still running something.
+    /// Takes a vacant worker over, unless it is still running something or cannot start.
     pub fn claim(&self) -> bool {
-        self.current.read().as_ref().is_none_or(|session| session.is_all_idle())
-            && self.is_vacant.swap(false, SeqCst)
+        let can_start = self.failure().is_none();
+        // The supervisor stops a vacant worker's process under this lock.
+        let current = self.current.read();
+        let is_claimed = can_start
+            && current.as_ref().is_none_or(|session| session.is_all_idle())
+            && self.is_vacant.swap(false, SeqCst);
+        self.has_changed_hands.fetch_or(is_claimed, SeqCst);
+        is_claimed
+    }
+
+    /// A clock that is cheap to read. It steps about every 20 ms while there is work.
+    #[inline]
+    pub fn round(&self) -> u64 {
+        self.round.load(Relaxed)
     }
 
     pub fn last_ending(&self) -> Option<Ending> {

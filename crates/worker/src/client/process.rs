@@ -27,7 +27,7 @@ pub struct Cause {
     pub why: Why,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Why {
     /// The driver has said that it runs nothing more.
     Fault,

@@ -36,6 +36,8 @@ pub struct Session {
     tickets: AtomicU32,
     /// Whether each command has a tick, by which it can be timed.
     is_timed: AtomicBool,
+    /// Whether the last new piece of device memory could not be given a handle in this process.
+    pub(super) lacks_handles: AtomicBool,
 
     ending: OnceLock<Ending>,
 }
@@ -61,6 +63,7 @@ impl Session {
             progress: Mutex::default(),
             tickets: AtomicU32::new(0),
             is_timed: AtomicBool::new(false),
+            lacks_handles: AtomicBool::new(false),
 
             ending: OnceLock::new(),
         }
@@ -89,12 +92,14 @@ impl Session {
             text,
             kernel,
             code: cause.code,
-            is_time_out: cause.why == Why::TimeLimit,
+            why: cause.why,
             is_recoverable: true,
             session: self.number,
         };
-        let History { last, faults } = &mut *self.worker.history.lock();
-        (*last, *faults) = (Some(ending.clone()), *faults + u64::from(cause.why != Why::Vacancy));
+        if cause.why != Why::Vacancy {
+            let History { last, faults } = &mut *self.worker.history.lock();
+            (*last, *faults) = (Some(ending.clone()), *faults + 1);
+        }
         ending
     }
 
@@ -248,6 +253,11 @@ impl Session {
             .entries
             .entry(function as Id)
             .and_modify(|entry| entry.name = Some(name.to_owned()));
+    }
+
+    /// Whether the last allocation failed because this process may open no more files.
+    pub fn lacks_handles(&self) -> bool {
+        self.lacks_handles.load(Relaxed)
     }
 
     /// Whether an array's texels outlive the process. If not, a new session has them uninitialised.

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use super::process::{Cause, Facts, Process, Why};
-use super::{Ending, Session, Settle, Worker};
+use super::{Ending, Owner, Session, Worker};
 
 /// After a start that failed, the pause doubles from the first of these to the second.
 const PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_secs(5)];
@@ -23,14 +23,14 @@ type Started = Result<(Arc<Process>, Facts), Cause>;
 
 impl Worker {
     /// Starts the first process in the background. Call this once.
-    pub fn supervise(&'static self, settle: Settle) {
+    pub fn supervise(&'static self, owner: impl Owner) {
         let thread = thread::Builder::new().name("mooring-worker".into());
-        if let Err(error) = thread.spawn(move || self.serve(&settle)) {
+        if let Err(error) = thread.spawn(move || self.serve(&owner)) {
             self.announce(Some(Cause::new(error.to_string())));
         }
     }
 
-    fn serve(&'static self, settle: &Settle) {
+    fn serve(&'static self, owner: &dyn Owner) {
         let (mut standby, mut strikes, mut last, mut reaper) = (None, 0, None, None);
         loop {
             if !self.is_wanted.load(SeqCst) {
@@ -45,17 +45,19 @@ impl Worker {
                     Ok(session) => &*last.insert(session),
                     Err(cause) => {
                         strikes += 1;
+                        owner.make_room();
                         self.back_off(&last, cause, strikes);
                         continue;
                     }
                 };
             let start = Instant::now();
             let cause = self.watch(session, &mut standby, reaper.as_ref()).clone();
-            reaper = self.retire(session, &cause, standby.is_some(), settle);
+            reaper = self.retire(session, &cause, standby.is_some(), owner);
             let is_sound = cause.why != Why::Other
                 || session.progress.lock().has_worked()
                 || start.elapsed() > SHORT_LIFE;
-            strikes = if is_sound { 0 } else { strikes + 1 };
+            let is_of_another = self.has_changed_hands.swap(false, SeqCst);
+            strikes = if is_sound || is_of_another { 0 } else { strikes + 1 };
             if let Some(Ok(Ok((standby, _)))) =
                 standby.take_if(|_| cause.why == Why::Vacancy).map(JoinHandle::join)
             {
@@ -96,7 +98,7 @@ impl Worker {
         *self.failure.lock() = failure.map(|Cause { text, code, .. }| Ending {
             text: format!("The worker process could not start: {}.", text.trim_end_matches('.')),
             code,
-            is_time_out: false,
+            why: Why::Other,
             is_recoverable: false,
             kernel: None,
             session: self.generation(),
@@ -143,6 +145,7 @@ impl Worker {
                 *standby = thread::Builder::new().name("mooring-standby".into()).spawn(self.starter()).ok();
             }
             session.rest_between_rounds();
+            self.round.fetch_add(1, Release);
             session.tick_all();
             process.has_exited();
             if let Some(limit) =
@@ -153,7 +156,7 @@ impl Worker {
             }
             if self.is_vacant() && start.max(*self.vacated.lock()).elapsed() > GRACE {
                 let mut current = self.current.write();
-                if Arc::strong_count(session) == 2 && self.is_vacant() {
+                if self.is_vacant() {
                     *current = None;
                     self.is_wanted.store(false, SeqCst);
                     process.end(Cause { why: Why::Vacancy, ..Cause::new("no instance had it") });
@@ -168,7 +171,7 @@ impl Worker {
         session: &Arc<Session>,
         cause: &Cause,
         has_standby: bool,
-        settle: &Settle,
+        owner: &dyn Owner,
     ) -> Option<JoinHandle<()>> {
         let process = session.process.clone();
         session.ending();
@@ -185,7 +188,7 @@ impl Worker {
         }
         wait_for_visitors(session);
         self.generation.store(session.number + 1, Release);
-        settle(session);
+        owner.settle(session);
         reaper
     }
 }

@@ -77,7 +77,7 @@ impl Channel {
                 }
                 for received in control.drain() {
                     if let RecvAncillaryMessage::ScmRights(handles) = received {
-                        handle = handles.last().map(out_of_the_way);
+                        handle = handles.last().and_then(out_of_the_way);
                     }
                 }
             }
@@ -93,15 +93,26 @@ impl Channel {
 }
 
 /// Each piece of device memory takes a descriptor. They go above the first 1,024, which are all that `select` can use
-/// and all that many hosts may open. The process's soft limit is raised if that is what it takes.
-fn out_of_the_way(handle: Handle) -> Handle {
+/// and all that many hosts may open. The process's soft limit is raised if that is what it takes. Failing that, some
+/// are still left to the host, whose runtime may abort without any.
+fn out_of_the_way(handle: Handle) -> Option<Handle> {
+    const LEFT_TO_THE_HOST: u64 = 128;
     let moved = || fcntl_dupfd_cloexec(&handle, 1024);
     let raised = |_| {
         let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
         let current = current.map(|limit| (2 * limit).max(2048).min(maximum.unwrap_or(u64::MAX)));
         setrlimit(Resource::Nofile, Rlimit { current, maximum }).and_then(|()| moved())
     };
-    moved().or_else(raised).unwrap_or(handle)
+    let moved = moved().or_else(raised).ok();
+    let leaves_enough = || {
+        let most = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX).min(1024);
+        handle.as_raw_fd() as u64 + LEFT_TO_THE_HOST < most
+    };
+    if moved.is_none() && leaves_enough() {
+        Some(handle)
+    } else {
+        moved
+    }
 }
 
 /// The file that is mapped at `address`, and whether it has been deleted or replaced since.
@@ -154,8 +165,19 @@ pub fn start() -> io::Result<(Child, Channel)> {
     Ok((child, Channel::new(ours)))
 }
 
+/// The application may have pipes and sockets that are open to its children, and their peers wait for the last copy.
+fn close_what_is_inherited() {
+    let listed = fs::read_dir("/proc/self/fd").into_iter().flatten().flatten();
+    let open: Vec<i32> = listed.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for descriptor in open.into_iter().filter(|&descriptor| descriptor > libc::STDERR_FILENO) {
+        // SAFETY: the process has one thread, and has opened nothing but the listing, which is closed already.
+        unsafe { libc::close(descriptor) };
+    }
+}
+
 /// In the worker: makes the process a worker, and gives its end of the channel.
 pub fn prepare_worker() -> io::Result<Channel> {
+    close_what_is_inherited();
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     socket.local_addr()?;
     _ = rustix::thread::set_name(c"mooring-worker");
