@@ -115,8 +115,10 @@ pub fn measure(call: &mut Incoming) -> Result<(), Code> {
     // SAFETY: the input and the outputs are valid.
     unsafe {
         ok((driver.cuMipmappedArrayCreate)(&mut mipmap, &array, levels.max(1)))?;
+        let measured = ok((driver.cuMipmappedArrayGetMemoryRequirements)(&mut needs, mipmap, device));
+        // From here on, another thread may destroy it.
         call.server.arrays.measured.lock().push(mipmap as usize);
-        ok((driver.cuMipmappedArrayGetMemoryRequirements)(&mut needs, mipmap, device))?;
+        measured?;
     }
     call.reply.put([needs.size, needs.alignment]);
     Ok(())
