@@ -4,6 +4,7 @@
 
 use std::ops::RangeInclusive;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::Arc;
 
 use mooring_worker::Session;
 
@@ -16,7 +17,7 @@ const MOST_LOSSES: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Losses {
-    epochs: Vec<(RangeInclusive<u64>, Error)>,
+    epochs: Vec<(RangeInclusive<u64>, Arc<Error>)>,
     is_unreported: bool,
     /// The last generation whose end a wait here has reported before it was settled.
     reported: Option<u64>,
@@ -24,7 +25,7 @@ pub(super) struct Losses {
 
 impl Timeline {
     /// Ends all the timeline's epochs, and notes those whose work is not known to have ended.
-    pub(super) fn settle(&'static self, session: &Session, error: &Error) {
+    pub(super) fn settle(&'static self, session: &Session, error: &Arc<Error>) {
         let mut fences = self.fences.lock();
         let Ok(last) = self.close_epoch() else { return };
         let first = fences.forget(session).max(self.epochs.ended()) + 1;
@@ -64,7 +65,10 @@ impl Timeline {
             return Ok(());
         }
         let Losses { epochs, is_unreported, .. } = &mut *self.losses.lock();
-        epochs.last().filter(|_| std::mem::take(is_unreported)).map_or(Ok(()), |loss| Err(loss.1.clone()))
+        epochs
+            .last()
+            .filter(|_| std::mem::take(is_unreported))
+            .map_or(Ok(()), |loss| Err(Error::clone(&loss.1)))
     }
 
     /// A mark of the work whose loss no wait has reported yet.
@@ -93,6 +97,6 @@ impl Mark {
     pub fn loss(self) -> Option<Error> {
         self.timeline.context.worker?;
         let losses = self.timeline.losses.lock();
-        losses.epochs.iter().rfind(|loss| loss.0.contains(&self.epoch)).map(|loss| loss.1.clone())
+        losses.epochs.iter().rfind(|loss| loss.0.contains(&self.epoch)).map(|loss| Error::clone(&loss.1))
     }
 }

@@ -1,6 +1,7 @@
 //! A context's driver streams, which outlive the instances that use them.
 
 use std::sync::atomic::Ordering;
+use std::sync::Arc;
 
 use mooring_driver::sys;
 use parking_lot::Mutex;
@@ -165,7 +166,7 @@ impl Attachment for StreamPool {
     }
 
     fn worker_ended(&self, session: &mooring_worker::Session) {
-        if let Some(error) = session.ending().map(Error::from) {
+        if let Some(error) = session.ending().map(|ending| Arc::new(Error::from(ending))) {
             self.timelines().into_iter().for_each(|timeline| timeline.settle(session, &error));
         }
     }
