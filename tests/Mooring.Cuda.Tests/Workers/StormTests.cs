@@ -7,7 +7,7 @@ public sealed class StormTests
 {
     private const int Threads = 16;
 
-    // Each stream remembers its last 64 losses.
+    // Each stream remembers its last 64 losses, and lists of free ids keep the length that they once needed.
     private const int HeapSlack = 1 << 20;
 
     [Fact(Timeout = 3600 * 1000)]

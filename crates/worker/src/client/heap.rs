@@ -3,7 +3,7 @@
 //! A large allocation has a chunk to itself, with unmapped addresses after it, so that an overrun faults. Small ones
 //! share a slab. Arrays lie in chunks that have no addresses, where no pointer can reach them.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::Arc;
@@ -41,11 +41,11 @@ pub struct Place {
 pub struct Heap {
     /// Its first address, and which are free. The first process decides where it is.
     addresses: Option<(u64, RangeAllocator<u64>)>,
-    chunks: HashMap<Id, Chunk>,
+    chunks: BTreeMap<Id, Chunk>,
     slabs: Vec<Id>,
     /// By address, each with its claim on the emulator.
-    pub buffers: HashMap<u64, (Place, Option<Id>)>,
-    pub arrays: HashMap<Id, Place>,
+    pub buffers: BTreeMap<u64, (Place, Option<Id>)>,
+    pub arrays: BTreeMap<Id, Place>,
 }
 
 fn span(site: Site) -> usize {

@@ -1,6 +1,6 @@
 //! The journal: for each live object, the requests that would make it again in a new process.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mooring_driver::{code, Code};
@@ -52,7 +52,7 @@ impl Entry {
 
 #[derive(Default)]
 pub struct Journal {
-    pub entries: HashMap<Id, Entry>,
+    pub entries: BTreeMap<Id, Entry>,
     /// Each texture or surface object's id, by its number and whether it is a surface. The latest has the number.
     pub numbers: BTreeMap<(u64, bool), Id>,
     /// For other objects and for streams: how many ids have been issued, and those that are free again.
