@@ -59,9 +59,21 @@ public sealed class TortureTests
             },
             "the abandoned instances close");
         Array.ForEach(Desk.KeptNames, name => CudaDevice.Default.Forget(name));
-        CudaDevice.Default.Trim();
-        CudaSnapshot left = CudaDiagnostics.Snapshot();
-        Assert.Equal(new long[5], [left.LiveResources, left.DeviceBytes, left.PooledBytes, left.PendingReleases, left.StagingBytes]);
+        long[] Left()
+        {
+            CudaDevice.Default.Trim();
+            CudaSnapshot left = CudaDiagnostics.Snapshot();
+            return [left.LiveResources, left.DeviceBytes, left.PooledBytes, left.PendingReleases, left.StagingBytes];
+        }
+
+        // An instance no longer counts as live while the thread that closed it is still letting go of its resources.
+        for (int round = 0; round < 100 && Left().Any(figure => figure != 0); round++)
+        {
+            TestHost.Report("something is still held");
+            Thread.Sleep(100);
+        }
+
+        Assert.Equal(new long[5], Left());
         if (emulator is not null)
         {
             Assert.Empty(emulator.TakeMisuses());
