@@ -89,10 +89,17 @@ public sealed class TextureLifetimeTests : InstanceTest
     [Fact]
     [Isolated]
     [InProcess(InProcessAttribute.Neighbours)]
-    public void ARestorableTextureComesBackWithItsUpdatesAndItsBinding()
+    public void ARestorableTextureComesBackWithItsUpdatesAndItsBinding() => UpdateAndLose(TextureShape.Of3D(7, 5, 9));
+
+    [Fact]
+    [Isolated]
+    [InProcess(InProcessAttribute.Neighbours)]
+    [EmulatorOnly("destroys a context that holds a mipmapped array, which can crash driver 580")]
+    public void ARestorableTextureComesBackWithEveryLevel() => UpdateAndLose(TextureShape.Of3D(7, 5, 9).WithMipmaps());
+
+    private void UpdateAndLose(TextureShape shape)
     {
         var options = new TextureOptions { Restorable = true, NormalizedCoordinates = true };
-        TextureShape shape = TextureShape.Of3D(7, 5, 9).WithMipmaps();
         int[] model = new int[shape.Length];
         Texture<int> volume = Gpu.CreateTexture<int>(shape, options), ordinary = Gpu.CreateTexture([1], Single);
         CudaModule module = Gpu.Compile(Source);
