@@ -194,6 +194,26 @@ typedef enum MooringScalar {
     MOORING_SCALAR_STRUCT = 14,
 } MooringScalar;
 
+/// What to compute from the operands of a `MooringSolverCall`. Elements are float, double or two lanes of either.
+typedef enum MooringSolverRoutine {
+    /// `c = inverse(a) b`.
+    MOORING_SOLVER_ROUTINE_SOLVE = 1,
+    /// `b` gets both LU factors of `a`, and the `int32_t` vector `c` the row, from 0, that each row was exchanged with.
+    MOORING_SOLVER_ROUTINE_LU = 2,
+    /// `d` gets the solution for `c`, given the factors `a` and the pivots `b` of `Lu`.
+    MOORING_SOLVER_ROUTINE_SOLVE_LU = 3,
+    /// `b` gets the Cholesky factor of one triangle of `a`, and zeros in its other triangle.
+    MOORING_SOLVER_ROUTINE_CHOLESKY = 4,
+    /// `c` gets the solution for `b`, given the factor `a` of `Cholesky`.
+    MOORING_SOLVER_ROUTINE_SOLVE_CHOLESKY = 5,
+    /// `c` gets the shortest solution that brings `a c` nearest to `b`.
+    MOORING_SOLVER_ROUTINE_LEAST_SQUARES = 6,
+    /// The real vector `b` gets the singular values of `a`. Unless both are absent, `a = c diagonal(b) d`.
+    MOORING_SOLVER_ROUTINE_SVD = 7,
+    /// The real vector `b` gets the eigenvalues of one triangle of `a`. Unless it is absent, `c` gets their vectors.
+    MOORING_SOLVER_ROUTINE_SYMMETRIC_EIGEN = 8,
+} MooringSolverRoutine;
+
 /// The result of a call.
 typedef enum MooringStatus {
     MOORING_STATUS_OK = 0,
@@ -569,6 +589,20 @@ typedef struct MooringPair {
     const char* value;
 } MooringPair;
 
+typedef struct MooringSolverCall {
+    uint32_t size;
+    /// A `MooringSolverRoutine`.
+    uint32_t routine;
+    /// Zero or `MOORING_BLAS_UPPER`.
+    uint32_t flags;
+    /// Zero.
+    uint32_t reserved;
+    MooringMatrix a;
+    MooringMatrix b;
+    MooringMatrix c;
+    MooringMatrix d;
+} MooringSolverCall;
+
 typedef struct MooringTextureInfo {
     uint32_t size;
     MooringElement element;
@@ -844,6 +878,11 @@ MooringStatus mooring_blas(uint64_t instance, const MooringBlasCall* call, uint6
 /// Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
 /// gives up then, the transform may still be enqueued.
 MooringStatus mooring_fft(uint64_t instance, const MooringFftCall* call, uint64_t stream, MooringWait* wait);
+
+/// Computes a routine, waits for it, and enqueues the copies to its outputs. `singular` gets 0, or else the column,
+/// from 1, at which the matrix proved singular, not positive definite or not of full rank. In that case, after a
+/// failure, and if the caller gives up, the outputs are as they were.
+MooringStatus mooring_solver(uint64_t instance, const MooringSolverCall* call, uint64_t stream, uint32_t* singular, MooringWait* wait);
 
 /// Makes a stream that records its work instead of running it.
 MooringStatus mooring_graph_begin(uint64_t instance, uint64_t* stream);

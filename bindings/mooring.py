@@ -88,6 +88,7 @@ def init_lib(path):
     c_lib.mooring_kernel_launch_cooperative.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringLaunchShape), ctypes.POINTER(MooringArgument), ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_blas.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringBlasCall), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_fft.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringFftCall), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_solver.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringSolverCall), ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(MooringWait)]
     c_lib.mooring_graph_begin.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_graph_end.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_graph_launch.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
@@ -189,6 +190,7 @@ def init_lib(path):
     c_lib.mooring_kernel_launch_cooperative.restype = ctypes.c_int
     c_lib.mooring_blas.restype = ctypes.c_int
     c_lib.mooring_fft.restype = ctypes.c_int
+    c_lib.mooring_solver.restype = ctypes.c_int
     c_lib.mooring_graph_begin.restype = ctypes.c_int
     c_lib.mooring_graph_end.restype = ctypes.c_int
     c_lib.mooring_graph_launch.restype = ctypes.c_int
@@ -534,6 +536,12 @@ def mooring_fft(instance: int, call: ctypes.POINTER(MooringFftCall), stream: int
  gives up then, the transform may still be enqueued."""
     return c_lib.mooring_fft(instance, call, stream, wait)
 
+def mooring_solver(instance: int, call: ctypes.POINTER(MooringSolverCall), stream: int, singular: ctypes.POINTER(ctypes.c_uint32), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Computes a routine, waits for it, and enqueues the copies to its outputs. `singular` gets 0, or else the column,
+ from 1, at which the matrix proved singular, not positive definite or not of full rank. In that case, after a
+ failure, and if the caller gives up, the outputs are as they were."""
+    return c_lib.mooring_solver(instance, call, stream, singular, wait)
+
 def mooring_graph_begin(instance: int, stream: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
     """ Makes a stream that records its work instead of running it."""
     return c_lib.mooring_graph_begin(instance, stream)
@@ -812,6 +820,26 @@ class MooringScalar:
     F64 = 13
     #  A struct with known fields, as `mooring_element_describe` gives it.
     Struct = 14
+
+
+class MooringSolverRoutine:
+    """ What to compute from the operands of a `MooringSolverCall`. Elements are float, double or two lanes of either."""
+    #  `c = inverse(a) b`.
+    Solve = 1
+    #  `b` gets both LU factors of `a`, and the `int32_t` vector `c` the row, from 0, that each row was exchanged with.
+    Lu = 2
+    #  `d` gets the solution for `c`, given the factors `a` and the pivots `b` of `Lu`.
+    SolveLu = 3
+    #  `b` gets the Cholesky factor of one triangle of `a`, and zeros in its other triangle.
+    Cholesky = 4
+    #  `c` gets the solution for `b`, given the factor `a` of `Cholesky`.
+    SolveCholesky = 5
+    #  `c` gets the shortest solution that brings `a c` nearest to `b`.
+    LeastSquares = 6
+    #  The real vector `b` gets the singular values of `a`. Unless both are absent, `a = c diagonal(b) d`.
+    Svd = 7
+    #  The real vector `b` gets the eigenvalues of one triangle of `a`. Unless it is absent, `c` gets their vectors.
+    SymmetricEigen = 8
 
 
 class MooringStatus:
@@ -3120,6 +3148,109 @@ class MooringPair(ctypes.Structure):
     @value.setter
     def value(self, value: ctypes.POINTER(ctypes.c_char)):
         return ctypes.Structure.__set__(self, "value", value)
+
+
+class MooringSolverCall(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("routine", ctypes.c_uint32),
+        ("flags", ctypes.c_uint32),
+        ("reserved", ctypes.c_uint32),
+        ("a", MooringMatrix),
+        ("b", MooringMatrix),
+        ("c", MooringMatrix),
+        ("d", MooringMatrix),
+    ]
+
+    def __init__(self, size: int = None, routine: int = None, flags: int = None, reserved: int = None, a: MooringMatrix = None, b: MooringMatrix = None, c: MooringMatrix = None, d: MooringMatrix = None):
+        if size is not None:
+            self.size = size
+        if routine is not None:
+            self.routine = routine
+        if flags is not None:
+            self.flags = flags
+        if reserved is not None:
+            self.reserved = reserved
+        if a is not None:
+            self.a = a
+        if b is not None:
+            self.b = b
+        if c is not None:
+            self.c = c
+        if d is not None:
+            self.d = d
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def routine(self) -> int:
+        """ A `MooringSolverRoutine`."""
+        return ctypes.Structure.__get__(self, "routine")
+
+    @routine.setter
+    def routine(self, value: int):
+        """ A `MooringSolverRoutine`."""
+        return ctypes.Structure.__set__(self, "routine", value)
+
+    @property
+    def flags(self) -> int:
+        """ Zero or `MOORING_BLAS_UPPER`."""
+        return ctypes.Structure.__get__(self, "flags")
+
+    @flags.setter
+    def flags(self, value: int):
+        """ Zero or `MOORING_BLAS_UPPER`."""
+        return ctypes.Structure.__set__(self, "flags", value)
+
+    @property
+    def reserved(self) -> int:
+        """ Zero."""
+        return ctypes.Structure.__get__(self, "reserved")
+
+    @reserved.setter
+    def reserved(self, value: int):
+        """ Zero."""
+        return ctypes.Structure.__set__(self, "reserved", value)
+
+    @property
+    def a(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "a")
+
+    @a.setter
+    def a(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "a", value)
+
+    @property
+    def b(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "b")
+
+    @b.setter
+    def b(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "b", value)
+
+    @property
+    def c(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "c")
+
+    @c.setter
+    def c(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "c", value)
+
+    @property
+    def d(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "d")
+
+    @d.setter
+    def d(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "d", value)
 
 
 class MooringTextureInfo(ctypes.Structure):

@@ -46,11 +46,15 @@ public sealed unsafe partial class CudaInstance
     internal Task CallAsync(NativeCall synchronize, CancellationToken cancellation) =>
         CallAsync(synchronize, static wait => NativeMethods.mooring_operation_finish(null, 0, wait), cancellation);
 
+    // CallAllocating, while no thread waits for it.
+    internal Task<TResult> CallAllocatingAsync<TResult>(NativeCall call, Func<TResult> result, CancellationToken cancellation) =>
+        AsyncCall.Allocating(call, Device.Name, Check, result, cancellation);
+
     // Makes an id as Create does, while no thread waits for it.
     private Task<TResult> CreateAsync<TResult>(NativeFactory factory, Func<ResourceHandle, TResult> wrap, CancellationToken cancellation)
     {
         var created = new ResourceHandle();
-        return AsyncCall.Allocating(wait => created.Fill(factory, wait), Device.Name, Check, () => wrap(created), cancellation);
+        return CallAllocatingAsync(wait => created.Fill(factory, wait), () => wrap(created), cancellation);
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

@@ -128,12 +128,11 @@ pub struct MooringBlasCall {
 
 impl MooringMatrix {
     #[inline(always)]
-    fn read(
+    pub(super) fn read(
         &self,
         table: &Table,
         owner: InstanceKey,
-        routine: Routine,
-        place: usize,
+        name: impl Fn() -> &'static str,
     ) -> Result<Option<Operand>> {
         let Self { buffer, offset, rows, columns, leading, count, step, flags, reserved } = *self;
         if buffer == 0 {
@@ -142,14 +141,14 @@ impl MooringMatrix {
         require!(
             flags < 2 * MOORING_MATRIX_CONJUGATED && reserved == 0,
             "{}.flags has unknown bits: {flags}.",
-            routine.operand_name(place)
+            name()
         );
         let (row_major, conjugated) =
             (flags & MOORING_MATRIX_COLUMN_MAJOR == 0, flags & MOORING_MATRIX_CONJUGATED != 0);
         let layout = Layout { rows, columns, leading, count, step, row_major, conjugated };
         // Only a failure needs the operand's name.
         let find = |name| table.owned(owner, MooringId(buffer), name);
-        Ok(Some(Operand { buffer: find("").or_else(|_| find(routine.operand_name(place)))?, offset, layout }))
+        Ok(Some(Operand { buffer: find("").or_else(|_| find(name()))?, offset, layout }))
     }
 }
 
@@ -185,10 +184,10 @@ pub unsafe extern "C" fn mooring_blas(
         let (_, owner) = table.look::<Instance>(instance, "instance")?;
         let stream = table.stream(owner, stream)?;
         let operands = [
-            call.a.read(&table, owner, routine, 0)?,
-            call.b.read(&table, owner, routine, 1)?,
-            call.c.read(&table, owner, routine, 2)?,
-            call.status.read(&table, owner, routine, 3)?,
+            call.a.read(&table, owner, || routine.operand_name(0))?,
+            call.b.read(&table, owner, || routine.operand_name(1))?,
+            call.c.read(&table, owner, || routine.operand_name(2))?,
+            call.status.read(&table, owner, || routine.operand_name(3))?,
         ];
         drop(table);
         let request = &Request { routine, operands, options };

@@ -40,6 +40,7 @@ pub mod module;
 pub mod operation;
 pub mod package;
 pub mod pinned;
+pub mod solver;
 pub mod status;
 pub mod stream;
 mod table;
@@ -90,6 +91,7 @@ pub fn inventory() -> Inventory {
         launch::register,
         blas::register,
         fft::register,
+        solver::register,
         graph::register,
         kept::register,
         interop::register,

@@ -6,11 +6,11 @@ pub use cudarc::cublas::sys;
 use sys::{
     cublasComputeType_t, cublasDiagType_t as Diagonal, cublasFillMode_t as Fill, cublasGemmAlgo_t,
     cublasHandle_t as Handle, cublasMath_t, cublasOperation_t as Op, cublasPointerMode_t,
-    cublasSideMode_t as Side, cublasStatus_t, cudaDataType, cudaStream_t,
+    cublasSideMode_t as Side, cudaDataType, cudaStream_t,
 };
 
 use crate::search::{Files, Missing, Piece, Sought};
-use crate::table::{table, Code};
+use crate::table::{table, typed_table};
 
 /// cuBLAS.
 pub struct Blas {
@@ -27,10 +27,7 @@ impl Blas {
     /// The library must be cuBLAS.
     pub unsafe fn load(library: &'static libloading::Library) -> Result<Self, &'static str> {
         // SAFETY: the rows are checked against cuBLAS's declarations, and the caller vouches for the library.
-        unsafe {
-            let typed = |index| Routines::load(library, index);
-            Ok(Self { common: Common::load(library)?, typed: [typed(0)?, typed(1)?, typed(2)?, typed(3)?] })
-        }
+        unsafe { Ok(Self { common: Common::load(library)?, typed: Routines::load(library)? }) }
     }
 }
 
@@ -71,49 +68,12 @@ blas_rows!(table! {
     pub struct Common in sys -> cublasStatus_t, unsupported = cublasStatus_t::CUBLAS_STATUS_NOT_SUPPORTED as Code;
 });
 
-/// Declares the routines that cuBLAS has once per element type. In a row, `T` is the element and `R` its real
-/// type. All four forms are checked against cudarc, then share one signature in which both are `c_void`.
-macro_rules! routines {
-    ($($name:ident = [$s:ident, $d:ident, $c:ident, $z:ident]($($arg:ident: $ty:ty $(= $codec:expr)?),* $(,)?);)*) => {
-        type T = c_void;
-        type R = c_void;
-
-        /// cuBLAS's routines for one element type.
-        pub struct Routines {
-            $(pub $name: unsafe extern "C" fn(handle: Handle, $($arg: $ty),*) -> Code,)*
-        }
-
-        routines!(@check f32, f32, $($s($($ty),*))*);
-        routines!(@check f64, f64, $($d($($ty),*))*);
-        routines!(@check sys::cuComplex, f32, $($c($($ty),*))*);
-        routines!(@check sys::cuDoubleComplex, f64, $($z($($ty),*))*);
-
-        impl Routines {
-            unsafe fn load(library: &'static libloading::Library, index: usize) -> Result<Self, &'static str> {
-                Ok(Self {
-                    $($name: {
-                        let symbol = [stringify!($s), stringify!($d), stringify!($c), stringify!($z)][index];
-                        // SAFETY: the caller vouches for the signature, and the library is never unloaded.
-                        *unsafe { library.get(symbol) }.map_err(|_| symbol)?
-                    },)*
-                })
-            }
-        }
-    };
-    (@check $element:ty, $real:ty, $($symbol:ident($($ty:ty),*))*) => {
-        const _: () = {
-            type T = $element;
-            type R = $real;
-            $(const _: unsafe fn(Handle, $($ty),*) -> cublasStatus_t = sys::$symbol;)*
-        };
-    };
-}
-
-/// Gives the rows of [`Routines`] to the macro `$then`.
+/// Gives the rows of [`Routines`] to the macro `$then`, after `$head`.
 #[macro_export]
 macro_rules! routine_rows {
-    ($then:ident) => {
+    ($then:ident! { $($head:tt)* }) => {
         $then! {
+            $($head)*
             axpy = [cublasSaxpy_v2_64, cublasDaxpy_v2_64, cublasCaxpy_v2_64, cublasZaxpy_v2_64](
                 n: i64, alpha: *const T = Factor, x: *const T, incx: i64, y: *mut T, incy: i64,
             );
@@ -176,6 +136,12 @@ macro_rules! routine_rows {
                 op_a: Op, op_b: Op, m: i64, n: i64, alpha: *const T = Factor, a: *const T, lda: i64,
                 beta: *const T = Factor, b: *const T, ldb: i64, c: *mut T, ldc: i64,
             );
+            trttp = [cublasStrttp, cublasDtrttp, cublasCtrttp, cublasZtrttp](
+                fill: Fill, n: c_int, a: *const T, lda: c_int, packed: *mut T,
+            );
+            tpttr = [cublasStpttr, cublasDtpttr, cublasCtpttr, cublasZtpttr](
+                fill: Fill, n: c_int, packed: *const T, a: *mut T, lda: c_int,
+            );
             getrf = [cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched](
                 n: c_int, a: *const *mut T, lda: c_int, pivots: *mut c_int, info: *mut c_int, count: c_int,
             );
@@ -187,14 +153,17 @@ macro_rules! routine_rows {
     };
 }
 
-routine_rows!(routines);
+routine_rows!(typed_table! {
+    /// cuBLAS's routines for one element type.
+    pub struct Routines -> cublasStatus_t;
+});
 
 // SAFETY: these are the names of NVIDIA's cuBLAS, whose signatures the table is checked against.
 pub(crate) static BLAS: Sought<Blas> = unsafe {
     Sought::new(Piece {
         name: "cuBLAS",
         remedy: "Install the CUDA toolkit, conda's libcublas or pip's nvidia-cublas (nvidia-cublas-cu12 for CUDA 12), \
-                 or set MOORING_CUDA_PATH to its folder. Only Blas needs it.",
+                 or set MOORING_CUDA_PATH to its folder. Only Blas and Solver need it.",
         wheel: Some("cublas"),
         cuda13: Files::of(
             Files { library: "libcublas.so.13", companions: &["libcublasLt.so.13"] },

@@ -1,4 +1,4 @@
-//! Function tables for the CUDA driver, NVRTC, nvJitLink, cuBLAS and cuFFT, and the search for them.
+//! Function tables for the CUDA driver, NVRTC, nvJitLink, cuBLAS, cuFFT and cuSOLVER, and the search for them.
 //!
 //! A table is a struct of C function pointers. It is filled from a shared library, or by the emulator.
 
@@ -9,6 +9,7 @@ pub mod jit_link;
 pub mod mapping;
 mod nvrtc;
 pub mod search;
+pub mod solver;
 mod table;
 pub mod texture;
 mod version;
@@ -20,6 +21,7 @@ pub use cudarc::driver::sys;
 pub use cudarc::nvrtc::sys::nvrtcProgram as NvrtcProgram;
 pub use fft::{fft, Fft};
 pub use nvrtc::{locate_nvrtc, nvrtc, Nvrtc};
+pub use solver::{solver, Solver};
 pub use table::Code;
 pub use version::{newest_major, Version};
 
@@ -32,6 +34,7 @@ pub fn report() -> String {
         jit_link::JIT_LINK.report(),
         blas::BLAS.report(),
         fft::FFT.report(),
+        solver::SOLVER.report(),
     ]
     .concat()
 }

@@ -1,4 +1,4 @@
-//! The macro that declares a function table.
+//! The macros that declare function tables.
 
 /// A library's result code. It is an integer because a newer library may return a value that cudarc's
 /// closed enums do not have. Zero is success in every table.
@@ -71,4 +71,51 @@ macro_rules! table {
     (@theirs $ours:ty, $theirs:ty) => { $theirs };
 }
 
-pub(crate) use table;
+/// Declares the routines that a library has once per element type. Each takes a `Handle` first. In a row, `T` is the
+/// element and `R` its real type. All four forms are checked against cudarc, then share one signature in which both
+/// are `c_void`.
+macro_rules! typed_table {
+    (
+        $(#[$meta:meta])*
+        pub struct $table:ident -> $result:ident;
+        $($name:ident = [$s:ident, $d:ident, $c:ident, $z:ident](
+            $($arg:ident: $ty:ty $(= $codec:expr)?),* $(,)?
+        ) $(= $class:ident)?;)*
+    ) => {
+        type T = std::ffi::c_void;
+        type R = std::ffi::c_void;
+
+        $(#[$meta])*
+        pub struct $table {
+            $(pub $name: unsafe extern "C" fn(handle: Handle, $($arg: $ty),*) -> $crate::Code,)*
+        }
+
+        $crate::table::typed_table!(@check $result, f32, f32, $($s($($ty),*))*);
+        $crate::table::typed_table!(@check $result, f64, f64, $($d($($ty),*))*);
+        $crate::table::typed_table!(@check $result, sys::cuComplex, f32, $($c($($ty),*))*);
+        $crate::table::typed_table!(@check $result, sys::cuDoubleComplex, f64, $($z($($ty),*))*);
+
+        impl $table {
+            /// The tables for `f32`, `f64`, complex `f32` and complex `f64`, in that order.
+            unsafe fn load(library: &'static libloading::Library) -> Result<[Self; 4], &'static str> {
+                let form = |index: usize| -> Result<Self, &'static str> {
+                    Ok(Self {$($name: {
+                        let symbol = [stringify!($s), stringify!($d), stringify!($c), stringify!($z)][index];
+                        // SAFETY: the caller vouches for the signature, and the library is never unloaded.
+                        *unsafe { library.get(symbol) }.map_err(|_| symbol)?
+                    },)*})
+                };
+                Ok([form(0)?, form(1)?, form(2)?, form(3)?])
+            }
+        }
+    };
+    (@check $result:ident, $element:ty, $real:ty, $($symbol:ident($($ty:ty),*))*) => {
+        const _: () = {
+            type T = $element;
+            type R = $real;
+            $(const _: unsafe fn(Handle, $($ty),*) -> sys::$result = sys::$symbol;)*
+        };
+    };
+}
+
+pub(crate) use {table, typed_table};

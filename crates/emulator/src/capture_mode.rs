@@ -36,6 +36,8 @@ const UNSAFE_ROWS: &[&str] = &[
     "cublasDestroy",
     "cufftMakePlan",
     "cufftDestroy",
+    "cusolverDnCreate",
+    "cusolverDnDestroy",
 ];
 
 /// The captures that were begun in a mode other than the relaxed one.

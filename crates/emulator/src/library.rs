@@ -1,4 +1,4 @@
-//! What the emulated cuBLAS and cuFFT share: typed device memory, and a workspace that notices a second user.
+//! What the emulated cuBLAS, cuFFT and cuSOLVER share: typed device memory, and a workspace that notices a second user.
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -860,6 +860,17 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_pinned_transfer(ulong pinned, ulong pinned_offset, ulong buffer, ulong buffer_offset, ulong bytes, uint to_host, ulong stream, MooringWait* wait);
 
         /// <summary>
+        ///  Computes a routine, waits for it, and enqueues the copies to its outputs. `singular` gets 0, or else the column,
+        ///  from 1, at which the matrix proved singular, not positive definite or not of full rank. In that case, after a
+        ///  failure, and if the caller gives up, the outputs are as they were.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_solver(ResourceHandle instance, MooringSolverCall* call, ResourceHandle stream, uint* singular, MooringWait* wait)
+        { var returned = _mooring_solver(instance?.Id ?? 0, call, stream?.Id ?? 0, singular, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_solver", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_solver(ulong instance, MooringSolverCall* call, ulong stream, uint* singular, MooringWait* wait);
+
+        /// <summary>
         ///  The message of this thread's last failure, or empty text.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -1556,6 +1567,28 @@ namespace Mooring.Cuda.Interop
         public ulong operation;
     }
 
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringSolverCall
+    {
+        public uint size;
+        /// <summary>
+        ///  A `MooringSolverRoutine`.
+        /// </summary>
+        public uint routine;
+        /// <summary>
+        ///  Zero or `MOORING_BLAS_UPPER`.
+        /// </summary>
+        public uint flags;
+        /// <summary>
+        ///  Zero.
+        /// </summary>
+        public uint reserved;
+        public MooringMatrix a;
+        public MooringMatrix b;
+        public MooringMatrix c;
+        public MooringMatrix d;
+    }
+
     /// <summary>
     ///  One message from the compiler.
     /// </summary>
@@ -1837,6 +1870,45 @@ namespace Mooring.Cuda.Interop
         ///  reports an access outside them.
         /// </summary>
         Slice = 7,
+    }
+
+    /// <summary>
+    ///  What to compute from the operands of a `MooringSolverCall`. Elements are float, double or two lanes of either.
+    /// </summary>
+    internal enum MooringSolverRoutine : uint
+    {
+        /// <summary>
+        ///  `c = inverse(a) b`.
+        /// </summary>
+        Solve = 1,
+        /// <summary>
+        ///  `b` gets both LU factors of `a`, and the `int32_t` vector `c` the row, from 0, that each row was exchanged with.
+        /// </summary>
+        Lu = 2,
+        /// <summary>
+        ///  `d` gets the solution for `c`, given the factors `a` and the pivots `b` of `Lu`.
+        /// </summary>
+        SolveLu = 3,
+        /// <summary>
+        ///  `b` gets the Cholesky factor of one triangle of `a`, and zeros in its other triangle.
+        /// </summary>
+        Cholesky = 4,
+        /// <summary>
+        ///  `c` gets the solution for `b`, given the factor `a` of `Cholesky`.
+        /// </summary>
+        SolveCholesky = 5,
+        /// <summary>
+        ///  `c` gets the shortest solution that brings `a c` nearest to `b`.
+        /// </summary>
+        LeastSquares = 6,
+        /// <summary>
+        ///  The real vector `b` gets the singular values of `a`. Unless both are absent, `a = c diagonal(b) d`.
+        /// </summary>
+        Svd = 7,
+        /// <summary>
+        ///  The real vector `b` gets the eigenvalues of one triangle of `a`. Unless it is absent, `c` gets their vectors.
+        /// </summary>
+        SymmetricEigen = 8,
     }
 
     /// <summary>

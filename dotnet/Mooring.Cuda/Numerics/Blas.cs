@@ -1,5 +1,4 @@
 using System.Numerics;
-using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
@@ -25,7 +24,7 @@ public sealed unsafe partial class Blas
     /// </summary>
     public Blas WithTf32() => new(instance, stream, NativeMethods.MOORING_BLAS_TF32);
 
-    private static uint Flags(MatrixTriangle triangle, MatrixSide side = MatrixSide.Left)
+    internal static uint Flags(MatrixTriangle triangle, MatrixSide side = MatrixSide.Left)
     {
         uint fill = triangle switch
         {
@@ -43,22 +42,6 @@ public sealed unsafe partial class Blas
         };
     }
 
-    // A default view becomes an absent operand, which native code refuses by name if the routine needs it.
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static void Describe<T>(in DeviceMatrix<T> matrix, ref MooringMatrix native)
-        where T : unmanaged
-    {
-        ref readonly MatrixView view = ref matrix.View;
-        native.buffer = matrix.Buffer?.Id ?? 0;
-        native.offset = (ulong)view.Offset;
-        native.rows = (ulong)view.Rows;
-        native.columns = (ulong)view.Columns;
-        native.leading = (ulong)view.Leading;
-        native.count = (ulong)view.Count;
-        native.step = (ulong)view.Step;
-        native.flags = (view.ColumnMajor ? NativeMethods.MOORING_MATRIX_COLUMN_MAJOR : 0) | (view.Conjugated ? NativeMethods.MOORING_MATRIX_CONJUGATED : 0);
-    }
-
     private void Run<TInput, TOutput>(
         MooringBlasRoutine routine, in DeviceMatrix<TInput> a, in DeviceMatrix<TInput> b, in DeviceMatrix<TOutput> c,
         Complex alpha = default, Complex beta = default, uint flags = 0, in DeviceMatrix<int> status = default)
@@ -68,12 +51,12 @@ public sealed unsafe partial class Blas
         MooringBlasCall call = default;
         (call.size, call.routine, call.flags) = ((uint)sizeof(MooringBlasCall), (uint)routine, flags);
         (call.alpha, call.alpha_imaginary, call.beta, call.beta_imaginary) = (alpha.Real, alpha.Imaginary, beta.Real, beta.Imaginary);
-        Describe(a, ref call.a);
-        Describe(b, ref call.b);
-        Describe(c, ref call.c);
+        a.Describe(ref call.a);
+        b.Describe(ref call.b);
+        c.Describe(ref call.c);
         if (status.Buffer is not null)
         {
-            Describe(status, ref call.status);
+            status.Describe(ref call.status);
         }
 
         instance.NoteRecordable(stream, "A BLAS call");

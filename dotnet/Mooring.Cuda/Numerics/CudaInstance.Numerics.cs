@@ -7,4 +7,7 @@ public sealed partial class CudaInstance
 
     /// <summary>Fourier transforms on the instance's own stream. cuFFT is loaded on first use.</summary>
     public Fft Fft => field ??= new Fft(this, null);
+
+    /// <summary>Matrix factorisations on the instance's own stream. cuSOLVER is loaded on first use.</summary>
+    public Solver Solver => field ??= new Solver(this, null);
 }

@@ -2,7 +2,7 @@ using System.Runtime.Serialization;
 
 namespace Mooring.Cuda;
 
-/// <summary>A linear system has no single solution: its factorisation met a pivot of exactly zero.</summary>
+/// <summary>A matrix cannot be factored: it is singular, not positive definite or not of full rank.</summary>
 [Serializable]
 public sealed class CudaSingularMatrixException : CudaException
 {

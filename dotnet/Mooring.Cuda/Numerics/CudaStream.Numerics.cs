@@ -7,4 +7,7 @@ public sealed partial class CudaStream
 
     /// <summary>Fourier transforms on this stream.</summary>
     public Fft Fft => field ??= new Fft(Instance, this);
+
+    /// <summary>Matrix factorisations on this stream.</summary>
+    public Solver Solver => field ??= new Solver(Instance, this);
 }

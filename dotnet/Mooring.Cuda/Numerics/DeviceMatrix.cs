@@ -1,3 +1,6 @@
+using System.Runtime.CompilerServices;
+using Mooring.Cuda.Interop;
+
 namespace Mooring.Cuda;
 
 /// <summary>A view of a buffer as a matrix, or as a batch of matrices of one shape. It owns and copies nothing.</summary>
@@ -63,6 +66,20 @@ public readonly struct DeviceMatrix<T>
 
     /// <inheritdoc/>
     public override string ToString() => View.ToString();
+
+    // A default view becomes an absent operand, which native code refuses by name if the routine needs it.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    internal void Describe(ref MooringMatrix native)
+    {
+        native.buffer = Buffer?.Id ?? 0;
+        native.offset = (ulong)View.Offset;
+        native.rows = (ulong)View.Rows;
+        native.columns = (ulong)View.Columns;
+        native.leading = (ulong)View.Leading;
+        native.count = (ulong)View.Count;
+        native.step = (ulong)View.Step;
+        native.flags = (View.ColumnMajor ? NativeMethods.MOORING_MATRIX_COLUMN_MAJOR : 0) | (View.Conjugated ? NativeMethods.MOORING_MATRIX_CONJUGATED : 0);
+    }
 
     private static long Index(long index, long count, string name) =>
         (ulong)index < (ulong)count ? index : throw Require.OutOfRange(name, $"an index below {count}", index);

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::path::Path;
 
 use mooring_compiler::CodeKind;
-use mooring_driver::{code, search, Blas, Driver, Fft};
+use mooring_driver::{code, search, Blas, Driver, Fft, Solver};
 use once_cell::sync::OnceCell;
 
 use super::fault::check;
@@ -12,7 +12,7 @@ use super::{Device, WorkerChoice};
 use crate::runtime::base::error::{require, Error, Kind, Result};
 use crate::runtime::base::gate;
 
-type Loader<Table> = fn() -> std::result::Result<&'static Table, search::Missing>;
+pub(super) type Loader<Table> = fn() -> std::result::Result<&'static Table, search::Missing>;
 
 /// One implementation of the function tables.
 pub struct Backend {
@@ -20,6 +20,7 @@ pub struct Backend {
     /// These load their library on first use.
     pub blas: Loader<Blas>,
     pub fft: Loader<Fft>,
+    pub solver: Loader<Solver>,
     /// DLPack's number for this kind of device.
     pub dlpack_device: i32,
     pub code: CodeKind,
@@ -81,6 +82,7 @@ impl Backend {
             driver,
             blas: blas_loader(is_emulator),
             fft: if is_emulator { || Ok(mooring_emulator::fft()) } else { mooring_driver::fft },
+            solver: if is_emulator { || Ok(mooring_emulator::solver()) } else { mooring_driver::solver },
             dlpack_device: if is_emulator { DLPACK_EXTENSION } else { DLPACK_CUDA },
             code: if is_emulator { CodeKind::Ptx } else { CodeKind::Native },
             allows_slack: !is_emulator,

@@ -1,12 +1,14 @@
 //! A device's workers: which one an instance gets, and entering its context.
 
-use std::ptr::{self, null_mut};
+use std::ptr::null_mut;
 use std::time::Duration;
 
-use mooring_driver::{Blas, Fft};
+use mooring_driver::{Blas, Fft, Solver};
+use mooring_worker::tables::Library;
 use mooring_worker::{tables, Owner, Session, Settings, Site, Visit, Worker};
 use parking_lot::Mutex;
 
+use super::backend::Loader;
 use super::fault::note_incident;
 use super::{Context, Device, Lineage, Scope, Sizes};
 use crate::runtime::base::error::{Error, Kind, Result};
@@ -176,18 +178,21 @@ impl Scope {
     }
 
     pub fn blas(&self) -> Result<&'static Blas> {
-        self.session()
-            .map_or_else(|| Ok((self.device.backend.blas)()?), |session| self.load(session, &tables::BLAS))
+        self.load(self.device.backend.blas, Library::Blas, &tables::BLAS)
     }
 
     pub fn fft(&self) -> Result<&'static Fft> {
-        self.session()
-            .map_or_else(|| Ok((self.device.backend.fft)()?), |session| self.load(session, &tables::FFT))
+        self.load(self.device.backend.fft, Library::Fft, &tables::FFT)
     }
 
-    fn load<Table>(&self, session: &Session, table: &'static Table) -> Result<&'static Table> {
-        let missing =
-            self.take(session.load_library(ptr::addr_eq(table, &tables::FFT)), "Loading a library")?;
+    pub fn solver(&self) -> Result<&'static Solver> {
+        self.load(self.device.backend.solver, Library::Solver, &tables::SOLVER)
+    }
+
+    /// What `here` loads, or in a worker the `table` whose calls go there.
+    fn load<T>(&self, here: Loader<T>, library: Library, table: &'static T) -> Result<&'static T> {
+        let Some(session) = self.session() else { return Ok(here()?) };
+        let missing = self.take(session.load_library(library), "Loading a library")?;
         missing.map_or(Ok(table), |reason| Err(Error::new(Kind::LibraryMissing, reason)))
     }
 }

@@ -1,4 +1,4 @@
-//! NVRTC and nvJitLink with the headers that the tests include, and cuBLAS and cuFFT where there is a GPU to run them.
+//! NVRTC and nvJitLink with the headers that the tests include, and the numerical libraries where there is a GPU.
 
 use std::env;
 use std::ffi::OsString;
@@ -30,7 +30,9 @@ pub fn libraries() -> Result<Option<OsString>> {
     let driver = driver_major();
     let version = if driver == Some(12) { "12.9" } else { "13.0" };
     let (name, what, count) = match driver {
-        Some(_) => (format!("cuda-kit-{version}"), "NVRTC, nvJitLink, CUDA's headers, cuBLAS and cuFFT", 8),
+        Some(_) => {
+            (format!("cuda-kit-{version}"), "NVRTC, nvJitLink, CUDA's headers, cuBLAS, cuFFT and cuSOLVER", 9)
+        }
         None => (format!("nvrtc-kit-{version}"), "NVRTC, nvJitLink and CUDA's headers", 6),
     };
     let platform = match env::consts::ARCH {
@@ -49,6 +51,7 @@ pub fn libraries() -> Result<Option<OsString>> {
         ("libcurand-dev", "curand"),
         ("libcublas", "cublas"),
         ("libcufft", "cufft"),
+        ("libcusolver", "cusolver"),
     ];
     let (for_conda, for_pip): (Vec<_>, Vec<_>) = packages[..count].iter().copied().unzip();
     let prefix = install::once(&name, what, |prefix| {

@@ -29,7 +29,7 @@ fn matrices<T: Number>(
 }
 
 /// Factors `a` with row exchanges. Returns the first column without a pivot, counted from one, or zero.
-fn factor<T: Number>(a: &mut Dense<T>, pivots: &mut Vec<c_int>) -> c_int {
+pub(crate) fn factor<T: Number>(a: &mut Dense<T>, pivots: &mut Vec<c_int>) -> c_int {
     let (n, mut singular) = (a.rows, 0);
     for k in 0..n {
         let pivot = k + largest(&a.values[k * n + k..(k + 1) * n]);
@@ -45,6 +45,21 @@ fn factor<T: Number>(a: &mut Dense<T>, pivots: &mut Vec<c_int>) -> c_int {
         }
     }
     singular
+}
+
+/// Replaces `x` with the solution for it, given what [`factor`] has left.
+pub(crate) fn solve<T: Number>(op: Op, factors: Dense<T>, pivots: &[c_int], x: &mut Dense<T>) {
+    let (factors, exchanges) =
+        (factors.apply(op), pivots.iter().map(|&pivot| pivot as usize - 1).enumerate());
+    if op == Op::CUBLAS_OP_N {
+        exchanges.for_each(|(row, pivot)| x.swap_rows(row, pivot));
+        x.substitute(&factors, true, CUBLAS_DIAG_UNIT);
+        x.substitute(&factors, false, CUBLAS_DIAG_NON_UNIT);
+    } else {
+        x.substitute(&factors, true, CUBLAS_DIAG_NON_UNIT);
+        x.substitute(&factors, false, CUBLAS_DIAG_UNIT);
+        exchanges.rev().for_each(|(row, pivot)| x.swap_rows(row, pivot));
+    }
 }
 
 pub(crate) extern "C" fn getrf<T: Number>(
@@ -96,17 +111,8 @@ pub(crate) unsafe extern "C" fn getrs<T: Number>(
             let (a, b) =
                 (matrices::<T>(context, &a, [n, n, lda])?, matrices(context, &b, [n, columns, ldb])?);
             a.iter().zip(&b).zip(pivots.load()?.chunks(n as usize)).try_for_each(|((a, b), pivots)| {
-                let (factors, mut x) = (a.dense()?.apply(op), b.dense()?);
-                let exchanges = pivots.iter().map(|&pivot| pivot as usize - 1).enumerate();
-                if op == Op::CUBLAS_OP_N {
-                    exchanges.for_each(|(row, pivot)| x.swap_rows(row, pivot));
-                    x.substitute(&factors, true, CUBLAS_DIAG_UNIT);
-                    x.substitute(&factors, false, CUBLAS_DIAG_NON_UNIT);
-                } else {
-                    x.substitute(&factors, true, CUBLAS_DIAG_NON_UNIT);
-                    x.substitute(&factors, false, CUBLAS_DIAG_UNIT);
-                    exchanges.rev().for_each(|(row, pivot)| x.swap_rows(row, pivot));
-                }
+                let mut x = b.dense()?;
+                solve(op, a.dense()?, pivots, &mut x);
                 b.store(&x.values)
             })
         })

@@ -3,19 +3,20 @@
 //! Factors are read from the host and reductions are written to the device. The other two combinations of
 //! cuBLAS's pointer mode are refused: one of them blocks, and Mooring uses neither.
 
-mod dense;
+pub(crate) mod dense;
 mod gemm;
 mod handle;
-mod lu;
+pub(crate) mod lu;
 mod matrices;
-mod number;
-mod vectors;
+pub(crate) mod number;
+mod packed;
+pub(crate) mod vectors;
 
 use mooring_driver::blas::{Common, Routines};
 use mooring_driver::Blas;
 use rustfft::num_complex::Complex;
 
-use {gemm::*, handle::*, lu::*, matrices::*, number::Number, vectors::*};
+use {gemm::*, handle::*, lu::*, matrices::*, number::Number, packed::*, vectors::*};
 
 /// The cuBLAS of the emulated devices.
 pub fn blas() -> &'static Blas {
@@ -56,6 +57,8 @@ const fn routines<T: Number>() -> Routines {
         syrk: syrk::<T>,
         trsm: trsm::<T>,
         geam: geam::<T>,
+        trttp: trttp::<T>,
+        tpttr: tpttr::<T>,
         getrf: getrf::<T>,
         getrs: getrs::<T>,
     }

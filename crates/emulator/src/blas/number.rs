@@ -9,6 +9,9 @@ type Strided<P> = (P, isize, isize);
 pub(crate) trait Number:
     ComplexFloat<Real: Default + Send + Sync> + Default + Send + Sync + 'static
 {
+    /// The nearest number. A real type drops the imaginary part.
+    fn of(real: f64, imaginary: f64) -> Self;
+
     /// `c = alpha·a·b + beta·c` for sizes `[m, k, n]`.
     ///
     /// # Safety
@@ -24,8 +27,12 @@ pub(crate) trait Number:
 }
 
 macro_rules! number {
-    ($type:ty, $gemm:ident($($option:ident),*), $factor:expr) => {
+    ($type:ty, $gemm:ident($($option:ident),*), $factor:expr, $of:expr) => {
         impl Number for $type {
+            fn of(real: f64, imaginary: f64) -> Self {
+                $of(real, imaginary)
+            }
+
             unsafe fn gemm(
                 [m, k, n]: [usize; 3],
                 alpha: Self,
@@ -47,7 +54,7 @@ macro_rules! number {
     };
 }
 
-number!(f32, sgemm(), |x| x);
-number!(f64, dgemm(), |x| x);
-number!(Complex<f32>, cgemm(Standard, Standard), |z| [z.re, z.im]);
-number!(Complex<f64>, zgemm(Standard, Standard), |z| [z.re, z.im]);
+number!(f32, sgemm(), |x| x, |x, _| x as f32);
+number!(f64, dgemm(), |x| x, |x, _| x);
+number!(Complex<f32>, cgemm(Standard, Standard), |z| [z.re, z.im], |x, y| Complex::new(x as f32, y as f32));
+number!(Complex<f64>, zgemm(Standard, Standard), |z| [z.re, z.im], Complex::new);

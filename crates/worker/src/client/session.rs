@@ -265,9 +265,9 @@ impl Session {
         self.worker.heap.lock().arrays.contains_key(&(array as Id))
     }
 
-    /// Loads cuFFT or cuBLAS in the worker. If it is missing, gives the reason.
-    pub fn load_library(&self, is_fft: bool) -> Result<Option<String>, Code> {
-        let reply = self.ask(Writer::body(request::LOAD_LIBRARY).with(u8::from(is_fft)))?;
+    /// Loads a library in the worker. If it is missing, gives the reason.
+    pub fn load_library(&self, library: crate::tables::Library) -> Result<Option<String>, Code> {
+        let reply = self.ask(Writer::body(request::LOAD_LIBRARY).with(library as u8))?;
         Ok(Some(Reader(&reply.bytes).text()?).filter(|missing| !missing.is_empty()))
     }
 

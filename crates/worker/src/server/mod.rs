@@ -17,7 +17,7 @@ use std::thread::{self, Thread};
 
 use mooring_driver::mapping::{ok, Mapper};
 use mooring_driver::search::Missing;
-use mooring_driver::{code, Blas, Code, Fft};
+use mooring_driver::{code, Blas, Code, Fft, Solver};
 use mooring_pages::Handle;
 use parking_lot::{Condvar, Mutex};
 
@@ -137,6 +137,14 @@ impl Server {
             Ok(mooring_emulator::fft())
         } else {
             mooring_driver::fft()
+        }
+    }
+
+    pub fn solver(&self) -> Result<&'static Solver, Missing> {
+        if self.is_emulator {
+            Ok(mooring_emulator::solver())
+        } else {
+            mooring_driver::solver()
         }
     }
 

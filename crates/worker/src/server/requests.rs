@@ -8,6 +8,7 @@ use mooring_driver::{code, Code};
 use super::{arrays, memory, stop, Incoming};
 use crate::wire::bytes::GARBLED;
 use crate::wire::request::*;
+use crate::wire::rows::Library;
 use crate::wire::{tag, Id, STREAMS};
 
 pub fn serve(request: u16, call: &mut Incoming) -> Result<(), Code> {
@@ -75,10 +76,13 @@ fn renumber(call: &mut Incoming) -> Result<(), Code> {
     })
 }
 
-/// Takes whether it is cuFFT, and if the library is missing replies with the reason.
+/// Takes a library, and if it is missing replies with the reason.
 fn load_library(call: &mut Incoming) -> Result<(), Code> {
-    let missing =
-        if call.body.get::<u8>()? != 0 { call.server.fft().err() } else { call.server.blas().err() };
+    let missing = match call.body.get::<u8>()? {
+        library if library == Library::Blas as u8 => call.server.blas().err(),
+        library if library == Library::Fft as u8 => call.server.fft().err(),
+        _ => call.server.solver().err(),
+    };
     call.reply.run(missing.map(|missing| missing.to_string()).unwrap_or_default().as_bytes());
     Ok(())
 }

@@ -5,7 +5,7 @@
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
-use mooring_driver::{code, Blas, Code, Driver, Fft};
+use mooring_driver::{code, Blas, Code, Driver, Fft, Solver};
 
 use super::codec::{self, Codec};
 use crate::client::{call, local, Class};
@@ -98,6 +98,23 @@ macro_rules! ends {
     };
 }
 
+/// [`ends`] for a table of routines that take a handle first. A row with no class runs on the handle's stream.
+macro_rules! typed_ends {
+    (@class [$table:ty] [$($done:tt)*]) => { ends! { $table; $($done)* } };
+    (@class $table:tt [$($done:tt)*] $name:ident $arguments:tt; $($rest:tt)*) => {
+        typed_ends! { @class $table [$($done)* $name $arguments = Runs;] $($rest)* }
+    };
+    (@class $table:tt [$($done:tt)*] $name:ident $arguments:tt = $class:ident; $($rest:tt)*) => {
+        typed_ends! { @class $table [$($done)* $name $arguments = $class;] $($rest)* }
+    };
+    ($table:ty; $($name:ident = $symbols:tt($($arguments:tt)*) $(= $class:ident)?;)*) => {
+        type T = c_void;
+        type R = c_void;
+
+        typed_ends! { @class [$table] [] $($name(handle: Handle = Object, $($arguments)*) $(= $class)?;)* }
+    };
+}
+
 mod cuda {
     use mooring_driver::sys::*;
 
@@ -122,15 +139,7 @@ mod routines {
 
     use super::*;
 
-    type T = c_void;
-    type R = c_void;
-
-    macro_rules! with_handles {
-        ($($name:ident = $symbols:tt($($arguments:tt)*);)*) => {
-            ends! { mooring_driver::blas::Routines; $($name(handle: Handle = Object, $($arguments)*) = Runs;)* }
-        };
-    }
-    mooring_driver::routine_rows!(with_handles);
+    mooring_driver::routine_rows!(typed_ends! { mooring_driver::blas::Routines; });
 }
 
 mod fft {
@@ -141,6 +150,24 @@ mod fft {
     mooring_driver::fft_rows!(ends! { Fft; });
 }
 
+mod solver {
+    use mooring_driver::solver::sys::{cudaStream_t, cusolverDnHandle_t as Handle};
+
+    use super::*;
+
+    mooring_driver::solver_rows!(ends! { mooring_driver::solver::Common; });
+}
+
+mod factorisations {
+    use std::ffi::c_schar;
+
+    use mooring_driver::solver::{Fill, Handle, Op, Side, Vectors};
+
+    use super::*;
+
+    mooring_driver::factorisation_rows!(typed_ends! { mooring_driver::solver::Routines; });
+}
+
 // Table 0 is that of the requests that are no rows.
 pub static DRIVER: Driver = cuda::proxy::<1>();
 pub static FFT: Fft = fft::proxy::<2>();
@@ -148,19 +175,42 @@ pub static BLAS: Blas = Blas {
     common: blas::proxy::<3>(),
     typed: [routines::proxy::<4>(), routines::proxy::<5>(), routines::proxy::<6>(), routines::proxy::<7>()],
 };
+pub static SOLVER: Solver = {
+    use factorisations::proxy as typed;
+    Solver {
+        common: solver::proxy::<12>(),
+        typed: [typed::<8>(), typed::<9>(), typed::<10>(), typed::<11>()],
+    }
+};
+
+/// A library that a worker loads on first use.
+#[derive(Clone, Copy)]
+pub enum Library {
+    Blas,
+    Fft,
+    Solver,
+}
 
 fn split(row: u16) -> (usize, u16) {
     (usize::from(row >> TABLE), row % (1 << TABLE))
 }
 
-/// Whether a row is cuBLAS's or cuFFT's.
+/// Whether a row is of a [`Library`].
 pub(crate) fn is_of_a_library(row: u16) -> bool {
     split(row).0 > 1
 }
 
 pub(crate) fn name(row: u16) -> &'static str {
     let (table, index) = split(row);
-    let names = [&[], cuda::NAMES, fft::NAMES, blas::NAMES].get(table).copied().unwrap_or(routines::NAMES);
+    let names = match table {
+        0 => &[],
+        1 => cuda::NAMES,
+        2 => fft::NAMES,
+        3 => blas::NAMES,
+        4..8 => routines::NAMES,
+        8..12 => factorisations::NAMES,
+        _ => solver::NAMES,
+    };
     names.get(usize::from(index)).unwrap_or(&"a request").trim_end_matches("_v2")
 }
 
@@ -174,9 +224,14 @@ pub(crate) fn serve(row: u16, call: &mut Incoming) -> Option<Result<(), Code>> {
         1 => cuda::serve(server.mapper.driver, index, call),
         2 => server.fft().map_err(missing).and_then(|fft| fft::serve(fft, index, call)),
         3 => server.blas().map_err(missing).and_then(|blas| blas::serve(&blas.common, index, call)),
-        _ => server
+        4..8 => server
             .blas()
             .map_err(missing)
             .and_then(|blas| routines::serve(&blas.typed[table % 4], index, call)),
+        8..12 => server
+            .solver()
+            .map_err(missing)
+            .and_then(|solver| factorisations::serve(&solver.typed[table % 4], index, call)),
+        _ => server.solver().map_err(missing).and_then(|solver| solver::serve(&solver.common, index, call)),
     })
 }

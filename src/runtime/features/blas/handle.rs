@@ -6,21 +6,20 @@
 
 use std::sync::Arc;
 
-use mooring_driver::blas::sys::{cublasHandle_t, cublasPointerMode_t::*, cublasStatus_t::*};
+use mooring_driver::blas::sys::{cublasContext, cublasHandle_t, cublasPointerMode_t::*, cublasStatus_t::*};
 use mooring_driver::{Blas, Code};
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::smallvec;
 
-use super::spare::Bare;
 use crate::runtime::base::attachments::Attachment;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::Raw;
-use crate::runtime::features::library::{Attempt, Statuses};
+use crate::runtime::features::library::{Attempt, Bare, Maker, Statuses};
 use crate::runtime::memory::transfer::fill_bytes;
 use crate::runtime::memory::Allocation;
 use crate::runtime::order::{Copying, OnStream, Release, Timeline};
 
-pub(super) static STATUSES: Statuses = Statuses {
+static STATUSES: Statuses = Statuses {
     library: "cuBLAS",
     out_of_memory: CUBLAS_STATUS_ALLOC_FAILED as Code,
     meanings: &[
@@ -32,6 +31,8 @@ pub(super) static STATUSES: Statuses = Statuses {
     ],
 };
 
+const MOST_SPARE: usize = 64;
+
 /// Calls a row of cuBLAS's `common` table, or of its `typed` one for a number, and checks the result.
 macro_rules! cublas {
     ($session:expr, $name:ident($($argument:expr),* $(,)?)) => {
@@ -42,7 +43,7 @@ macro_rules! cublas {
     };
 }
 
-pub(super) use cublas;
+pub(crate) use cublas;
 
 /// What is attached to a timeline.
 #[derive(Default)]
@@ -61,7 +62,7 @@ pub struct Handle {
     /// The device address of the 64-bit integer 1.
     pub one: u64,
     /// Owns `raw`.
-    bare: Option<Bare>,
+    bare: Option<Bare<cublasContext, MOST_SPARE>>,
     workspace: Arc<Allocation>,
     turn: Mutex<()>,
 }
@@ -87,6 +88,15 @@ impl Session<'_> {
     pub fn check(&self, status: Code, call: &str) -> Result<()> {
         STATUSES.check(self.on.scope, status, call)
     }
+
+    /// Has `reduce` write its result to the device. With a host pointer, cuBLAS would block.
+    pub fn with_results_on_device(&self, reduce: impl FnOnce() -> Result<()>) -> Result<()> {
+        // SAFETY: no pointer is passed.
+        let set = |mode| unsafe { cublas!(self, cublasSetPointerMode_v2(mode)) };
+        set(CUBLAS_POINTER_MODE_DEVICE)?;
+        // In the wrong mode, the next caller's factors would be read as device addresses.
+        reduce().and(set(CUBLAS_POINTER_MODE_HOST).or_else(|_| set(CUBLAS_POINTER_MODE_HOST)))
+    }
 }
 
 impl Handle {
@@ -110,6 +120,11 @@ impl Handle {
         let bytes = if scope.device.target.compute >= 90 { 32 << 20 } else { 4 << 20 };
         let workspace = Allocation::scratch(on, bytes + size_of::<i64>(), &mut attempt.wait)?;
         let one = workspace.address + bytes as u64;
+        let maker = Maker {
+            statuses: &STATUSES,
+            create: (table.common.cublasCreate_v2, "cublasCreate"),
+            destroy: (table.common.cublasDestroy_v2, "cublasDestroy"),
+        };
         // SAFETY: the fills are inside the buffer, and the handle keeps the workspace
         // and lives no longer than the stream's work.
         unsafe {
@@ -117,7 +132,7 @@ impl Handle {
                 fill_bytes(on, one, 0, size_of::<i64>())?;
                 fill_bytes(on, one, 1, 1)
             })?;
-            let bare = Bare::take(scope, table, &mut attempt.wait)?;
+            let bare = Bare::take(scope, maker, &mut attempt.wait)?;
             let handle = Self {
                 table,
                 raw: bare.raw,

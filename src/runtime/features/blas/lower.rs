@@ -6,7 +6,7 @@
 
 use mooring_driver::blas::sys::{
     cublasDiagType_t::*, cublasFillMode_t, cublasFillMode_t::*, cublasGemmAlgo_t::CUBLAS_GEMM_DFALT,
-    cublasMath_t::*, cublasOperation_t, cublasOperation_t::*, cublasPointerMode_t::*, cublasSideMode_t::*,
+    cublasMath_t::*, cublasOperation_t, cublasOperation_t::*, cublasSideMode_t::*,
 };
 
 use super::handle::{cublas, Session};
@@ -218,7 +218,6 @@ impl Session<'_> {
         }
     }
 
-    /// Every reduction is written to the device: with a host pointer, cuBLAS would block.
     fn reduce(&self, &Call { routine, input: number, ref a, ref b, ref c, .. }: &Call) -> Result<()> {
         if a.is_empty() {
             return self.fill(c, if routine == Routine::Iamax { 0xff } else { 0 });
@@ -227,17 +226,13 @@ impl Session<'_> {
             (a.rows, a.as_ptr(), a.row_step(), b.as_ptr(), b.row_step(), c.as_ptr());
         // SAFETY: the views lie in live buffers, and their lengths and types suit the routine.
         unsafe {
-            cublas!(self, cublasSetPointerMode_v2(CUBLAS_POINTER_MODE_DEVICE))?;
-            let reduced = match routine {
+            self.with_results_on_device(|| match routine {
                 Routine::Dot => cublas!(self, number, dotu(n, x, incx, y, incy, result)),
                 Routine::Dotc => cublas!(self, number, dotc(n, x, incx, y, incy, result)),
                 Routine::Nrm2 => cublas!(self, number, nrm2(n, x, incx, result)),
                 Routine::Asum => cublas!(self, number, asum(n, x, incx, result)),
                 _ => cublas!(self, number, iamax(n, x, incx, result.cast())),
-            };
-            // In the wrong mode, the next caller's factors would be read as device addresses.
-            let restore = || cublas!(self, cublasSetPointerMode_v2(CUBLAS_POINTER_MODE_HOST));
-            reduced.and(restore().or_else(|_| restore()))?;
+            })?;
             if routine != Routine::Iamax {
                 return Ok(());
             }
@@ -256,7 +251,7 @@ impl Session<'_> {
 
     /// Copies a batch, in one step if both sides can be seen as one matrix. A conjugated source must be in the
     /// other layout.
-    pub(super) fn copy(&self, number: Number, from: Matrix, to: Matrix) -> Result<()> {
+    pub fn copy(&self, number: Number, from: Matrix, to: Matrix) -> Result<()> {
         let (one, zero) = (number.factor([1.0, 0.0]), number.factor([0.0; 2]));
         let copy = |(from, to): (Matrix, Matrix)| {
             let (from, to) = if to.row_major { (from.transposed(), to.transposed()) } else { (from, to) };

@@ -10,7 +10,6 @@ mod number;
 mod overlap;
 mod signature;
 mod solve;
-mod spare;
 mod temporaries;
 
 use std::sync::Arc;
@@ -21,10 +20,11 @@ use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::library::{self, Attempt, Variants};
 use crate::runtime::order::recording::Needs;
 use crate::runtime::order::{Access, Recordable, Stream, Tracked, Usage, Uses, Using};
-use handle::Handle;
+pub(super) use handle::{cublas, Handle, Session};
 pub use matrix::Layout;
-use matrix::Matrix;
-use number::Number;
+pub(super) use matrix::Matrix;
+pub(super) use number::Number;
+pub(super) use overlap::overlap;
 pub use signature::Routine;
 use temporaries::Temporaries;
 

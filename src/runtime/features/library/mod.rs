@@ -1,7 +1,9 @@
-//! What calls into cuBLAS and cuFFT share: first uses, and failures.
+//! What calls into cuBLAS, cuFFT and cuSOLVER share: first uses, spare handles and failures.
 //!
 //! These libraries load code when a routine first needs it. That takes long, waits for running kernels and
 //! registers exit handlers. So a first use runs in the background, and arms the exit gate afterwards.
+
+mod spare;
 
 use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,6 +16,7 @@ use crate::runtime::base::wait::Wait;
 use crate::runtime::base::{background, gate};
 use crate::runtime::device::{Context, Scope};
 use crate::runtime::order::{OnStream, Stream};
+pub use spare::{Bare, Maker};
 
 /// One try at enqueuing a library call. It must change nothing that the caller can see until it succeeds.
 pub struct Attempt<'a> {
