@@ -78,7 +78,9 @@ pub fn test() -> Result<()> {
     let tools = Tools::with_framework()?.with_net8()?;
     crate::lint::run(&tools)?;
     step("Running the tests");
-    tools.equip(&mut cargo()).args(["test", "--workspace", "--no-fail-fast"]).run()
+    tools.equip(&mut cargo()).args(["build", "--workspace", "--all-targets"]).run()?;
+    let mut tests = cargo();
+    tools.equip(&mut tests).env(native::IS_BUILT, "1").args(["test", "--workspace", "--no-fail-fast"]).run()
 }
 
 pub fn test_windows(filter: &[&str]) -> Result<()> {

@@ -9,6 +9,10 @@ use crate::files;
 use crate::process::{cargo, step, Run};
 use crate::tools::{self, windows};
 
+/// Set when the debug library has been built with the whole workspace. On its own it gets other features of a few
+/// dependencies, so most of it would be compiled again.
+pub const IS_BUILT: &str = "MOORING_TEST_LIBRARY_IS_BUILT";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Profile {
     Debug,
@@ -45,8 +49,10 @@ pub fn platform() -> String {
 
 /// The library for this machine.
 pub fn for_host(profile: Profile) -> Result<PathBuf> {
-    step(&format!("Building the native library ({})", profile.name()));
-    cargo().arg("build").args(profile.arguments()).run_aside()?;
+    if profile == Profile::Release || std::env::var_os(IS_BUILT).is_none() {
+        step(&format!("Building the native library ({})", profile.name()));
+        cargo().arg("build").args(profile.arguments()).run_aside()?;
+    }
     Ok(profile.library())
 }
 

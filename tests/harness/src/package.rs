@@ -35,6 +35,9 @@ pub fn trials(built: &'static Built) -> Vec<Trial> {
     });
     let from_clone =
         Trial::ignorable_test("package::reference_to_a_fresh_clone_builds_the_native_library", || {
+            if !crate::is_soak() {
+                return Ok(Completion::ignored_with("it builds the library once more. Set MOORING_SOAK=1"));
+            }
             if !files::root().join(".git").exists() {
                 return Ok(Completion::ignored_with("this is not a git checkout"));
             }
