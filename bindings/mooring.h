@@ -569,6 +569,31 @@ typedef struct MooringPair {
     const char* value;
 } MooringPair;
 
+/// One end of a strided copy: rows of pixels in host memory, a pinned buffer or a buffer, or a box in a texture.
+typedef struct MooringStridedView {
+    uint32_t size;
+    /// In pixels.
+    uint32_t width;
+    uint32_t height;
+    uint32_t depth;
+    MooringElement pixel;
+    /// The id of a buffer, a pinned buffer or a texture, or 0 for `host`.
+    uint64_t memory;
+    /// The lowest address of the caller's memory.
+    void* host;
+    uint64_t host_bytes;
+    /// The byte at which the first row starts. This and the pitches are ignored for a texture.
+    uint64_t offset;
+    /// From the start of one row to the start of the next. It may be negative.
+    int64_t row_pitch_bytes;
+    int64_t slice_pitch_bytes;
+    /// The box's corner and mipmap level. These four are only for a texture.
+    uint32_t x;
+    uint32_t y;
+    uint32_t z;
+    uint32_t level;
+} MooringStridedView;
+
 typedef struct MooringTextureInfo {
     uint32_t size;
     MooringElement element;
@@ -727,6 +752,9 @@ MooringStatus mooring_buffer_copy(uint64_t destination, uint64_t destination_off
 /// Sets bytes to zero.
 MooringStatus mooring_buffer_clear(uint64_t buffer, uint64_t offset, uint64_t bytes, uint64_t stream);
 
+/// Repeats the `value_bytes` at `value` through `bytes`, which must be a multiple of them.
+MooringStatus mooring_buffer_fill(uint64_t buffer, uint64_t offset, uint64_t bytes, const void* value, uint64_t value_bytes, uint64_t stream);
+
 /// Copies `length` elements from byte `offset` to a new buffer that nothing can write to, and waits for the copy.
 MooringStatus mooring_buffer_to_read_only(uint64_t instance, uint64_t source, uint64_t offset, uint64_t length, uint64_t stream, uint64_t* buffer, MooringWait* wait);
 
@@ -764,6 +792,19 @@ MooringStatus mooring_texture_copy(uint64_t texture, const MooringTextureRegion*
 
 /// Enqueues a copy from a texture to a pinned buffer, or back if `into_texture` is non-zero.
 MooringStatus mooring_texture_transfer(uint64_t texture, const MooringTextureRegion* region, uint64_t pinned, uint64_t offset, uint64_t bytes, uint32_t into_texture, uint64_t stream, MooringWait* wait);
+
+/// Enqueues computing every level after the first, each from the one before. It waits only while Mooring's kernel is
+/// loaded, or room is made for a temporary copy of the texture.
+MooringStatus mooring_texture_generate_mipmaps(uint64_t texture, uint64_t stream, MooringWait* wait);
+
+/// Copies between two views of one size, and leaves the bytes between their rows alone. The pixels are of one type, or
+/// have three and four channels of one type. It waits as the packed copy between the same places does. For a download,
+/// `mooring_operation_finish` takes the destination's `host` and `host_bytes`.
+MooringStatus mooring_strided_copy(uint64_t instance, const MooringStridedView* destination, const MooringStridedView* source, uint64_t stream, MooringWait* wait);
+
+/// `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
+/// pitch is a whole number of elements.
+MooringStatus mooring_buffer_allocate_pitched(uint64_t instance, MooringElement element, uint64_t width, uint64_t rows, uint32_t flags, uint64_t stream, uint64_t* buffer, uint64_t* row_pitch_bytes, MooringWait* wait);
 
 /// Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null.
 MooringStatus mooring_module_compile(uint64_t instance, const char* name, const void* source, uint64_t bytes, const MooringCompileOptions* options, uint64_t* module, MooringWait* wait);

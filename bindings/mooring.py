@@ -51,6 +51,7 @@ def init_lib(path):
     c_lib.mooring_buffer_read.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_buffer_copy.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
     c_lib.mooring_buffer_clear.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
+    c_lib.mooring_buffer_fill.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64]
     c_lib.mooring_buffer_to_read_only.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_pinned_allocate.argtypes = [ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_pinned_open.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_void_p), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
@@ -63,6 +64,9 @@ def init_lib(path):
     c_lib.mooring_texture_read.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_texture_copy.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64]
     c_lib.mooring_texture_transfer.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_texture_generate_mipmaps.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_strided_copy.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringStridedView), ctypes.POINTER(MooringStridedView), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_buffer_allocate_pitched.argtypes = [ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_module_compile.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(MooringCompileOptions), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_module_compile_file.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(MooringCompileOptions), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_module_load.argtypes = [ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
@@ -152,6 +156,7 @@ def init_lib(path):
     c_lib.mooring_buffer_read.restype = ctypes.c_int
     c_lib.mooring_buffer_copy.restype = ctypes.c_int
     c_lib.mooring_buffer_clear.restype = ctypes.c_int
+    c_lib.mooring_buffer_fill.restype = ctypes.c_int
     c_lib.mooring_buffer_to_read_only.restype = ctypes.c_int
     c_lib.mooring_pinned_allocate.restype = ctypes.c_int
     c_lib.mooring_pinned_open.restype = ctypes.c_int
@@ -164,6 +169,9 @@ def init_lib(path):
     c_lib.mooring_texture_read.restype = ctypes.c_int
     c_lib.mooring_texture_copy.restype = ctypes.c_int
     c_lib.mooring_texture_transfer.restype = ctypes.c_int
+    c_lib.mooring_texture_generate_mipmaps.restype = ctypes.c_int
+    c_lib.mooring_strided_copy.restype = ctypes.c_int
+    c_lib.mooring_buffer_allocate_pitched.restype = ctypes.c_int
     c_lib.mooring_module_compile.restype = ctypes.c_int
     c_lib.mooring_module_compile_file.restype = ctypes.c_int
     c_lib.mooring_module_load.restype = ctypes.c_int
@@ -379,6 +387,10 @@ def mooring_buffer_clear(buffer: int, offset: int, bytes: int, stream: int) -> c
     """ Sets bytes to zero."""
     return c_lib.mooring_buffer_clear(buffer, offset, bytes, stream)
 
+def mooring_buffer_fill(buffer: int, offset: int, bytes: int, value: ctypes.c_void_p, value_bytes: int, stream: int) -> ctypes.c_int:
+    """ Repeats the `value_bytes` at `value` through `bytes`, which must be a multiple of them."""
+    return c_lib.mooring_buffer_fill(buffer, offset, bytes, value, value_bytes, stream)
+
 def mooring_buffer_to_read_only(instance: int, source: int, offset: int, length: int, stream: int, buffer: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Copies `length` elements from byte `offset` to a new buffer that nothing can write to, and waits for the copy."""
     return c_lib.mooring_buffer_to_read_only(instance, source, offset, length, stream, buffer, wait)
@@ -428,6 +440,22 @@ def mooring_texture_copy(texture: int, region: ctypes.POINTER(MooringTextureRegi
 def mooring_texture_transfer(texture: int, region: ctypes.POINTER(MooringTextureRegion), pinned: int, offset: int, bytes: int, into_texture: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Enqueues a copy from a texture to a pinned buffer, or back if `into_texture` is non-zero."""
     return c_lib.mooring_texture_transfer(texture, region, pinned, offset, bytes, into_texture, stream, wait)
+
+def mooring_texture_generate_mipmaps(texture: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Enqueues computing every level after the first, each from the one before. It waits only while Mooring's kernel is
+ loaded, or room is made for a temporary copy of the texture."""
+    return c_lib.mooring_texture_generate_mipmaps(texture, stream, wait)
+
+def mooring_strided_copy(instance: int, destination: ctypes.POINTER(MooringStridedView), source: ctypes.POINTER(MooringStridedView), stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Copies between two views of one size, and leaves the bytes between their rows alone. The pixels are of one type, or
+ have three and four channels of one type. It waits as the packed copy between the same places does. For a download,
+ `mooring_operation_finish` takes the destination's `host` and `host_bytes`."""
+    return c_lib.mooring_strided_copy(instance, destination, source, stream, wait)
+
+def mooring_buffer_allocate_pitched(instance: int, element: MooringElement, width: int, rows: int, flags: int, stream: int, buffer: ctypes.POINTER(ctypes.c_uint64), row_pitch_bytes: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
+ pitch is a whole number of elements."""
+    return c_lib.mooring_buffer_allocate_pitched(instance, element, width, rows, flags, stream, buffer, row_pitch_bytes, wait)
 
 def mooring_module_compile(instance: int, name: ctypes.POINTER(ctypes.c_char), source: ctypes.c_void_p, bytes: int, options: ctypes.POINTER(MooringCompileOptions), module: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null."""
@@ -3120,6 +3148,193 @@ class MooringPair(ctypes.Structure):
     @value.setter
     def value(self, value: ctypes.POINTER(ctypes.c_char)):
         return ctypes.Structure.__set__(self, "value", value)
+
+
+class MooringStridedView(ctypes.Structure):
+    """ One end of a strided copy: rows of pixels in host memory, a pinned buffer or a buffer, or a box in a texture."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("width", ctypes.c_uint32),
+        ("height", ctypes.c_uint32),
+        ("depth", ctypes.c_uint32),
+        ("pixel", MooringElement),
+        ("memory", ctypes.c_uint64),
+        ("host", ctypes.c_void_p),
+        ("host_bytes", ctypes.c_uint64),
+        ("offset", ctypes.c_uint64),
+        ("row_pitch_bytes", ctypes.c_int64),
+        ("slice_pitch_bytes", ctypes.c_int64),
+        ("x", ctypes.c_uint32),
+        ("y", ctypes.c_uint32),
+        ("z", ctypes.c_uint32),
+        ("level", ctypes.c_uint32),
+    ]
+
+    def __init__(self, size: int = None, width: int = None, height: int = None, depth: int = None, pixel: MooringElement = None, memory: int = None, host: ctypes.c_void_p = None, host_bytes: int = None, offset: int = None, row_pitch_bytes: int = None, slice_pitch_bytes: int = None, x: int = None, y: int = None, z: int = None, level: int = None):
+        if size is not None:
+            self.size = size
+        if width is not None:
+            self.width = width
+        if height is not None:
+            self.height = height
+        if depth is not None:
+            self.depth = depth
+        if pixel is not None:
+            self.pixel = pixel
+        if memory is not None:
+            self.memory = memory
+        if host is not None:
+            self.host = host
+        if host_bytes is not None:
+            self.host_bytes = host_bytes
+        if offset is not None:
+            self.offset = offset
+        if row_pitch_bytes is not None:
+            self.row_pitch_bytes = row_pitch_bytes
+        if slice_pitch_bytes is not None:
+            self.slice_pitch_bytes = slice_pitch_bytes
+        if x is not None:
+            self.x = x
+        if y is not None:
+            self.y = y
+        if z is not None:
+            self.z = z
+        if level is not None:
+            self.level = level
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def width(self) -> int:
+        """ In pixels."""
+        return ctypes.Structure.__get__(self, "width")
+
+    @width.setter
+    def width(self, value: int):
+        """ In pixels."""
+        return ctypes.Structure.__set__(self, "width", value)
+
+    @property
+    def height(self) -> int:
+        return ctypes.Structure.__get__(self, "height")
+
+    @height.setter
+    def height(self, value: int):
+        return ctypes.Structure.__set__(self, "height", value)
+
+    @property
+    def depth(self) -> int:
+        return ctypes.Structure.__get__(self, "depth")
+
+    @depth.setter
+    def depth(self, value: int):
+        return ctypes.Structure.__set__(self, "depth", value)
+
+    @property
+    def pixel(self) -> MooringElement:
+        return ctypes.Structure.__get__(self, "pixel")
+
+    @pixel.setter
+    def pixel(self, value: MooringElement):
+        return ctypes.Structure.__set__(self, "pixel", value)
+
+    @property
+    def memory(self) -> int:
+        """ The id of a buffer, a pinned buffer or a texture, or 0 for `host`."""
+        return ctypes.Structure.__get__(self, "memory")
+
+    @memory.setter
+    def memory(self, value: int):
+        """ The id of a buffer, a pinned buffer or a texture, or 0 for `host`."""
+        return ctypes.Structure.__set__(self, "memory", value)
+
+    @property
+    def host(self) -> ctypes.c_void_p:
+        """ The lowest address of the caller's memory."""
+        return ctypes.Structure.__get__(self, "host")
+
+    @host.setter
+    def host(self, value: ctypes.c_void_p):
+        """ The lowest address of the caller's memory."""
+        return ctypes.Structure.__set__(self, "host", value)
+
+    @property
+    def host_bytes(self) -> int:
+        return ctypes.Structure.__get__(self, "host_bytes")
+
+    @host_bytes.setter
+    def host_bytes(self, value: int):
+        return ctypes.Structure.__set__(self, "host_bytes", value)
+
+    @property
+    def offset(self) -> int:
+        """ The byte at which the first row starts. This and the pitches are ignored for a texture."""
+        return ctypes.Structure.__get__(self, "offset")
+
+    @offset.setter
+    def offset(self, value: int):
+        """ The byte at which the first row starts. This and the pitches are ignored for a texture."""
+        return ctypes.Structure.__set__(self, "offset", value)
+
+    @property
+    def row_pitch_bytes(self) -> int:
+        """ From the start of one row to the start of the next. It may be negative."""
+        return ctypes.Structure.__get__(self, "row_pitch_bytes")
+
+    @row_pitch_bytes.setter
+    def row_pitch_bytes(self, value: int):
+        """ From the start of one row to the start of the next. It may be negative."""
+        return ctypes.Structure.__set__(self, "row_pitch_bytes", value)
+
+    @property
+    def slice_pitch_bytes(self) -> int:
+        return ctypes.Structure.__get__(self, "slice_pitch_bytes")
+
+    @slice_pitch_bytes.setter
+    def slice_pitch_bytes(self, value: int):
+        return ctypes.Structure.__set__(self, "slice_pitch_bytes", value)
+
+    @property
+    def x(self) -> int:
+        """ The box's corner and mipmap level. These four are only for a texture."""
+        return ctypes.Structure.__get__(self, "x")
+
+    @x.setter
+    def x(self, value: int):
+        """ The box's corner and mipmap level. These four are only for a texture."""
+        return ctypes.Structure.__set__(self, "x", value)
+
+    @property
+    def y(self) -> int:
+        return ctypes.Structure.__get__(self, "y")
+
+    @y.setter
+    def y(self, value: int):
+        return ctypes.Structure.__set__(self, "y", value)
+
+    @property
+    def z(self) -> int:
+        return ctypes.Structure.__get__(self, "z")
+
+    @z.setter
+    def z(self, value: int):
+        return ctypes.Structure.__set__(self, "z", value)
+
+    @property
+    def level(self) -> int:
+        return ctypes.Structure.__get__(self, "level")
+
+    @level.setter
+    def level(self, value: int):
+        return ctypes.Structure.__set__(self, "level", value)
 
 
 class MooringTextureInfo(ctypes.Structure):

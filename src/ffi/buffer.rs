@@ -199,7 +199,27 @@ pub extern "C" fn mooring_buffer_clear(
     })
 }
 
+/// Repeats the `value_bytes` at `value` through `bytes`, which must be a multiple of them.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_buffer_fill(
+    buffer: MooringId,
+    offset: u64,
+    bytes: u64,
+    value: *const c_void,
+    value_bytes: u64,
+    stream: MooringId,
+) -> MooringStatus {
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        let value = unsafe { array(value.cast(), value_bytes, "value") }?;
+        let (buffer, stream, _) = table::with_stream::<Buffer>(buffer, "buffer", stream)?;
+        transfer::fill(&stream, buffer.range(offset, bytes)?, value)
+    })
+}
+
 super::exports! {
     functions: mooring_buffer_cast, mooring_buffer_allocate, mooring_buffer_info, mooring_buffer_write, mooring_buffer_read,
-        mooring_buffer_copy, mooring_buffer_clear, mooring_buffer_to_read_only; constants: MOORING_BUFFER_UNINITIALIZED;
+        mooring_buffer_copy, mooring_buffer_clear, mooring_buffer_fill, mooring_buffer_to_read_only;
+    constants: MOORING_BUFFER_UNINITIALIZED;
 }

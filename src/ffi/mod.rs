@@ -42,6 +42,7 @@ pub mod package;
 pub mod pinned;
 pub mod status;
 pub mod stream;
+pub mod strided;
 mod table;
 mod testing;
 pub mod texel;
@@ -83,6 +84,7 @@ pub fn inventory() -> Inventory {
         pinned::register,
         texture::register,
         texel::register,
+        strided::register,
         module::register,
         package::register,
         variable::register,

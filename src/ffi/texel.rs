@@ -64,7 +64,7 @@ pub unsafe extern "C" fn mooring_texture_write(
     guard(|| unsafe {
         let (region, host) = (read(region)?, array(host.cast(), bytes, "host")?);
         let (texture, stream, owner) = table::with_stream::<Texture>(texture, "texture", stream)?;
-        waiting(wait, owner, |wait| texture.upload(&stream, region, host, wait))
+        waiting(wait, owner, |wait| texture.upload(&stream, region, host, None, wait))
     })
 }
 
@@ -133,6 +133,23 @@ pub unsafe extern "C" fn mooring_texture_transfer(
     })
 }
 
+/// Enqueues computing every level after the first, each from the one before. It waits only while Mooring's kernel is
+/// loaded, or room is made for a temporary copy of the texture.
+#[ffi_function]
+#[no_mangle]
+pub unsafe extern "C" fn mooring_texture_generate_mipmaps(
+    texture: MooringId,
+    stream: MooringId,
+    wait: *mut MooringWait,
+) -> MooringStatus {
+    // SAFETY: the ABI's rule for pointers.
+    guard(|| unsafe {
+        let (texture, stream, owner) = table::with_stream::<Texture>(texture, "texture", stream)?;
+        waiting(wait, owner, |wait| texture.generate_mipmaps(&stream, wait))
+    })
+}
+
 super::exports! {
-    functions: mooring_texture_write, mooring_texture_read, mooring_texture_copy, mooring_texture_transfer;
+    functions: mooring_texture_write, mooring_texture_read, mooring_texture_copy, mooring_texture_transfer,
+        mooring_texture_generate_mipmaps;
 }

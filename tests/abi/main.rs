@@ -9,6 +9,7 @@ mod dlpack;
 mod misuse;
 #[cfg(target_os = "linux")]
 mod signals;
+mod strided;
 mod structs;
 
 use std::ffi::CStr;

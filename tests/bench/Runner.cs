@@ -19,6 +19,7 @@ internal static class Runner
         ["large"] = Transfers.Large,
         ["sizes"] = Transfers.Sizes,
         ["pinned"] = Transfers.Pinned,
+        ["strided"] = Images.Strided,
         ["sgemm"] = Products.Sgemm,
         ["await"] = Waits.Await,
         ["dispose"] = Lifetimes.Dispose,

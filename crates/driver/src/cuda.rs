@@ -105,6 +105,7 @@ macro_rules! driver_rows {
                 );
                 cuMemcpy3DAsync_v2(copy: *const CUDA_MEMCPY3D = Input, stream: CUstream = On) = Enqueues;
                 cuMemsetD8Async(address: CUdeviceptr = Address, value: u8, count: usize, stream: CUstream = On) = Enqueues;
+                cuMemsetD32Async(address: CUdeviceptr = Address, value: c_uint, count: usize, stream: CUstream = On) = Enqueues;
 
                 cuMemGetAllocationGranularity(
                     bytes: *mut usize, properties: *const CUmemAllocationProp, which: CUmemAllocationGranularity_flags,

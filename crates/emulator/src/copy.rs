@@ -1,7 +1,7 @@
 //! Copies and fills. Registered host memory is touched when the stream gets there; pageable memory is read
 //! during the call, or written before the call returns.
 
-use std::ffi::c_void;
+use std::ffi::{c_uint, c_void};
 use std::ptr;
 
 use mooring_driver::sys::*;
@@ -157,6 +157,31 @@ pub(crate) extern "C" fn cuMemsetD8Async(
         let range = context.memory.range(address, count)?;
         stream.enqueue(WorkKind::Compute, move |_| {
             range.map()?.fill(value, count);
+            Ok(())
+        })
+    })
+}
+
+pub(crate) extern "C" fn cuMemsetD32Async(
+    address: CUdeviceptr,
+    value: c_uint,
+    count: usize,
+    stream: CUstream,
+) -> Code {
+    transfer("cuMemsetD32Async", count, stream, |context, stream| {
+        require(address % 4 == 0)?;
+        let bytes = count.saturating_mul(4);
+        let range = context.memory.range(address, bytes)?;
+        stream.enqueue(WorkKind::Compute, move |_| {
+            let to = range.map()?;
+            // SAFETY: the range holds `count` words, and each copy doubles what has been written.
+            unsafe {
+                to.as_ptr().cast::<u32>().write_unaligned(value);
+                for done in (2..usize::BITS).map(|power| 1 << power).take_while(|&done| done < bytes) {
+                    ptr::copy(to.as_ptr(), to.as_ptr().add(done), done.min(bytes - done));
+                }
+            }
+            to.note_written(0, bytes);
             Ok(())
         })
     })

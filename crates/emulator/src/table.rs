@@ -46,6 +46,7 @@ static DRIVER: Driver = Driver {
     cuMemcpyPeerAsync,
     cuMemcpy3DAsync_v2,
     cuMemsetD8Async,
+    cuMemsetD32Async,
     cuStreamCreate,
     cuStreamDestroy_v2,
     cuStreamGetCtx,

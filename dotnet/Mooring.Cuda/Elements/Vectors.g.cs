@@ -12,7 +12,7 @@ namespace Mooring.Cuda;
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(sbyte), 2)]
-public struct Char2(sbyte x, sbyte y) : IEquatable<Char2>
+public partial struct Char2(sbyte x, sbyte y) : IEquatable<Char2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -25,6 +25,9 @@ public struct Char2(sbyte x, sbyte y) : IEquatable<Char2>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly short alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Char2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Char2 left, Char2 right) => left.X == right.X && left.Y == right.Y;
@@ -49,7 +52,7 @@ public struct Char2(sbyte x, sbyte y) : IEquatable<Char2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(sbyte), 3)]
-public struct Char3(sbyte x, sbyte y, sbyte z) : IEquatable<Char3>
+public partial struct Char3(sbyte x, sbyte y, sbyte z) : IEquatable<Char3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -62,6 +65,9 @@ public struct Char3(sbyte x, sbyte y, sbyte z) : IEquatable<Char3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(2)]
     public sbyte Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Char3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Char3 left, Char3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -86,7 +92,7 @@ public struct Char3(sbyte x, sbyte y, sbyte z) : IEquatable<Char3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(sbyte), 4)]
-public struct Char4(sbyte x, sbyte y, sbyte z, sbyte w) : IEquatable<Char4>
+public partial struct Char4(sbyte x, sbyte y, sbyte z, sbyte w) : IEquatable<Char4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -107,6 +113,9 @@ public struct Char4(sbyte x, sbyte y, sbyte z, sbyte w) : IEquatable<Char4>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly int alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Char4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Char4 left, Char4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -131,7 +140,7 @@ public struct Char4(sbyte x, sbyte y, sbyte z, sbyte w) : IEquatable<Char4>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(byte), 2)]
-public struct UChar2(byte x, byte y) : IEquatable<UChar2>
+public partial struct UChar2(byte x, byte y) : IEquatable<UChar2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -144,6 +153,9 @@ public struct UChar2(byte x, byte y) : IEquatable<UChar2>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly short alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(UChar2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(UChar2 left, UChar2 right) => left.X == right.X && left.Y == right.Y;
@@ -168,7 +180,7 @@ public struct UChar2(byte x, byte y) : IEquatable<UChar2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(byte), 3)]
-public struct UChar3(byte x, byte y, byte z) : IEquatable<UChar3>
+public partial struct UChar3(byte x, byte y, byte z) : IEquatable<UChar3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -181,6 +193,9 @@ public struct UChar3(byte x, byte y, byte z) : IEquatable<UChar3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(2)]
     public byte Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(UChar3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(UChar3 left, UChar3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -205,7 +220,7 @@ public struct UChar3(byte x, byte y, byte z) : IEquatable<UChar3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(byte), 4)]
-public struct UChar4(byte x, byte y, byte z, byte w) : IEquatable<UChar4>
+public partial struct UChar4(byte x, byte y, byte z, byte w) : IEquatable<UChar4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -226,6 +241,9 @@ public struct UChar4(byte x, byte y, byte z, byte w) : IEquatable<UChar4>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly int alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(UChar4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(UChar4 left, UChar4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -250,7 +268,7 @@ public struct UChar4(byte x, byte y, byte z, byte w) : IEquatable<UChar4>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(short), 2)]
-public struct Short2(short x, short y) : IEquatable<Short2>
+public partial struct Short2(short x, short y) : IEquatable<Short2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -263,6 +281,9 @@ public struct Short2(short x, short y) : IEquatable<Short2>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly int alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Short2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Short2 left, Short2 right) => left.X == right.X && left.Y == right.Y;
@@ -287,7 +308,7 @@ public struct Short2(short x, short y) : IEquatable<Short2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(short), 3)]
-public struct Short3(short x, short y, short z) : IEquatable<Short3>
+public partial struct Short3(short x, short y, short z) : IEquatable<Short3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -300,6 +321,9 @@ public struct Short3(short x, short y, short z) : IEquatable<Short3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(4)]
     public short Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Short3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Short3 left, Short3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -324,7 +348,7 @@ public struct Short3(short x, short y, short z) : IEquatable<Short3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(short), 4)]
-public struct Short4(short x, short y, short z, short w) : IEquatable<Short4>
+public partial struct Short4(short x, short y, short z, short w) : IEquatable<Short4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -345,6 +369,9 @@ public struct Short4(short x, short y, short z, short w) : IEquatable<Short4>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly long alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Short4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Short4 left, Short4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -369,7 +396,7 @@ public struct Short4(short x, short y, short z, short w) : IEquatable<Short4>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(ushort), 2)]
-public struct UShort2(ushort x, ushort y) : IEquatable<UShort2>
+public partial struct UShort2(ushort x, ushort y) : IEquatable<UShort2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -382,6 +409,9 @@ public struct UShort2(ushort x, ushort y) : IEquatable<UShort2>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly int alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(UShort2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(UShort2 left, UShort2 right) => left.X == right.X && left.Y == right.Y;
@@ -406,7 +436,7 @@ public struct UShort2(ushort x, ushort y) : IEquatable<UShort2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(ushort), 3)]
-public struct UShort3(ushort x, ushort y, ushort z) : IEquatable<UShort3>
+public partial struct UShort3(ushort x, ushort y, ushort z) : IEquatable<UShort3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -419,6 +449,9 @@ public struct UShort3(ushort x, ushort y, ushort z) : IEquatable<UShort3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(4)]
     public ushort Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(UShort3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(UShort3 left, UShort3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -443,7 +476,7 @@ public struct UShort3(ushort x, ushort y, ushort z) : IEquatable<UShort3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(ushort), 4)]
-public struct UShort4(ushort x, ushort y, ushort z, ushort w) : IEquatable<UShort4>
+public partial struct UShort4(ushort x, ushort y, ushort z, ushort w) : IEquatable<UShort4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -464,6 +497,9 @@ public struct UShort4(ushort x, ushort y, ushort z, ushort w) : IEquatable<UShor
     [FieldOffset(0)]
     [NonSerialized]
     private readonly long alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(UShort4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(UShort4 left, UShort4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -488,7 +524,7 @@ public struct UShort4(ushort x, ushort y, ushort z, ushort w) : IEquatable<UShor
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(int), 2)]
-public struct Int2(int x, int y) : IEquatable<Int2>
+public partial struct Int2(int x, int y) : IEquatable<Int2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -501,6 +537,9 @@ public struct Int2(int x, int y) : IEquatable<Int2>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly long alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Int2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Int2 left, Int2 right) => left.X == right.X && left.Y == right.Y;
@@ -525,7 +564,7 @@ public struct Int2(int x, int y) : IEquatable<Int2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(int), 3)]
-public struct Int3(int x, int y, int z) : IEquatable<Int3>
+public partial struct Int3(int x, int y, int z) : IEquatable<Int3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -538,6 +577,9 @@ public struct Int3(int x, int y, int z) : IEquatable<Int3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(8)]
     public int Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Int3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Int3 left, Int3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -562,7 +604,7 @@ public struct Int3(int x, int y, int z) : IEquatable<Int3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(int), 4)]
-public struct Int4(int x, int y, int z, int w) : IEquatable<Int4>
+public partial struct Int4(int x, int y, int z, int w) : IEquatable<Int4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -583,6 +625,9 @@ public struct Int4(int x, int y, int z, int w) : IEquatable<Int4>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly long alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Int4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Int4 left, Int4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -607,7 +652,7 @@ public struct Int4(int x, int y, int z, int w) : IEquatable<Int4>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(uint), 2)]
-public struct UInt2(uint x, uint y) : IEquatable<UInt2>
+public partial struct UInt2(uint x, uint y) : IEquatable<UInt2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -620,6 +665,9 @@ public struct UInt2(uint x, uint y) : IEquatable<UInt2>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly long alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(UInt2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(UInt2 left, UInt2 right) => left.X == right.X && left.Y == right.Y;
@@ -644,7 +692,7 @@ public struct UInt2(uint x, uint y) : IEquatable<UInt2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(uint), 3)]
-public struct UInt3(uint x, uint y, uint z) : IEquatable<UInt3>
+public partial struct UInt3(uint x, uint y, uint z) : IEquatable<UInt3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -657,6 +705,9 @@ public struct UInt3(uint x, uint y, uint z) : IEquatable<UInt3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(8)]
     public uint Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(UInt3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(UInt3 left, UInt3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -681,7 +732,7 @@ public struct UInt3(uint x, uint y, uint z) : IEquatable<UInt3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(uint), 4)]
-public struct UInt4(uint x, uint y, uint z, uint w) : IEquatable<UInt4>
+public partial struct UInt4(uint x, uint y, uint z, uint w) : IEquatable<UInt4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -702,6 +753,9 @@ public struct UInt4(uint x, uint y, uint z, uint w) : IEquatable<UInt4>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly long alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(UInt4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(UInt4 left, UInt4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -726,7 +780,7 @@ public struct UInt4(uint x, uint y, uint z, uint w) : IEquatable<UInt4>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(long), 2)]
-public struct Long2(long x, long y) : IEquatable<Long2>
+public partial struct Long2(long x, long y) : IEquatable<Long2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -735,6 +789,9 @@ public struct Long2(long x, long y) : IEquatable<Long2>
     /// <summary>The <c>y</c> lane.</summary>
     [FieldOffset(8)]
     public long Y = y;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Long2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Long2 left, Long2 right) => left.X == right.X && left.Y == right.Y;
@@ -759,7 +816,7 @@ public struct Long2(long x, long y) : IEquatable<Long2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(long), 3)]
-public struct Long3(long x, long y, long z) : IEquatable<Long3>
+public partial struct Long3(long x, long y, long z) : IEquatable<Long3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -772,6 +829,9 @@ public struct Long3(long x, long y, long z) : IEquatable<Long3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(16)]
     public long Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Long3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Long3 left, Long3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -796,7 +856,7 @@ public struct Long3(long x, long y, long z) : IEquatable<Long3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(long), 4)]
-public struct Long4(long x, long y, long z, long w) : IEquatable<Long4>
+public partial struct Long4(long x, long y, long z, long w) : IEquatable<Long4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -813,6 +873,9 @@ public struct Long4(long x, long y, long z, long w) : IEquatable<Long4>
     /// <summary>The <c>w</c> lane.</summary>
     [FieldOffset(24)]
     public long W = w;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Long4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Long4 left, Long4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -837,7 +900,7 @@ public struct Long4(long x, long y, long z, long w) : IEquatable<Long4>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(ulong), 2)]
-public struct ULong2(ulong x, ulong y) : IEquatable<ULong2>
+public partial struct ULong2(ulong x, ulong y) : IEquatable<ULong2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -846,6 +909,9 @@ public struct ULong2(ulong x, ulong y) : IEquatable<ULong2>
     /// <summary>The <c>y</c> lane.</summary>
     [FieldOffset(8)]
     public ulong Y = y;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(ULong2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(ULong2 left, ULong2 right) => left.X == right.X && left.Y == right.Y;
@@ -870,7 +936,7 @@ public struct ULong2(ulong x, ulong y) : IEquatable<ULong2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(ulong), 3)]
-public struct ULong3(ulong x, ulong y, ulong z) : IEquatable<ULong3>
+public partial struct ULong3(ulong x, ulong y, ulong z) : IEquatable<ULong3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -883,6 +949,9 @@ public struct ULong3(ulong x, ulong y, ulong z) : IEquatable<ULong3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(16)]
     public ulong Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(ULong3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(ULong3 left, ULong3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -907,7 +976,7 @@ public struct ULong3(ulong x, ulong y, ulong z) : IEquatable<ULong3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(ulong), 4)]
-public struct ULong4(ulong x, ulong y, ulong z, ulong w) : IEquatable<ULong4>
+public partial struct ULong4(ulong x, ulong y, ulong z, ulong w) : IEquatable<ULong4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -924,6 +993,9 @@ public struct ULong4(ulong x, ulong y, ulong z, ulong w) : IEquatable<ULong4>
     /// <summary>The <c>w</c> lane.</summary>
     [FieldOffset(24)]
     public ulong W = w;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(ULong4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(ULong4 left, ULong4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -948,7 +1020,7 @@ public struct ULong4(ulong x, ulong y, ulong z, ulong w) : IEquatable<ULong4>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(Float16), 2)]
-public struct Half2(Float16 x, Float16 y) : IEquatable<Half2>
+public partial struct Half2(Float16 x, Float16 y) : IEquatable<Half2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -961,6 +1033,9 @@ public struct Half2(Float16 x, Float16 y) : IEquatable<Half2>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly int alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Half2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Half2 left, Half2 right) => left.X == right.X && left.Y == right.Y;
@@ -985,7 +1060,7 @@ public struct Half2(Float16 x, Float16 y) : IEquatable<Half2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(Float16), 4)]
-public struct Half4(Float16 x, Float16 y, Float16 z, Float16 w) : IEquatable<Half4>
+public partial struct Half4(Float16 x, Float16 y, Float16 z, Float16 w) : IEquatable<Half4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -1006,6 +1081,9 @@ public struct Half4(Float16 x, Float16 y, Float16 z, Float16 w) : IEquatable<Hal
     [FieldOffset(0)]
     [NonSerialized]
     private readonly long alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Half4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Half4 left, Half4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -1030,7 +1108,7 @@ public struct Half4(Float16 x, Float16 y, Float16 z, Float16 w) : IEquatable<Hal
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(float), 2)]
-public struct Float2(float x, float y) : IEquatable<Float2>
+public partial struct Float2(float x, float y) : IEquatable<Float2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -1043,6 +1121,9 @@ public struct Float2(float x, float y) : IEquatable<Float2>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly long alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Float2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Float2 left, Float2 right) => left.X == right.X && left.Y == right.Y;
@@ -1067,7 +1148,7 @@ public struct Float2(float x, float y) : IEquatable<Float2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(float), 3)]
-public struct Float3(float x, float y, float z) : IEquatable<Float3>
+public partial struct Float3(float x, float y, float z) : IEquatable<Float3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -1080,6 +1161,9 @@ public struct Float3(float x, float y, float z) : IEquatable<Float3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(8)]
     public float Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Float3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Float3 left, Float3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -1104,7 +1188,7 @@ public struct Float3(float x, float y, float z) : IEquatable<Float3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(float), 4)]
-public struct Float4(float x, float y, float z, float w) : IEquatable<Float4>
+public partial struct Float4(float x, float y, float z, float w) : IEquatable<Float4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -1125,6 +1209,9 @@ public struct Float4(float x, float y, float z, float w) : IEquatable<Float4>
     [FieldOffset(0)]
     [NonSerialized]
     private readonly long alignment;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Float4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Float4 left, Float4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;
@@ -1149,7 +1236,7 @@ public struct Float4(float x, float y, float z, float w) : IEquatable<Float4>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(double), 2)]
-public struct Double2(double x, double y) : IEquatable<Double2>
+public partial struct Double2(double x, double y) : IEquatable<Double2>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -1158,6 +1245,9 @@ public struct Double2(double x, double y) : IEquatable<Double2>
     /// <summary>The <c>y</c> lane.</summary>
     [FieldOffset(8)]
     public double Y = y;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Double2 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Double2 left, Double2 right) => left.X == right.X && left.Y == right.Y;
@@ -1182,7 +1272,7 @@ public struct Double2(double x, double y) : IEquatable<Double2>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(double), 3)]
-public struct Double3(double x, double y, double z) : IEquatable<Double3>
+public partial struct Double3(double x, double y, double z) : IEquatable<Double3>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -1195,6 +1285,9 @@ public struct Double3(double x, double y, double z) : IEquatable<Double3>
     /// <summary>The <c>z</c> lane.</summary>
     [FieldOffset(16)]
     public double Z = z;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Double3 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Double3 left, Double3 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z;
@@ -1219,7 +1312,7 @@ public struct Double3(double x, double y, double z) : IEquatable<Double3>
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof(double), 4)]
-public struct Double4(double x, double y, double z, double w) : IEquatable<Double4>
+public partial struct Double4(double x, double y, double z, double w) : IEquatable<Double4>
 {
     /// <summary>The <c>x</c> lane.</summary>
     [FieldOffset(0)]
@@ -1236,6 +1329,9 @@ public struct Double4(double x, double y, double z, double w) : IEquatable<Doubl
     /// <summary>The <c>w</c> lane.</summary>
     [FieldOffset(24)]
     public double W = w;
+
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg(Double4 value) => KernelArg.Of(value);
 
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==(Double4 left, Double4 right) => left.X == right.X && left.Y == right.Y && left.Z == right.Z && left.W == right.W;

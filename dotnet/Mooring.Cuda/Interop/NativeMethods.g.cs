@@ -238,6 +238,15 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_buffer_clear(ulong buffer, ulong offset, ulong bytes, ulong stream);
 
         /// <summary>
+        ///  Repeats the `value_bytes` at `value` through `bytes`, which must be a multiple of them.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_fill(ResourceHandle buffer, ulong offset, ulong bytes, void* value, ulong value_bytes, ResourceHandle stream)
+        { var returned = _mooring_buffer_fill(buffer?.Id ?? 0, offset, bytes, value, value_bytes, stream?.Id ?? 0); GC.KeepAlive(buffer); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_buffer_fill", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_buffer_fill(ulong buffer, ulong offset, ulong bytes, void* value, ulong value_bytes, ulong stream);
+
+        /// <summary>
         ///  Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -953,6 +962,27 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_event_elapsed(ulong start, ulong end, float* milliseconds, MooringWait* wait);
 
         /// <summary>
+        ///  Copies between two views of one size, and leaves the bytes between their rows alone. The pixels are of one type, or
+        ///  have three and four channels of one type. It waits as the packed copy between the same places does. For a download,
+        ///  `mooring_operation_finish` takes the destination's `host` and `host_bytes`.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_strided_copy(ResourceHandle instance, MooringStridedView* destination, MooringStridedView* source, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_strided_copy(instance?.Id ?? 0, destination, source, stream?.Id ?? 0, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_strided_copy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_strided_copy(ulong instance, MooringStridedView* destination, MooringStridedView* source, ulong stream, MooringWait* wait);
+
+        /// <summary>
+        ///  `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
+        ///  pitch is a whole number of elements.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_allocate_pitched(ResourceHandle instance, MooringElement element, ulong width, ulong rows, uint flags, ResourceHandle stream, ulong* buffer, ulong* row_pitch_bytes, MooringWait* wait)
+        { var returned = _mooring_buffer_allocate_pitched(instance?.Id ?? 0, element, width, rows, flags, stream?.Id ?? 0, buffer, row_pitch_bytes, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_buffer_allocate_pitched", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_buffer_allocate_pitched(ulong instance, MooringElement element, ulong width, ulong rows, uint flags, ulong stream, ulong* buffer, ulong* row_pitch_bytes, MooringWait* wait);
+
+        /// <summary>
         ///  Copies from the host. It returns once `host` has been read, which may be before the data arrives.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -987,6 +1017,16 @@ namespace Mooring.Cuda.Interop
         { var returned = _mooring_texture_transfer(texture?.Id ?? 0, region, pinned?.Id ?? 0, offset, bytes, into_texture, stream?.Id ?? 0, wait); GC.KeepAlive(texture); GC.KeepAlive(pinned); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_transfer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_texture_transfer(ulong texture, MooringTextureRegion* region, ulong pinned, ulong offset, ulong bytes, uint into_texture, ulong stream, MooringWait* wait);
+
+        /// <summary>
+        ///  Enqueues computing every level after the first, each from the one before. It waits only while Mooring's kernel is
+        ///  loaded, or room is made for a temporary copy of the texture.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_generate_mipmaps(ResourceHandle texture, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_texture_generate_mipmaps(texture?.Id ?? 0, stream?.Id ?? 0, wait); GC.KeepAlive(texture); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_texture_generate_mipmaps", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_texture_generate_mipmaps(ulong texture, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Creates a texture with storage of its own, zeroed in the stream's order. `options` may be null.
@@ -1598,6 +1638,47 @@ namespace Mooring.Cuda.Interop
         ///  Non-zero if the worker was ended, or an emulated kernel stopped, for running past its time limit.
         /// </summary>
         public uint timed_out;
+    }
+
+    /// <summary>
+    ///  One end of a strided copy: rows of pixels in host memory, a pinned buffer or a buffer, or a box in a texture.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringStridedView
+    {
+        public uint size;
+        /// <summary>
+        ///  In pixels.
+        /// </summary>
+        public uint width;
+        public uint height;
+        public uint depth;
+        public MooringElement pixel;
+        /// <summary>
+        ///  The id of a buffer, a pinned buffer or a texture, or 0 for `host`.
+        /// </summary>
+        public ulong memory;
+        /// <summary>
+        ///  The lowest address of the caller's memory.
+        /// </summary>
+        public void* host;
+        public ulong host_bytes;
+        /// <summary>
+        ///  The byte at which the first row starts. This and the pitches are ignored for a texture.
+        /// </summary>
+        public ulong offset;
+        /// <summary>
+        ///  From the start of one row to the start of the next. It may be negative.
+        /// </summary>
+        public long row_pitch_bytes;
+        public long slice_pitch_bytes;
+        /// <summary>
+        ///  The box's corner and mipmap level. These four are only for a texture.
+        /// </summary>
+        public uint x;
+        public uint y;
+        public uint z;
+        public uint level;
     }
 
     /// <summary>

@@ -20,9 +20,9 @@ public sealed unsafe partial class Kernel
         in KernelArg a1 = default, in KernelArg a2 = default, in KernelArg a3 = default, in KernelArg a4 = default)
     {
         MooringArgument* packed = stackalloc[] { a1.Native, a2.Native, a3.Native, a4.Native };
-        if (!TryEnqueue(stream, shape, packed, 4))
+        if (!TryEnqueue(stream, shape, packed, 4, KernelArg.InlineBytes))
         {
-            Launch(stream, shape, [a1, a2, a3, a4]);
+            LaunchWithLargeValues(stream, shape, a1, a2, a3, a4);
         }
     }
 
@@ -42,9 +42,9 @@ public sealed unsafe partial class Kernel
         in KernelArg a9 = default, in KernelArg a10 = default, in KernelArg a11 = default, in KernelArg a12 = default)
     {
         MooringArgument* packed = stackalloc[] { a1.Native, a2.Native, a3.Native, a4.Native, a5.Native, a6.Native, a7.Native, a8.Native, a9.Native, a10.Native, a11.Native, a12.Native };
-        if (!TryEnqueue(stream, shape, packed, 12))
+        if (!TryEnqueue(stream, shape, packed, 12, KernelArg.InlineBytes))
         {
-            Launch(stream, shape, [a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12]);
+            LaunchWithLargeValues(stream, shape, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
         }
     }
 
@@ -57,15 +57,24 @@ public sealed unsafe partial class Kernel
         const int MostOnStack = 64;
         int count = Require.NotNull(arguments).Length;
         MooringArgument* few = stackalloc MooringArgument[Math.Min(count, MostOnStack) + 1];
+        int wideCount = 0;
+        for (int i = 0; i < count; i++)
+        {
+            wideCount += arguments[i].IsWide ? 1 : 0;
+        }
+
+        KernelArg.WideValue* fewWide = stackalloc KernelArg.WideValue[Math.Min(wideCount, MostOnStack) + 1];
         fixed (MooringArgument* many = count > MostOnStack ? new MooringArgument[count] : null)
+        fixed (KernelArg.WideValue* manyWide = wideCount > MostOnStack ? new KernelArg.WideValue[wideCount] : null)
         fixed (byte* largeValues = JoinLargeValues(arguments))
         {
             MooringArgument* packed = count > MostOnStack ? many : few;
+            KernelArg.WideValue* room = wideCount > MostOnStack ? manyWide : fewWide;
             byte* next = largeValues;
             for (int i = 0; i < count; i++)
             {
-                packed[i] = arguments[i].Native;
-                if (KernelArg.IsLargeValue(packed[i]))
+                packed[i] = arguments[i].Unfold(arguments[i].IsWide ? room++ : null);
+                if (arguments[i].Held is byte[])
                 {
                     packed[i].value = (ulong)next;
                     next += packed[i].element.size;
@@ -92,14 +101,33 @@ public sealed unsafe partial class Kernel
         return (uint)count;
     }
 
-    // The common launch, in one native call. Gives false, having done nothing, if a value has to be pinned.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private bool TryEnqueue(CudaStream? stream, LaunchShape shape, MooringArgument* packed, int capacity)
+    private void LaunchWithLargeValues(
+        CudaStream? stream, LaunchShape shape,
+        in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4,
+        in KernelArg a5 = default, in KernelArg a6 = default, in KernelArg a7 = default, in KernelArg a8 = default,
+        in KernelArg a9 = default, in KernelArg a10 = default, in KernelArg a11 = default, in KernelArg a12 = default)
+    {
+        KernelArg.WideValue* room = stackalloc KernelArg.WideValue[12];
+        MooringArgument* packed = stackalloc[]
+        {
+            a1.Unfold(room), a2.Unfold(room + 1), a3.Unfold(room + 2), a4.Unfold(room + 3), a5.Unfold(room + 4), a6.Unfold(room + 5),
+            a7.Unfold(room + 6), a8.Unfold(room + 7), a9.Unfold(room + 8), a10.Unfold(room + 9), a11.Unfold(room + 10), a12.Unfold(room + 11),
+        };
+        if (!TryEnqueue(stream, shape, packed, 12, KernelArg.WideBytes))
+        {
+            Launch(stream, shape, [a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12]);
+        }
+    }
+
+    // The common launch, in one native call. Gives false, having done nothing, if a value has more than `mostBytes`.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private bool TryEnqueue(CudaStream? stream, LaunchShape shape, MooringArgument* packed, int capacity, uint mostBytes)
     {
         uint count = Given(packed, capacity);
         for (uint i = 0; i < count; i++)
         {
-            if (KernelArg.IsLargeValue(packed[i]))
+            if (KernelArg.IsLargeValue(packed[i]) && packed[i].element.size > mostBytes)
             {
                 return false;
             }

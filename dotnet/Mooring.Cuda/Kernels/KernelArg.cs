@@ -4,7 +4,7 @@ using Mooring.Cuda.Interop;
 namespace Mooring.Cuda;
 
 /// <summary>
-/// An argument of a launch. Numbers, buffers and textures convert to one by themselves. An integer suits any numeric
+/// An argument of a launch. Numbers, vectors, buffers and textures convert to one by themselves. An integer suits any numeric
 /// parameter that holds its value exactly, and a floating-point number only one of its own type or a wider one.
 /// </summary>
 public readonly unsafe partial struct KernelArg
@@ -12,10 +12,16 @@ public readonly unsafe partial struct KernelArg
     // The largest value that lies in the native argument itself.
     internal const int InlineBytes = 16;
 
+    // The largest value that takes no allocation: a 4 x 4 matrix.
+    internal const int WideBytes = 64;
+
     internal readonly MooringArgument Native;
 
-    // The resource, so that it is not collected before the launch; or the bytes of a larger value.
+    // The resource, so that it is not collected before the launch; or the bytes of a value of more than WideBytes.
     internal readonly object? Held;
+
+    // What a value of up to WideBytes has after those in the native argument.
+    private readonly Rest rest;
 
     internal KernelArg(CudaResource resource, MooringArgumentKind kind, ulong byteOffset = 0)
         : this(new MooringArgument { value = resource.Id, offset = byteOffset, kind = (uint)kind }, resource)
@@ -39,8 +45,15 @@ public readonly unsafe partial struct KernelArg
         Held = held;
     }
 
+    private KernelArg(MooringElement element, WideValue value)
+        : this(new MooringArgument { value = value.First, offset = value.Second, element = element, kind = (uint)MooringArgumentKind.Value }, null) =>
+        rest = value.Rest;
+
     /// <summary>A null pointer.</summary>
     public static KernelArg Null => new(new MooringArgument { kind = (uint)MooringArgumentKind.Null }, null);
+
+    // Whether it is a value that is too large for the native argument, and not on the heap.
+    internal bool IsWide => Held is null && IsLargeValue(Native);
 
     /// <summary>Passes a <c>bool</c>.</summary>
     public static implicit operator KernelArg(bool value) => new(value ? 1u : 0u, MooringScalar.Bool, 1);
@@ -86,7 +99,7 @@ public readonly unsafe partial struct KernelArg
 
     /// <summary>
     /// Passes a struct, an enum or a vector by value. The launch compares a struct's fields with the parameter's. One of more
-    /// than 16 bytes is copied to the heap.
+    /// than 64 bytes is copied to the heap.
     /// </summary>
     /// <exception cref="ArgumentException">.NET may reorder the type's fields, as it does a tuple's.</exception>
     public static KernelArg Of<T>(T value)
@@ -112,10 +125,29 @@ public readonly unsafe partial struct KernelArg
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     internal static bool IsLargeValue(in MooringArgument argument) => argument.element.size > InlineBytes && argument.kind == (uint)MooringArgumentKind.Value;
 
+    // The native argument. A value that does not fit in it is put in `room`, unless it is on the heap.
+    internal MooringArgument Unfold(WideValue* room)
+    {
+        if (!IsWide)
+        {
+            return Native;
+        }
+
+        *room = new WideValue { First = Native.value, Second = Native.offset, Rest = rest };
+        return Native with { value = (ulong)room };
+    }
+
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static KernelArg Holding<T>(in T value, MooringElement element)
         where T : unmanaged
     {
+        if (sizeof(T) is > InlineBytes and <= WideBytes)
+        {
+            WideValue wide = default;
+            *(T*)&wide = value;
+            return new KernelArg(element, wide);
+        }
+
         var native = new MooringArgument { element = element, kind = (uint)MooringArgumentKind.Value };
         byte[]? large = sizeof(T) > InlineBytes ? new byte[sizeof(T)] : null;
         fixed (byte* bytes = large)
@@ -124,5 +156,17 @@ public readonly unsafe partial struct KernelArg
         }
 
         return new KernelArg(native, large);
+    }
+
+    internal struct WideValue
+    {
+        public ulong First;
+        public ulong Second;
+        public Rest Rest;
+    }
+
+    internal struct Rest
+    {
+        private fixed ulong words[(WideBytes - InlineBytes) / sizeof(ulong)];
     }
 }

@@ -45,6 +45,32 @@ internal static unsafe class HostMemory
         }
     };
 
+    /// <summary><see cref="Over{T}(T[], NativeTransfer)"/> for an array of two or three dimensions.</summary>
+    public static NativeCall OverRectangular<T>(Array array, NativeTransfer transfer)
+        where T : unmanaged => wait =>
+    {
+        fixed (T* host = &FirstOf<T>(array))
+        {
+            return transfer(host, (ulong)array.LongLength * (ulong)sizeof(T), wait);
+        }
+    };
+
+    /// <summary>The first element of an array of two or three dimensions, whose indices need not start at 0. An empty one has a stand-in.</summary>
+    public static ref T FirstOf<T>(Array array)
+        where T : unmanaged
+    {
+        if (array.LongLength == 0)
+        {
+            return ref (new T[1])[0];
+        }
+
+        (int first, int second) = (array.GetLowerBound(0), array.GetLowerBound(1));
+        return ref array.Rank == 2 ? ref ((T[,])array)[first, second] : ref ((T[,,])array)[first, second, array.GetLowerBound(2)];
+    }
+
+    public static (int Width, int Height, int Depth) SizeOf(Array array) =>
+        (array.GetLength(array.Rank - 1), array.GetLength(array.Rank - 2), array.Rank == 2 ? 1 : array.GetLength(0));
+
 #if NET
     /// <inheritdoc cref="Over{T}(T[], NativeTransfer)"/>
     public static NativeCall Over<T>(ReadOnlyMemory<T> memory, NativeTransfer transfer)

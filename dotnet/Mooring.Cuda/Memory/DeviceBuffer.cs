@@ -71,6 +71,15 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
         Instance.Check(NativeMethods.mooring_buffer_clear(Handle, ByteOffset, Bytes, stream?.Handle));
     }
 
+    /// <summary>Enqueues setting every element to <paramref name="value"/>.</summary>
+    /// <param name="value">A value of any size.</param>
+    /// <param name="stream">The stream, or null for the instance's own.</param>
+    public void Fill(T value, CudaStream? stream = null)
+    {
+        Instance.NoteRecordable(stream, "A buffer's Fill");
+        Instance.Check(NativeMethods.mooring_buffer_fill(Handle, ByteOffset, Bytes, &value, (ulong)sizeof(T), stream?.Handle));
+    }
+
     /// <summary>
     /// Makes a copy that nothing can write to, and waits for it. The hardware turns a kernel's write into a fault, so no
     /// fault can damage the copy. It takes whole pages of device memory, which are 2 MiB on today's GPUs.

@@ -133,6 +133,12 @@ public abstract unsafe class DeviceMemory<T> : CudaResource
     }
 #endif
 
+    internal virtual void CopyRectangular(Array array, string name, bool toHost, CudaStream? stream)
+    {
+        HostMemory.RequireLength(Length, Require.NotNull(array, name).LongLength, name);
+        Instance.Call(HostMemory.OverRectangular<T>(array, toHost ? Reader(stream) : Writer(stream)));
+    }
+
     private protected abstract NativeTransfer Writer(CudaStream? stream);
 
     private protected abstract NativeTransfer Reader(CudaStream? stream);

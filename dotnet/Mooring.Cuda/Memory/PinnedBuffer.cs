@@ -49,19 +49,10 @@ public sealed unsafe class PinnedBuffer<T> : CudaResource
     public void AcceptContents() => Instance.AcceptContents(this);
 
     /// <summary>Copies from an array of the same length.</summary>
-    public void CopyFrom(T[] source)
-    {
-        HostMemory.RequireLength(Length, source);
-        if (!IsView)
-        {
-            AcceptContents();
-        }
-
-        Copy(source, toArray: false);
-    }
+    public void CopyFrom(T[] source) => Copy(source, nameof(source), toCaller: false);
 
     /// <summary>Copies to an array of the same length.</summary>
-    public void CopyTo(T[] destination) => Copy(HostMemory.RequireLength(Length, destination), toArray: true);
+    public void CopyTo(T[] destination) => Copy(destination, nameof(destination), toCaller: true);
 
     /// <summary>Copies to a new array.</summary>
     public T[] ToArray()
@@ -93,11 +84,22 @@ public sealed unsafe class PinnedBuffer<T> : CudaResource
         access((T*)((byte*)memory + ByteOffset), Length);
     }
 
-    private void Copy(T[] array, bool toArray) => AccessPointer((own, length) =>
+    internal void Copy(T* other, long length, string name, bool toCaller)
     {
-        fixed (T* other = array)
+        HostMemory.RequireLength(Length, length, name);
+        if (!toCaller && !IsView)
         {
-            Buffer.MemoryCopy(toArray ? own : other, toArray ? other : own, length * sizeof(T), length * sizeof(T));
+            AcceptContents();
         }
-    });
+
+        AccessPointer((own, _) => Buffer.MemoryCopy(toCaller ? own : other, toCaller ? other : own, length * sizeof(T), length * sizeof(T)));
+    }
+
+    private void Copy(T[] array, string name, bool toCaller)
+    {
+        fixed (T* other = Require.NotNull(array, name))
+        {
+            Copy(other, array.Length, name, toCaller);
+        }
+    }
 }

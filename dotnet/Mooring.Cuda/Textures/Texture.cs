@@ -21,6 +21,8 @@ public sealed unsafe class Texture<T> : Texels<T>
 
     private protected override string Details => $"[{Shape}]";
 
+    private protected override TextureRegion Box => Shape.Level(0);
+
     /// <summary>Passes the texture as a <c>cudaTextureObject_t</c>, or as a <c>texture&lt;&gt;</c> or <c>surface&lt;&gt;</c>.</summary>
     public static implicit operator KernelArg(Texture<T> texture) => new(Require.NotNull(texture), MooringArgumentKind.Texture);
 
@@ -31,6 +33,18 @@ public sealed unsafe class Texture<T> : Texels<T>
         return region.Width <= whole.Width - region.X && region.Height <= whole.Height - region.Y && region.Depth <= whole.Depth - region.Z
             ? new Texels<T>(this, region)
             : throw Require.OutOfRange(nameof(region), $"a region within {whole}", region);
+    }
+
+    /// <summary>
+    /// Enqueues computing every level after the first. Each texel is the mean of those under it in the level before, and sRGB
+    /// colours are averaged as linear light. It takes temporary device memory of the texture's size.
+    /// </summary>
+    /// <param name="stream">The stream, or null for the instance's own.</param>
+    /// <exception cref="ArgumentException">The texture is <see cref="TextureOptions.Restorable"/>.</exception>
+    public void GenerateMipmaps(CudaStream? stream = null)
+    {
+        Instance.NoteRecordable(stream, "A texture's GenerateMipmaps");
+        Instance.CallAllocating(wait => NativeMethods.mooring_texture_generate_mipmaps(Handle, stream?.Handle, wait), default);
     }
 
     /// <summary>One level as a <c>cudaSurfaceObject_t</c>. The texture must have been made with <see cref="TextureOptions.AllowSurface"/>.</summary>

@@ -4,7 +4,7 @@ namespace Mooring.Cuda;
 
 /// <summary>A box of texels in one level. Its z counts slices: depth, layers or faces. Its data is packed, row after row.</summary>
 [Serializable]
-public readonly struct TextureRegion
+public readonly struct TextureRegion : IEquatable<TextureRegion>
 {
     /// <summary>A rectangle in the first slice of level 0.</summary>
     public TextureRegion(int x, int y, int width, int height)
@@ -55,6 +55,21 @@ public readonly struct TextureRegion
 
     internal MooringTextureRegion Native =>
         new() { x = (uint)X, y = (uint)Y, z = (uint)Z, width = (uint)Width, height = (uint)Height, depth = (uint)Depth, level = (uint)Level };
+
+    /// <summary>Compares the corners, sizes and levels.</summary>
+    public static bool operator ==(TextureRegion left, TextureRegion right) => left.Equals(right);
+
+    /// <summary>The opposite of <c>==</c>.</summary>
+    public static bool operator !=(TextureRegion left, TextureRegion right) => !left.Equals(right);
+
+    /// <inheritdoc/>
+    public bool Equals(TextureRegion other) => (X, Y, Z, Width, Height, Depth, Level) == (other.X, other.Y, other.Z, other.Width, other.Height, other.Depth, other.Level);
+
+    /// <inheritdoc/>
+    public override bool Equals(object? obj) => obj is TextureRegion other && Equals(other);
+
+    /// <inheritdoc/>
+    public override int GetHashCode() => (X, Y, Z, Width, Height, Depth, Level).GetHashCode();
 
     /// <inheritdoc/>
     public override string ToString() => FormattableString.Invariant($"{Width} x {Height} x {Depth} at ({X}, {Y}, {Z}) in level {Level}");

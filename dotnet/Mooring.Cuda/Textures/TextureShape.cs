@@ -5,7 +5,7 @@ namespace Mooring.Cuda;
 
 /// <summary>A texture's kind, size and number of mipmap levels.</summary>
 [Serializable]
-public readonly struct TextureShape
+public readonly struct TextureShape : IEquatable<TextureShape>
 {
     private const int Faces = 6;
 
@@ -54,6 +54,12 @@ public readonly struct TextureShape
         }
     }
 
+    /// <summary>Compares the kinds, sizes and levels.</summary>
+    public static bool operator ==(TextureShape left, TextureShape right) => left.Equals(right);
+
+    /// <summary>The opposite of <c>==</c>.</summary>
+    public static bool operator !=(TextureShape left, TextureShape right) => !left.Equals(right);
+
     /// <summary>A row, for <c>tex1D</c>. For <c>tex1Dfetch</c>, make a texture over a buffer instead.</summary>
     public static TextureShape Of1D(int width) => new(TextureKind.Texture1D, Positive(width), 1, 1);
 
@@ -89,6 +95,15 @@ public readonly struct TextureShape
         static int Shrink(int side, int level) => Math.Max(side >> level, 1);
         return new(0, 0, 0, Shrink(Width, level), Shrink(Height, level), IsVolume ? Shrink(Depth, level) : Depth, level);
     }
+
+    /// <inheritdoc/>
+    public bool Equals(TextureShape other) => (Kind, Width, Height, Depth, Levels) == (other.Kind, other.Width, other.Height, other.Depth, other.Levels);
+
+    /// <inheritdoc/>
+    public override bool Equals(object? obj) => obj is TextureShape other && Equals(other);
+
+    /// <inheritdoc/>
+    public override int GetHashCode() => (Kind, Width, Height, Depth, Levels).GetHashCode();
 
     /// <inheritdoc/>
     public override string ToString() => FormattableString.Invariant($"{Kind} {Width} x {Height} x {Depth}, {Levels} level{(Levels == 1 ? "" : "s")}");

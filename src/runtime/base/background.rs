@@ -33,6 +33,11 @@ pub fn run<T: Send + 'static>(
     wait_for(wait, |outcome| start(outcome, work))
 }
 
+/// Whether an earlier slice has left work that gives a `T`, which the next [`run`] would wait for.
+pub fn is_running<T: Send + 'static>(wait: &Wait) -> bool {
+    wait.continuation.as_deref().is_some_and(|left| (left as &dyn Any).is::<Job<T>>())
+}
+
 /// Runs `work` on a thread of its own, and waits for nothing. If no thread can start, it is only dropped.
 pub fn detach(work: impl FnOnce() -> Result<()> + Send + 'static) {
     start(Weak::new(), work);

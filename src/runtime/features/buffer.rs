@@ -66,6 +66,18 @@ impl Buffer {
         Ok(Arc::new(Self::new(memory, element)))
     }
 
+    /// The pitch in bytes, and the length, of `rows` rows of `width` elements. A texture may start at each row.
+    pub fn pitched(element: Element, width: u64, rows: u64) -> Result<(usize, u64)> {
+        const ALIGNMENT: u64 = 512;
+        let step = ALIGNMENT >> element.size.trailing_zeros().min(ALIGNMENT.ilog2());
+        let pitch = width.checked_next_multiple_of(step);
+        let (pitch, length) =
+            pitch.zip(pitch.and_then(|pitch| pitch.checked_mul(rows))).ok_or_else(|| {
+                Error::argument(format!("The length overflows: {rows} rows of {width} elements each."))
+            })?;
+        Ok((element.bytes_of(pitch)?, length))
+    }
+
     /// A copy of `from` that nothing can write to. It waits for the copy.
     pub fn read_only(
         stream: Arc<Stream>,

@@ -13,4 +13,5 @@ pub mod library;
 pub mod module;
 pub mod pinned;
 pub mod resource;
+pub mod strided;
 pub mod texture;

@@ -34,6 +34,24 @@ internal sealed partial class Desk
         to.Copied(from.Values);
     }
 
+    /// <summary>A strided copy with the rows in the opposite order: from the host, to it, or on the device.</summary>
+    public void TurnOver()
+    {
+        (StridedLayout upright, StridedLayout bottomUp) = (StridedLayout.Of2D<float>(side, side), StridedLayout.Of2D<float>(side, side, -4 * side));
+        float[] Turned(float[] values) => [.. Enumerable.Range(0, Length).Select(i => values[((side - 1 - (i / side)) * side) + (i % side)])];
+        (Cell to, Cell from) = (Pick(cells), Pick(cells));
+        float[] host = NewValues();
+        if (random.Next(3) == 0)
+        {
+            Game.Persist(() => Gpu.Copy(bottomUp.Over(from.Resource), upright.Over(host), AnyStream));
+            game.Compare(Turned(from.Values), host);
+            return;
+        }
+
+        Game.Persist(() => Gpu.Copy(to == from ? upright.Over(host) : upright.Over(from.Resource), bottomUp.Over(to.Resource), AnyStream));
+        to.Copied(Turned(to == from ? host : from.Values));
+    }
+
     public void Download()
     {
         Cell cell = Pick(cells);

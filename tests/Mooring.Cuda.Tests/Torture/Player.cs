@@ -19,6 +19,7 @@ internal sealed class Player(Game game, int seed)
         (1200, "replace buffer", player => player.Desk.ReplaceBuffer()),
         (700, "upload", player => player.Desk.Upload()),
         (500, "copy", player => player.Desk.Copy()),
+        (150, "turn over", player => player.Desk.TurnOver()),
         (1200, "download", player => player.Desk.Download()),
         (400, "begin download", player => player.Desk.BeginDownload()),
         (200, "cancel download", player => player.Desk.CancelDownload()),

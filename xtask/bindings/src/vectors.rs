@@ -69,9 +69,12 @@ fn vector(name: &str, summary: &str, scalar: &str, bytes: usize, count: usize) -
 [Serializable]
 [StructLayout(LayoutKind.Explicit)]
 [Lanes(typeof({scalar}), {count})]
-public struct {name}({parameters}) : IEquatable<{name}>
+public partial struct {name}({parameters}) : IEquatable<{name}>
 {{
 {fields}
+    /// <summary>Passes the vector to a kernel.</summary>
+    public static implicit operator KernelArg({name} value) => KernelArg.Of(value);
+
     /// <summary>Compares lane by lane.</summary>
     public static bool operator ==({name} left, {name} right) => {equal};
 

@@ -48,6 +48,12 @@ pub struct Packed {
 }
 
 impl Packed {
+    /// For a kernel of Mooring's own, each of whose parameters is one word.
+    pub fn of_words(words: impl Iterator<Item = u64>) -> Self {
+        let words: SmallVec<_> = words.collect();
+        Self { starts: (0..words.len() as u32).collect(), words }
+    }
+
     /// Checks and packs `arguments`. `resolve` gives a resource's word, and is told whether the kernel may write to it.
     /// Where it gives `None`, so does this.
     #[inline(always)]

@@ -4,6 +4,7 @@
 //! what makes a launch see the values it was enqueued with.
 
 mod arguments;
+mod builtin;
 mod cache;
 mod code;
 mod cooperative;
@@ -23,6 +24,7 @@ use once_cell::sync::Lazy;
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 pub use arguments::{Argument, Arguments, Packed};
+pub use builtin::Tools;
 pub use launch::Kernel;
 pub use shape::Shape;
 

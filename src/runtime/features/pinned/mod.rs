@@ -66,6 +66,10 @@ impl Pinned {
         Ok(HostAccess { pinned: self, _turn: turn })
     }
 
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     pub fn storage(&self) -> Arc<dyn Tracked> {
         self.registration.lock().clone()
     }
@@ -80,7 +84,8 @@ impl Pinned {
         self.turns.take(Side::Device, wait, || Ok(true))
     }
 
-    fn registration(&self, scope: &Scope) -> Result<Arc<Registration>> {
+    /// The pages as `scope`'s context knows them.
+    pub fn registration(&self, scope: &Scope) -> Result<Arc<Registration>> {
         let mut registration = self.registration.lock();
         if !ptr::eq(registration.usage().context, scope.context) {
             *registration = Registration::new(scope, self.pages.clone())?;
@@ -114,8 +119,7 @@ impl Pinned {
                 device.copy(on, direction, 0..bytes, Place::Host(pages.start().add(offset as usize)))
             },
         };
-        let uses = Transfer { pinned: self, ends: Overwriting::first_of(&ends), wait, turn: None };
-        stream.submit(&scope, uses, enqueue)?;
+        self.submit(&scope, stream, Overwriting::first_of(&ends), enqueue, wait)?;
         match direction {
             _ if stream.is_recording() => {}
             Direction::In => endpoint.note_overwritten(),
@@ -123,16 +127,28 @@ impl Pinned {
         }
         Ok(())
     }
+
+    /// [`Stream::submit`] for a copy that has this buffer at one of its `ends`, and so must take its turn.
+    pub fn submit(
+        self: &Arc<Self>,
+        scope: &Scope,
+        stream: &Stream,
+        ends: impl Recordable,
+        enqueue: impl Fn(OnStream) -> Result<()> + Send + Sync + 'static,
+        wait: &mut Wait,
+    ) -> Result<()> {
+        stream.submit(scope, Transfer { pinned: self, ends, wait, turn: None }, enqueue)
+    }
 }
 
-struct Transfer<'a> {
+struct Transfer<'a, U> {
     pinned: &'a Arc<Pinned>,
-    ends: Overwriting<'a>,
+    ends: U,
     wait: &'a mut Wait,
     turn: Option<Turn>,
 }
 
-impl Uses for Transfer<'_> {
+impl<U: Uses> Uses for Transfer<'_, U> {
     const IS_AWAITED: bool = true;
 
     fn each(&self, visit: &mut impl FnMut(&Usage, Access) -> Result<()>) -> Result<()> {
@@ -148,7 +164,7 @@ impl Uses for Transfer<'_> {
     }
 }
 
-impl Recordable for Transfer<'_> {
+impl<U: Recordable> Recordable for Transfer<'_, U> {
     fn add_to(&self, needs: &mut Needs) {
         self.ends.add_to(needs);
         needs.add_party(self.pinned.clone());

@@ -8,7 +8,8 @@ use super::{Region, Texture};
 use crate::runtime::base::error::{require, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::Scope;
-use crate::runtime::memory::transfer::{upload, Direction, Endpoint, Linear, Place};
+use crate::runtime::memory::pages::map_zeroed;
+use crate::runtime::memory::transfer::{upload_rows, Direction, Endpoint, Linear, Packing, Place};
 use crate::runtime::order::{Stream, Writing};
 
 impl Texture {
@@ -58,16 +59,24 @@ impl Texture {
         stream: &Stream,
         region: Option<Region>,
         from: &[u8],
+        packing: Option<Packing>,
         wait: &mut Wait,
     ) -> Result<()> {
         let scope = stream.lineage.enter()?;
         let on = stream.live(&scope, "An upload from the caller's memory")?;
-        let texels = self.checked_texels(&scope, region, from.len())?;
+        let bytes = packing.map_or(from.len(), |it| it.rows.bytes() / it.conversion.from * it.conversion.to);
+        let texels = self.checked_texels(&scope, region, bytes)?;
         // First, so that a context lost between two slices is restored with all of the new data.
         if let Some(host_copy) = self.host_copy().filter(|_| wait.continuation.is_none()) {
-            self.remember(&mut host_copy.lock(), region, from);
+            let mut packed = None;
+            if let Some(packing) = packing {
+                let to = packed.insert(map_zeroed(bytes)?).as_mut_ptr();
+                // SAFETY: the rows are inside `from`, and the new memory has the transfer's size.
+                unsafe { packing.pack(from.as_ptr(), 0..bytes, to) };
+            }
+            self.remember(&mut host_copy.lock(), region, packed.as_deref().unwrap_or(from));
         }
-        upload(on, &texels, from, wait)
+        upload_rows(on, &texels, from, packing, wait)
     }
 
     fn remember(&self, host_copy: &mut [u8], region: Option<Region>, from: &[u8]) {

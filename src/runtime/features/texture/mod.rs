@@ -2,6 +2,7 @@
 
 mod binding;
 mod copies;
+mod mipmaps;
 mod over_buffer;
 mod settings;
 mod shape;

@@ -57,7 +57,7 @@ impl Texture {
                 let (row, step) = (width * element.size, limit(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)?);
                 require!(
                     pitch >= row && pitch % step == 0,
-                    "The pitch must hold a row and be a multiple of {step} bytes, such as {} elements, got {}. \
+                    "The pitch must hold a row and be a multiple of {step} bytes, such as {} elements, got {} elements. \
                      To keep the rows packed, copy the buffer to a texture of its own.",
                     row.next_multiple_of(step) / element.size,
                     pitch / element.size

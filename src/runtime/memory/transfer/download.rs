@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::staging::{Need, Slot};
 use super::{
     check_size, chunk_bytes, copy_on_device, crew, host_copy, scratch_if_room, Direction, Endpoint, Linear,
-    Place,
+    Packing, Place,
 };
 use crate::runtime::base::error::{Error, Result};
 use crate::runtime::base::wait::{may_go_on, Continuation, Deadline, Wait};
@@ -25,6 +25,7 @@ const READ_AHEAD: usize = 4;
 
 struct Download {
     from: Box<dyn Endpoint>,
+    packing: Option<Packing>,
     /// The caller's stream, and the generation in which the download began there.
     origin: (&'static Timeline, u64),
     timeline: &'static Timeline,
@@ -57,16 +58,29 @@ pub fn download(
     to: &mut [u8],
     wait: &mut Wait,
 ) -> Result<()> {
+    download_rows(scope, stream, from, to, None, wait)
+}
+
+/// [`download`] to memory that may have a `packing`, whose rows must make up `from`.
+pub fn download_rows(
+    scope: &Scope,
+    stream: &Arc<Stream>,
+    from: impl Endpoint,
+    to: &mut [u8],
+    packing: Option<Packing>,
+    wait: &mut Wait,
+) -> Result<()> {
     if let Some(download) = wait.resume::<Download>() {
         return Box::new(download).finish(to, wait);
     }
-    check_size(&from, to.len())?;
+    check_size(&from, to.len(), packing.as_ref())?;
     from.storage().usage().check(scope)?;
     let on = stream.live(scope, "A download to the caller's memory")?;
 
     on.timeline.report_loss()?;
     let origin = (on.timeline, on.generation());
-    begin(on, stream, Box::new(from), to, wait).inspect_err(|error| note_failure(origin, error))
+    begin(on, stream, Download::new(Box::new(from), packing, on), to, wait)
+        .inspect_err(|error| note_failure(origin, error))
 }
 
 /// A download is a wait on its stream.
@@ -79,20 +93,19 @@ fn note_failure((timeline, generation): (&Timeline, u64), error: &Error) {
 fn begin(
     on: OnStream,
     stream: &Arc<Stream>,
-    from: Box<dyn Endpoint>,
+    mut download: Download,
     to: &mut [u8],
     wait: &mut Wait,
 ) -> Result<()> {
-    let scope = on.scope;
-    let mut download = Download::new(from, on);
-    if to.len() <= MOST_AT_ONCE {
+    let (scope, total) = (on.scope, download.from.bytes());
+    if total <= MOST_AT_ONCE {
         download.enqueue(scope, &mut download.pieces.lock(), usize::MAX, false)?;
     }
-    wait.detached = download.pieces.get_mut().enqueued == to.len();
+    wait.detached = download.pieces.get_mut().enqueued == total;
     if !wait.detached {
         if let Some(copy) = if wait.detach { snapshot(on, &*download.from)? } else { None } {
             // Later work may now change the original.
-            download = Download::new(Box::new(copy), on);
+            download = Download::new(Box::new(copy), download.packing, on);
             download.need = Need::Detached;
             wait.detached = true;
         }
@@ -116,9 +129,10 @@ fn snapshot(on: OnStream, from: &dyn Endpoint) -> Result<Option<Linear>> {
 }
 
 impl Download {
-    fn new(from: Box<dyn Endpoint>, on: OnStream) -> Self {
+    fn new(from: Box<dyn Endpoint>, packing: Option<Packing>, on: OnStream) -> Self {
         Self {
             from,
+            packing,
             origin: (on.timeline, on.generation()),
             timeline: on.timeline,
             holder: None,
@@ -165,7 +179,7 @@ impl Download {
     }
 
     fn step(mut self, scope: &Scope, to: &mut [u8], wait: &mut Wait) -> Result<()> {
-        let (total, host) = (to.len(), Raw(to.as_mut_ptr()));
+        let (total, host) = (self.from.bytes(), Raw(to.as_mut_ptr()));
         let deadline = wait.deadline();
         while *self.landed.get_mut() < total {
             // One thread is enough to do the waiting.
@@ -198,8 +212,15 @@ impl Download {
                 }
             })?;
             let Some(Piece { slot, range, .. }) = taken.flatten() else { return Ok(()) };
-            // SAFETY: the slot's copy has ended, and the caller's memory has `total` bytes during this call.
-            unsafe { host_copy::from_slot(slot.start(), host.get().add(range.start), range.len(), total) };
+            // SAFETY: the slot's copy has ended, and the caller's memory was checked in this call.
+            unsafe {
+                match &self.packing {
+                    None => {
+                        host_copy::from_slot(slot.start(), host.get().add(range.start), range.len(), total)
+                    }
+                    Some(packing) => packing.unpack(slot.start(), range.clone(), host.get()),
+                }
+            }
             self.landed.fetch_add(range.len(), Ordering::Relaxed);
             if deadline.has_passed() {
                 return Ok(());
@@ -214,7 +235,7 @@ impl Continuation for Download {
     }
 
     fn finish(self: Box<Self>, host: &mut [u8], wait: &mut Wait) -> Result<()> {
-        check_size(&*self.from, host.len())?;
+        check_size(&*self.from, host.len(), self.packing.as_ref())?;
         let (context, origin) = (self.timeline.context, self.origin);
         // Lost pieces count as done, and their slots have anything in them.
         let stepped = match context.enter_unless_starting()?.filter(|scope| scope.generation() == origin.1) {

@@ -3,8 +3,15 @@
 //! Stores that bypass the cache do not read their destination first, which saves a third of the traffic. The C
 //! library chooses them only for single copies much larger than a slot.
 
-/// A download this large would not stay in the cache for its reader anyway.
-const PAST_CACHE_FROM: usize = 16 << 20;
+/// Four pages, which are copied side by side.
+const GROUP: usize = 4 * 4096;
+/// Too much of a shorter row is its unaligned ends.
+const SHORTEST_ROW: usize = 1024;
+
+/// Whether a download of this size would leave the cache before its reader came anyway.
+pub fn outgrows_the_cache(bytes: usize) -> bool {
+    bytes > 16 << 20
+}
 
 /// # Safety
 /// `slot` has room for `from`, and nothing else is using it.
@@ -20,7 +27,7 @@ pub unsafe fn to_slot(from: &[u8], slot: *mut u8) {
 pub unsafe fn from_slot(slot: *const u8, to: *mut u8, bytes: usize, total: usize) {
     // SAFETY: the caller's promise is all that either needs.
     unsafe {
-        if total > PAST_CACHE_FROM {
+        if outgrows_the_cache(total) {
             copy_past_cache(slot, to, bytes);
         } else {
             to.copy_from_nonoverlapping(slot, bytes);
@@ -28,53 +35,112 @@ pub unsafe fn from_slot(slot: *const u8, to: *mut u8, bytes: usize, total: usize
     }
 }
 
-/// Copies four pages side by side, because the processor's prefetcher follows each page separately.
-#[cfg(target_arch = "x86_64")]
 unsafe fn copy_past_cache(from: *const u8, to: *mut u8, bytes: usize) {
-    const GROUP: usize = 4 * 4096;
-    let head = to.align_offset(64).min(bytes);
-    let body = if is_x86_feature_detected!("avx") { (bytes - head) / GROUP * GROUP } else { 0 };
-    // SAFETY: the three parts lie within the caller's ranges, the body's stores are aligned, and the fence
-    // orders them before anything that follows. It is assembly so that unoptimised builds are as quick.
-    unsafe {
-        to.copy_from_nonoverlapping(from, head);
-        if body > 0 {
+    // SAFETY: the caller's promise.
+    unsafe { RowCopier::new(bytes >= GROUP, GROUP as isize).copy(from, to, bytes) }
+}
+
+/// Copies one row after another. Its stores are ordered before anything that follows its drop.
+pub struct RowCopier {
+    is_past_cache: bool,
+    /// From a byte of the source to the one that is fetched meanwhile.
+    ahead: isize,
+}
+
+impl RowCopier {
+    /// `pitch` is the source's.
+    pub fn new(is_past_cache: bool, pitch: isize) -> Self {
+        Self { is_past_cache: is_past_cache && streaming::is_available(), ahead: pitch }
+    }
+
+    /// # Safety
+    /// As for [`std::ptr::copy_nonoverlapping`].
+    pub unsafe fn copy(&self, from: *const u8, to: *mut u8, bytes: usize) {
+        let mut done = 0;
+        // SAFETY: the parts lie within the caller's ranges, and each that is streamed starts at a cache line.
+        unsafe {
+            if self.is_past_cache && bytes >= SHORTEST_ROW {
+                done = to.align_offset(64);
+                to.copy_from_nonoverlapping(from, done);
+                while bytes - done >= 256 {
+                    let quarter = (bytes - done).min(GROUP) / 256 * 64;
+                    let ahead = if bytes - done >= 2 * GROUP { GROUP as isize } else { self.ahead };
+                    streaming::copy(from.add(done), to.add(done), quarter, ahead);
+                    done += 4 * quarter;
+                }
+            }
+            to.add(done).copy_from_nonoverlapping(from.add(done), bytes - done);
+        }
+    }
+}
+
+impl Drop for RowCopier {
+    fn drop(&mut self) {
+        if self.is_past_cache {
+            streaming::fence();
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod streaming {
+    pub fn is_available() -> bool {
+        is_x86_feature_detected!("avx")
+    }
+
+    /// Copies four quarters side by side, because the processor's prefetcher follows each page separately.
+    ///
+    /// # Safety
+    /// Both sides have four quarters. `to` and `quarter` are multiples of 64, and `quarter` is not 0.
+    pub unsafe fn copy(from: *const u8, to: *mut u8, quarter: usize, ahead: isize) {
+        // SAFETY: the caller's promise, and a prefetch never faults. It is assembly so that unoptimised builds are
+        // as quick.
+        unsafe {
             std::arch::asm!(
                 "2:",
-                "mov ecx, 64",
-                "3:",
-                ".irp page, 0, 4096, 8192, 12288",
-                "prefetcht1 [rsi + \\page + 16384]",
-                "vmovdqu ymm0, [rsi + \\page]",
-                "vmovdqu ymm1, [rsi + \\page + 32]",
-                "vmovntdq [rdi + \\page], ymm0",
-                "vmovntdq [rdi + \\page + 32], ymm1",
+                ".irp offset, 0, rdx, rdx*2, r8",
+                "prefetcht1 [r9 + \\offset]",
+                "vmovdqu ymm0, [rsi + \\offset]",
+                "vmovdqu ymm1, [rsi + \\offset + 32]",
+                "vmovntdq [rdi + \\offset], ymm0",
+                "vmovntdq [rdi + \\offset + 32], ymm1",
                 ".endr",
                 "add rsi, 64",
                 "add rdi, 64",
-                "dec ecx",
-                "jnz 3b",
-                "add rsi, 12288",
-                "add rdi, 12288",
-                "dec rdx",
+                "add r9, 64",
+                "dec rcx",
                 "jnz 2b",
-                "sfence",
                 "vzeroupper",
-                inout("rsi") from.add(head) => _,
-                inout("rdi") to.add(head) => _,
-                inout("rdx") body / GROUP => _,
+                inout("rsi") from => _,
+                inout("rdi") to => _,
+                inout("r9") from.wrapping_offset(ahead) => _,
+                inout("rcx") quarter / 64 => _,
+                in("rdx") quarter,
+                in("r8") 3 * quarter,
                 clobber_abi("sysv64"),
                 options(nostack),
             );
         }
-        to.add(head + body).copy_from_nonoverlapping(from.add(head + body), bytes - head - body);
+    }
+
+    pub fn fence() {
+        // SAFETY: every x86-64 processor has it.
+        unsafe { std::arch::x86_64::_mm_sfence() }
     }
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-unsafe fn copy_past_cache(from: *const u8, to: *mut u8, bytes: usize) {
-    // SAFETY: the caller's promise.
-    unsafe { to.copy_from_nonoverlapping(from, bytes) }
+mod streaming {
+    pub fn is_available() -> bool {
+        false
+    }
+
+    pub unsafe fn copy(from: *const u8, to: *mut u8, quarter: usize, _ahead: isize) {
+        // SAFETY: the caller's promise.
+        unsafe { to.copy_from_nonoverlapping(from, 4 * quarter) }
+    }
+
+    pub fn fence() {}
 }
 
 #[cfg(test)]
@@ -83,12 +149,16 @@ mod tests {
     fn a_copy_past_the_cache_is_exact_at_every_alignment() {
         let from: Vec<u8> = (0..60_000).map(|i| (i % 251 + 1) as u8).collect();
         for offset in 0..64 {
-            for bytes in [0, 1, 63, 16_383, 16_384, 16_447, 16_448, 50_000] {
+            for bytes in [0, 1, 63, 1024, 1300, 16_383, 16_384, 16_447, 16_448, 50_000] {
                 let (mut actual, mut expected) = (vec![0; from.len()], vec![0; from.len()]);
                 expected[offset..offset + bytes].copy_from_slice(&from[3..3 + bytes]);
                 // SAFETY: both ranges are inside their vectors.
                 unsafe {
-                    super::copy_past_cache(from.as_ptr().add(3), actual.as_mut_ptr().add(offset), bytes)
+                    super::RowCopier::new(true, -7).copy(
+                        from.as_ptr().add(3),
+                        actual.as_mut_ptr().add(offset),
+                        bytes,
+                    )
                 };
                 assert!(actual == expected, "{bytes} bytes at {offset}");
             }

@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::{Direction, Endpoint, Place};
-use crate::runtime::base::error::Result;
+use crate::runtime::base::error::{require, Result};
 use crate::runtime::device::cuda;
 use crate::runtime::memory::Allocation;
 use crate::runtime::order::{Filling, OnStream, Overwriting, Stream, Tracked};
@@ -73,14 +75,60 @@ impl Endpoint for Linear {
 
 /// Sets every byte of `range` to zero.
 pub fn clear(stream: &Stream, range: Linear) -> Result<()> {
-    let scope = stream.lineage.enter()?;
+    fill(stream, range, &[0])
+}
+
+/// Repeats `value` all through `range`.
+pub fn fill(stream: &Stream, range: Linear, value: &[u8]) -> Result<()> {
     let Linear { address, bytes, ref storage } = range;
+    require!(
+        !value.is_empty() && bytes % value.len() == 0,
+        "{bytes} bytes are not a whole number of values of {} bytes.",
+        value.len()
+    );
+    let scope = stream.lineage.enter()?;
     storage.usage().check_writable()?;
+    let value = SmallVec::<[u8; 16]>::from_slice(value);
     // SAFETY: the range is inside `storage`.
-    let fill = move |on: OnStream| unsafe { fill_bytes(on, address, 0, bytes) };
+    let fill = move |on: OnStream| unsafe { repeat(on, address, &value, bytes) };
     stream.submit(&scope, Overwriting::first_of(std::slice::from_ref(storage)), fill)?;
     if !stream.is_recording() {
         range.note_overwritten();
+    }
+    Ok(())
+}
+
+/// The driver repeats only a byte or a word. Any other value is written once, a word at a time, and then doubled.
+///
+/// # Safety
+/// As for [`fill_bytes`], and `bytes` is a multiple of the value's size.
+unsafe fn repeat(on: OnStream, address: u64, value: &[u8], bytes: usize) -> Result<()> {
+    let byte = |at: usize| value[at % value.len()];
+    let repeats_after = |period: usize| (0..value.len()).all(|at| byte(at) == byte(at + period));
+    // SAFETY: every part lies inside the caller's range, and words are aligned.
+    unsafe {
+        let words = |at: usize, count: usize| {
+            let word = u32::from_le_bytes(std::array::from_fn(|index| byte(at + index)));
+            cuda!(on, cuMemsetD32Async(address + at as u64, word, count, on.raw()))
+        };
+        if bytes == 0 || repeats_after(1) {
+            return fill_bytes(on, address, value[0], bytes);
+        }
+        if repeats_after(4) && (address | bytes as u64) % 4 == 0 {
+            return words(0, bytes / 4);
+        }
+        let mut filled = 0;
+        while filled < value.len() {
+            let at = address + filled as u64;
+            filled += match at % 4 == 0 && value.len() - filled >= 4 {
+                true => words(filled, 1).map(|()| 4),
+                false => fill_bytes(on, at, value[filled], 1).map(|()| 1),
+            }?;
+        }
+        while filled < bytes {
+            copy_bytes(on, address + filled as u64, address, filled.min(bytes - filled))?;
+            filled *= 2;
+        }
     }
     Ok(())
 }

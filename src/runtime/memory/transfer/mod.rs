@@ -4,10 +4,13 @@
 //! side is copied only while its call is running. So a caller that gives up may free its memory at once.
 
 mod across;
+mod boxes;
 mod crew;
 mod download;
 mod host_copy;
 mod linear;
+mod packing;
+mod rows;
 mod staging;
 mod upload;
 
@@ -15,10 +18,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use across::copy;
-pub use download::download;
-pub use linear::{clear, copy_bytes, fill_bytes, zero, Linear};
-
-pub use upload::upload;
+pub use boxes::{copy_box, copy_packed, Corner, Pitched, LONGEST_UNIT};
+pub use download::{download, download_rows};
+pub use linear::{clear, copy_bytes, fill, fill_bytes, zero, Linear};
+pub use packing::{copy_on_host, Packing};
+pub use rows::{Conversion, Rows};
+pub use upload::{upload, upload_rows};
 
 use crate::runtime::base::error::{require, Kind, Result};
 use crate::runtime::base::wait::Wait;
@@ -39,6 +44,15 @@ pub enum Place {
     /// Host memory. If it is not pinned, the driver uses it during the call.
     Host(*mut u8),
     Device(u64),
+}
+
+impl Place {
+    pub fn moved(self, bytes: usize) -> Self {
+        match self {
+            Self::Host(start) => Self::Host(start.wrapping_add(bytes)),
+            Self::Device(start) => Self::Device(start + bytes as u64),
+        }
+    }
 }
 
 /// A region of device storage, seen as packed bytes.
@@ -83,14 +97,23 @@ pub fn check_range(offset: u64, bytes: u64, size: usize, what: &str) -> Result<(
     Ok(())
 }
 
-fn check_size(endpoint: &dyn Endpoint, host_bytes: usize) -> Result<()> {
+/// Checks that the caller's memory has the transfer's bytes, or with a `packing`, its rows.
+fn check_size(endpoint: &dyn Endpoint, host_bytes: usize, packing: Option<&Packing>) -> Result<()> {
+    if let Some(Packing { rows, .. }) = packing {
+        let end = rows.span().end;
+        require!(
+            end <= host_bytes,
+            "The host memory has {host_bytes} bytes, but its rows reach to byte {end}."
+        );
+        return Ok(());
+    }
     let bytes = endpoint.bytes();
     require!(host_bytes == bytes, "The host memory has {host_bytes} bytes, but the transfer is of {bytes}.");
     Ok(())
 }
 
 /// Temporary device memory, unless finding room would mean waiting.
-fn scratch_if_room(on: OnStream, bytes: usize) -> Result<Option<Linear>> {
+pub fn scratch_if_room(on: OnStream, bytes: usize) -> Result<Option<Linear>> {
     match Allocation::scratch(on, bytes, &mut Wait::new(Some(0))) {
         Err(error) if matches!(error.kind(), Kind::OutOfMemory | Kind::Pending) => Ok(None),
         allocated => Ok(Some(Linear::all_of(allocated?))),

@@ -1,5 +1,6 @@
 //! Host to device. An upload returns once its source is staged.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use smallvec::SmallVec;
@@ -7,7 +8,7 @@ use smallvec::SmallVec;
 use super::staging::{Need, Slot};
 use super::{
     check_size, chunk_bytes, copy_on_device, crew, host_copy, scratch_if_room, Direction, Endpoint, Linear,
-    Place,
+    Packing, Place,
 };
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::{may_go_on, Continuation, Deadline, Wait};
@@ -26,8 +27,37 @@ struct Upload {
 
 impl Continuation for Upload {}
 
+/// The caller's memory, and how it is arranged if it is not packed.
+struct Source<'a>(&'a [u8], Option<Packing>);
+
+impl Source<'_> {
+    /// # Safety
+    /// `range` is inside the transfer. `to` has room for it, and nothing else is using that.
+    unsafe fn read(&self, range: Range<usize>, to: *mut u8) {
+        // SAFETY: the caller's promise, and the rows were checked against the memory.
+        unsafe {
+            match &self.1 {
+                None => host_copy::to_slot(&self.0[range], to),
+                Some(packing) => packing.pack(self.0.as_ptr(), range, to),
+            }
+        }
+    }
+}
+
 pub fn upload(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wait) -> Result<()> {
-    check_size(to, from.len())?;
+    upload_rows(on, to, from, None, wait)
+}
+
+/// [`upload`] from memory that may have a `packing`, whose rows must make up `to`.
+pub fn upload_rows(
+    on: OnStream,
+    to: &dyn Endpoint,
+    from: &[u8],
+    packing: Option<Packing>,
+    wait: &mut Wait,
+) -> Result<()> {
+    check_size(to, from.len(), packing.as_ref())?;
+    let from = &Source(from, packing);
     to.storage().usage().check(on.context)?;
     to.storage().usage().check_writable()?;
     if wait.continuation.is_none() && fits_in_a_command(on, to) {
@@ -38,7 +68,7 @@ pub fn upload(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wait) -> 
         .inspect_err(|error| to.storage().usage().note_failed_write(error))
 }
 
-fn upload_in_pieces(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wait) -> Result<()> {
+fn upload_in_pieces(on: OnStream, to: &dyn Endpoint, from: &Source, wait: &mut Wait) -> Result<()> {
     let mut state = match wait.resume() {
         Some(Upload { generation, .. }) if generation != on.generation() => return Err(on.interruption()),
         Some(state) => state,
@@ -52,7 +82,7 @@ fn upload_in_pieces(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wai
         Some((scratch, own)) => stage(own.on(on.scope), scratch, from, state.staged, wait.deadline())?,
         None => stage(on, to, from, state.staged, wait.deadline())?,
     };
-    if state.staged < from.len() {
+    if state.staged < to.bytes() {
         return Err(wait.suspend(state));
     }
     state.detour.map_or(Ok(()), |(scratch, _)| copy_on_device(on, to, Direction::In, &scratch))
@@ -69,8 +99,8 @@ fn detour(on: OnStream, to: &dyn Endpoint) -> Result<Option<(Linear, TakenStream
 }
 
 /// Stages `from`, starting at byte `staged`, until it ends or the deadline comes. Gives how far it got.
-fn stage(on: OnStream, to: &dyn Endpoint, from: &[u8], staged: usize, deadline: Deadline) -> Result<usize> {
-    let (timeline, total, chunk) = (on.timeline, from.len(), chunk_bytes(to));
+fn stage(on: OnStream, to: &dyn Endpoint, from: &Source, staged: usize, deadline: Deadline) -> Result<usize> {
+    let (timeline, total, chunk) = (on.timeline, to.bytes(), chunk_bytes(to));
     let staged = AtomicUsize::new(staged);
     let remaining = || total.saturating_sub(staged.load(Ordering::Relaxed));
 
@@ -90,7 +120,7 @@ fn stage(on: OnStream, to: &dyn Endpoint, from: &[u8], staged: usize, deadline: 
             }
             // SAFETY: the slot is ours alone, holds a whole piece, and is kept until the copy has ended.
             slot.fill_with(on, |start| unsafe {
-                host_copy::to_slot(&from[range.clone()], start);
+                from.read(range.clone(), start);
                 on.run(Filling(&**to.storage(), None), |on| {
                     to.copy(on, Direction::In, range, Place::Host(start))
                 })
@@ -125,11 +155,19 @@ fn fits_in_a_command(on: OnStream, to: &dyn Endpoint) -> bool {
     to.is_linear() && to.bytes() > 0 && (to.bytes() <= ALWAYS || (to.bytes() <= WHEN_IDLE && is_idle()))
 }
 
-fn upload_in_a_command(on: OnStream, to: &dyn Endpoint, from: &[u8]) -> Result<()> {
+fn upload_in_a_command(on: OnStream, to: &dyn Endpoint, from: &Source) -> Result<()> {
     // The caller's own memory may be pinned by other code, and then the device would read it later.
-    let mut own = SmallVec::<[u8; 512]>::from_slice(from);
+    let mut own = SmallVec::<[u8; 512]>::new();
+    match &from.1 {
+        None => own.extend_from_slice(from.0),
+        Some(_) => {
+            own.resize(to.bytes(), 0);
+            // SAFETY: it has the transfer's size.
+            unsafe { from.read(0..own.len(), own.as_mut_ptr()) };
+        }
+    }
     // SAFETY: the driver reads ordinary memory before it returns.
     let enqueue =
-        |on: OnStream| unsafe { to.copy(on, Direction::In, 0..from.len(), Place::Host(own.as_mut_ptr())) };
+        |on: OnStream| unsafe { to.copy(on, Direction::In, 0..own.len(), Place::Host(own.as_mut_ptr())) };
     on.run(Filling(&**to.storage(), None), enqueue).map(drop)
 }
