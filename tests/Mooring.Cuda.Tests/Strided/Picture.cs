@@ -2,7 +2,7 @@ using System.Runtime.InteropServices;
 
 namespace Mooring.Cuda.Tests;
 
-public enum Place
+public enum MemoryKind
 {
     Array,
     Pointer,
@@ -29,9 +29,9 @@ internal sealed record PixelType(
         where T : unmanaged
     {
         byte[] bytes = new byte[values.Length * sizeof(T)];
-        fixed (T* start = values)
+        fixed (void* from = values, to = bytes)
         {
-            Marshal.Copy((IntPtr)start, bytes, 0, bytes.Length);
+            Buffer.MemoryCopy(from, to, bytes.Length, bytes.Length);
         }
 
         return bytes;
@@ -48,11 +48,11 @@ internal sealed class Picture : IDisposable
     private readonly Func<byte[]> read;
     private readonly IntPtr native;
 
-    public Picture(CudaInstance gpu, Place place, PixelType pixel, Dim3 size, Random random)
+    public Picture(CudaInstance gpu, MemoryKind place, PixelType pixel, Dim3 size, Random random)
     {
         this.pixel = pixel;
         (int width, int height, int depth) = size;
-        bool isTexture = place == Place.Texture;
+        bool isTexture = place == MemoryKind.Texture;
 
         // Gaps are none, whole pixels, or any number of bytes.
         int Gap(int unit) => isTexture ? 0 : random.Next(3) switch { 0 => 0, 1 => random.Next(4) * unit, _ => random.Next(40) };
@@ -67,21 +67,21 @@ internal sealed class Picture : IDisposable
         Description = $"{place} of {layout}, from byte {before}";
         switch (place)
         {
-            case Place.Array:
+            case MemoryKind.Array:
                 byte[] array = [.. Model.Skip(before)];
                 (View, read) = (layout.Over(array), () => [.. Model.Take(before), .. array]);
                 break;
-            case Place.Pointer:
+            case MemoryKind.Pointer:
                 native = Marshal.AllocHGlobal(Model.Length);
                 Marshal.Copy(Model, 0, native, Model.Length);
                 (View, read) = (layout.Over(native + first), ReadNative);
                 break;
-            case Place.Pinned:
+            case MemoryKind.Pinned:
                 PinnedBuffer<byte> pinned = gpu.AllocatePinned<byte>(Model.Length);
                 pinned.CopyFrom(Model);
                 (View, read) = (layout.Over(pinned.Slice(before)), pinned.ToArray);
                 break;
-            case Place.Buffer:
+            case MemoryKind.Buffer:
                 DeviceBuffer<byte> buffer = gpu.Upload(Model);
                 (View, read) = (layout.Over(buffer.Slice(before)), () => buffer.ToArray());
                 break;

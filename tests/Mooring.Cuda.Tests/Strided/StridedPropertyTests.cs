@@ -16,7 +16,7 @@ public sealed class StridedPropertyTests : InstanceTest
         (PixelType.Of<Double3>(), PixelType.Of<Double4>(BitConverter.GetBytes(1d))),
     ];
 
-    private static readonly Place[] Places = [Place.Array, Place.Pointer, Place.Pinned, Place.Buffer, Place.Texture];
+    private static readonly MemoryKind[] Places = [MemoryKind.Array, MemoryKind.Pointer, MemoryKind.Pinned, MemoryKind.Buffer, MemoryKind.Texture];
 
     public static IEnumerable<object[]> Pairs => from source in Places from destination in Places select new object[] { source, destination };
 
@@ -24,7 +24,7 @@ public sealed class StridedPropertyTests : InstanceTest
 
     [Theory]
     [MemberData(nameof(Pairs))]
-    public async Task ACopyMatchesPlainLoopsAndLeavesThePaddingAlone(Place from, Place to)
+    public async Task ACopyMatchesPlainLoopsAndLeavesThePaddingAlone(MemoryKind from, MemoryKind to)
     {
         CudaStream stream = Gpu.CreateStream();
         for (int seed = 0; seed < TestHost.Count(24, 400); seed++)
@@ -32,15 +32,15 @@ public sealed class StridedPropertyTests : InstanceTest
             var random = new Random((seed * 100) + ((int)from * 10) + (int)to);
 
             // No texture has doubles, which come last, or three channels.
-            (PixelType narrow, PixelType wide) = Families[random.Next(Families.Length - (from == Place.Texture || to == Place.Texture ? 1 : 0))];
-            PixelType Pixel(Place place) => place == Place.Texture || random.Next(2) == 0 ? wide : narrow;
+            (PixelType narrow, PixelType wide) = Families[random.Next(Families.Length - (from == MemoryKind.Texture || to == MemoryKind.Texture ? 1 : 0))];
+            PixelType Pixel(MemoryKind place) => place == MemoryKind.Texture || random.Next(2) == 0 ? wide : narrow;
             var size = new Dim3(random.Next(1, 40), random.Next(1, 9), random.Next(2) == 0 ? 1 : random.Next(1, 5));
             Dim3 Margin() => random.Next(2) == 0 ? new Dim3(0, 0, 0) : new Dim3(random.Next(4), random.Next(4), random.Next(2));
             (Dim3 fromCorner, Dim3 toCorner) = (Margin(), Margin());
             using var source = new Picture(Gpu, from, Pixel(from), Sum(size, fromCorner, Margin()), random);
             using var destination = new Picture(Gpu, to, Pixel(to), Sum(size, toCorner, Margin()), random);
 
-            bool isRecordable = from >= Place.Pinned && to >= Place.Pinned && (from, to) != (Place.Pinned, Place.Pinned);
+            bool isRecordable = from >= MemoryKind.Pinned && to >= MemoryKind.Pinned && (from, to) != (MemoryKind.Pinned, MemoryKind.Pinned);
             await Copy(Box(source, fromCorner, size), Box(destination, toCorner, size), random.Next(2) == 0 ? stream : null, random, isRecordable);
             destination.Expect(toCorner, source, fromCorner, size);
             string context = $"seed {seed}, {size} at {fromCorner} in {source.Description}, to {toCorner}";
@@ -51,7 +51,7 @@ public sealed class StridedPropertyTests : InstanceTest
 
     [Theory]
     [MemberData(nameof(EachPlace))]
-    public void AnOverlappingCopyReadsBeforeItWrites(Place place)
+    public void AnOverlappingCopyReadsBeforeItWrites(MemoryKind place)
     {
         for (int seed = 0; seed < TestHost.Count(12, 200); seed++)
         {
@@ -68,11 +68,11 @@ public sealed class StridedPropertyTests : InstanceTest
 
     // These go through several staging slots. The rows are long enough to bypass the cache, or longer than a slot's unit.
     [Theory]
-    [InlineData(Place.Buffer, 1201, 131, 2)]
-    [InlineData(Place.Texture, 1201, 131, 2)]
-    [InlineData(Place.Buffer, 50_001, 5, 1)]
-    [InlineData(Place.Texture, 50_001, 5, 1)]
-    public async Task ALargeCopyArrivesWholeAlsoBehindOtherWork(Place place, int width, int height, int depth)
+    [InlineData(MemoryKind.Buffer, 1201, 131, 2)]
+    [InlineData(MemoryKind.Texture, 1201, 131, 2)]
+    [InlineData(MemoryKind.Buffer, 50_001, 5, 1)]
+    [InlineData(MemoryKind.Texture, 50_001, 5, 1)]
+    public async Task ALargeCopyArrivesWholeAlsoBehindOtherWork(MemoryKind place, int width, int height, int depth)
     {
         var work = new Work(Gpu);
         var random = new Random(width + (int)place);
@@ -80,9 +80,9 @@ public sealed class StridedPropertyTests : InstanceTest
         (PixelType narrow, PixelType wide) = Families[0];
         foreach (PixelType pixel in new[] { narrow, wide })
         {
-            using var source = new Picture(Gpu, Place.Pointer, pixel, size, random);
-            using var middle = new Picture(Gpu, place, place == Place.Buffer && pixel == wide ? narrow : wide, size, random);
-            using var destination = new Picture(Gpu, Place.Pointer, pixel, size, random);
+            using var source = new Picture(Gpu, MemoryKind.Pointer, pixel, size, random);
+            using var middle = new Picture(Gpu, place, place == MemoryKind.Buffer && pixel == wide ? narrow : wide, size, random);
+            using var destination = new Picture(Gpu, MemoryKind.Pointer, pixel, size, random);
             middle.Expect(zero, source, zero, size);
             destination.Expect(zero, middle, zero, size);
 
