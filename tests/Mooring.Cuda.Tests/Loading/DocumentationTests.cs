@@ -34,6 +34,7 @@ public sealed class DocumentationTests
 
     private static string Spell(Type type) => type switch
     {
+        { IsArray: true } when type.GetArrayRank() > 1 => $"{Spell(type.GetElementType()!)}[{string.Join(",", Enumerable.Repeat("0:", type.GetArrayRank()))}]",
         { HasElementType: true } => Spell(type.GetElementType()!) + (type.IsArray ? "[]" : type.IsPointer ? "*" : "@"),
         { IsGenericParameter: true } => $"{(type.DeclaringMethod is null ? "`" : "``")}{type.GenericParameterPosition}",
         { IsGenericType: true } => $"{type.Namespace}.{type.Name.Split('`')[0]}{{{string.Join(",", type.GetGenericArguments().Select(Spell))}}}",
