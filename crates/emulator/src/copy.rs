@@ -169,7 +169,7 @@ pub(crate) extern "C" fn cuMemsetD32Async(
     stream: CUstream,
 ) -> Code {
     transfer("cuMemsetD32Async", count, stream, |context, stream| {
-        require(address % 4 == 0)?;
+        require(address.is_multiple_of(4))?;
         let bytes = count.saturating_mul(4);
         let range = context.memory.range(address, bytes)?;
         stream.enqueue(WorkKind::Compute, move |_| {

@@ -20,6 +20,8 @@ public sealed class StridedPropertyTests : InstanceTest
 
     public static IEnumerable<object[]> Pairs => from source in Places from destination in Places select new object[] { source, destination };
 
+    public static IEnumerable<object[]> Kinds => Reference.Kinds;
+
     public static IEnumerable<object[]> EachPlace => Places.Select(place => new object[] { place });
 
     [Theory]
@@ -63,6 +65,32 @@ public sealed class StridedPropertyTests : InstanceTest
             Gpu.Copy(Box(picture, from, size), Box(picture, to, size));
             picture.Expect(to, picture, from, size);
             picture.Check($"seed {seed}");
+        }
+    }
+
+    [Theory]
+    [MemberData(nameof(Kinds))]
+    public void ABoxGoesFromAnyLevelOfOneKindOfTextureToAnyOfEachKind(TextureKind kind)
+    {
+        var random = new Random((int)kind);
+        (TextureShape Shape, int[] Model, Texture<int> Texture) Make(TextureKind each, int first)
+        {
+            TextureShape shape = random.Next(2) == 0 ? Reference.ShapeOf(each) : Reference.ShapeOf(each).WithMipmaps();
+            int[] model = Work.Ramp((int)shape.Length, first);
+            return (shape, model, Gpu.CreateTexture(model, shape, new TextureOptions { NormalizedCoordinates = true }));
+        }
+
+        for (int round = 0; round < TestHost.Count(16, 320); round++)
+        {
+            var source = Make(kind, 0);
+            var target = round % 8 == 7 ? source : Make((TextureKind)(round % 8), 1_000_000);
+            (TextureRegion from, TextureRegion to) = (Regions.Random(source.Shape, random), Regions.Random(target.Shape, random));
+            TextureRegion Common(TextureRegion it) =>
+                new(it.X, it.Y, it.Z, Math.Min(from.Width, to.Width), Math.Min(from.Height, to.Height), Math.Min(from.Depth, to.Depth), it.Level);
+
+            Regions.Write(target.Model, target.Shape, Common(to), source.Texture.Slice(Common(from)).ToArray());
+            Gpu.Copy(source.Texture.Slice(Common(from)), target.Texture.Slice(Common(to)));
+            Assert.Equal(target.Model, target.Texture.ToArray());
         }
     }
 

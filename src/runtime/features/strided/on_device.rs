@@ -76,7 +76,8 @@ impl End {
     }
 }
 
-fn share_memory(to: &View, from: &View) -> bool {
+/// Whether the source must be put aside before the destination is written.
+fn needs_a_detour(to: &View, from: &View) -> bool {
     match (&to.memory, &from.memory) {
         (Memory::Buffer(a), Memory::Buffer(b)) => {
             let [a, b] = [(a, to), (b, from)].map(|(memory, view)| {
@@ -90,7 +91,10 @@ fn share_memory(to: &View, from: &View) -> bool {
                 let [a, b] = [first, second].map(|it| it.origin[axis]..it.origin[axis] + it.size[axis]);
                 overlap(&a, &b)
             };
-            ptr::eq(&**a, &**b) && first.level == second.level && (0..3).all(meet)
+            // Driver 580 can read the wrong layer in a copy from one array to another.
+            let has_layers =
+                [a, b].iter().any(|texture| texture.shape.axes() < 3 && texture.shape.size[2] > 1);
+            has_layers || (ptr::eq(&**a, &**b) && first.level == second.level && (0..3).all(meet))
         }
         _ => false,
     }
@@ -150,7 +154,7 @@ pub fn copy(
     target.storage.usage().check_writable()?;
 
     let needs_kernel = conversion.changes_pixels() || to.rows.is_bottom_up() != from.rows.is_bottom_up();
-    let is_source_copied = share_memory(to, from) || (needs_kernel && source.address.is_none());
+    let is_source_copied = needs_a_detour(to, from) || (needs_kernel && source.address.is_none());
     let is_target_copied = needs_kernel && target.address.is_none();
     let source_bytes = (usize::from(is_source_copied) * from.rows.bytes()).next_multiple_of(ALIGNMENT);
     let scratch_bytes = source_bytes + usize::from(is_target_copied) * to.rows.bytes();

@@ -68,7 +68,7 @@ impl Texture {
 
 /// The lengths of an old texel and a new one, as the smallest whole numbers, where `from` texels become `to`.
 fn texel_lengths(from: u64, to: u64) -> [u64; 2] {
-    if from % to == 0 {
+    if from.is_multiple_of(to) {
         [1, from / to]
     } else {
         [to, from]

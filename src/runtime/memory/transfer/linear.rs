@@ -114,13 +114,13 @@ unsafe fn repeat(on: OnStream, address: u64, value: &[u8], bytes: usize) -> Resu
         if bytes == 0 || repeats_after(1) {
             return fill_bytes(on, address, value[0], bytes);
         }
-        if repeats_after(4) && (address | bytes as u64) % 4 == 0 {
+        if repeats_after(4) && (address | bytes as u64).is_multiple_of(4) {
             return words(0, bytes / 4);
         }
         let mut filled = 0;
         while filled < value.len() {
             let at = address + filled as u64;
-            filled += match at % 4 == 0 && value.len() - filled >= 4 {
+            filled += match at.is_multiple_of(4) && value.len() - filled >= 4 {
                 true => words(filled, 1).map(|()| 4),
                 false => fill_bytes(on, at, value[filled], 1).map(|()| 1),
             }?;

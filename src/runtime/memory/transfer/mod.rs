@@ -5,6 +5,7 @@
 
 mod across;
 mod boxes;
+mod conversion;
 mod crew;
 mod download;
 mod host_copy;
@@ -19,10 +20,11 @@ use std::sync::Arc;
 
 pub use across::copy;
 pub use boxes::{copy_box, copy_packed, Corner, Pitched, LONGEST_UNIT};
+pub use conversion::Conversion;
 pub use download::{download, download_rows};
 pub use linear::{clear, copy_bytes, fill, fill_bytes, zero, Linear};
 pub use packing::{copy_on_host, Packing};
-pub use rows::{Conversion, Rows};
+pub use rows::Rows;
 pub use upload::{upload, upload_rows};
 
 use crate::runtime::base::error::{require, Kind, Result};

@@ -2,10 +2,15 @@
 //!
 //! The copy to or from a staging slot is needed anyway, so gaps, flips and a fourth channel cost no further pass.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use super::conversion::Conversion;
 use super::host_copy::{self, RowCopier};
-use super::rows::{Conversion, Rows};
+use super::rows::Rows;
+
+/// Pixels are converted in the cache, so many bytes at a time, and go to the slot from there as rows do.
+const BATCH: usize = 8 << 10;
 
 /// How the caller's memory is arranged, where it is not simply a transfer's bytes.
 #[derive(Clone, Copy)]
@@ -34,7 +39,9 @@ impl Packing {
     /// # Safety
     /// `host` has the rows, and `to` has room for `range`.
     pub unsafe fn pack(&self, host: *const u8, range: Range<usize>, to: *mut u8) {
-        let (conversion, copier) = (self.conversion, RowCopier::new(true, self.rows.pitch[0]));
+        let (conversion, mut batch) = (self.conversion, MaybeUninit::<[u8; BATCH]>::uninit());
+        let copier = RowCopier::new(true, if conversion.changes_pixels() { 0 } else { self.rows.pitch[0] });
+        let batch = batch.as_mut_ptr().cast::<u8>();
         // SAFETY: each share lies in its row and in `range`.
         self.each_row(conversion.to, range, |row, share, offset| unsafe {
             let (row, to) = (host.add(row), to.add(offset));
@@ -45,8 +52,16 @@ impl Packing {
             for byte in share.start..whole.start {
                 *to.add(byte - share.start) = conversion.byte_of(row, byte);
             }
-            let from = row.add(whole.start / conversion.to * conversion.from);
-            conversion.convert(from, to.add(whole.start - share.start), whole.len() / conversion.to);
+            let step = BATCH / conversion.to * conversion.to;
+            for start in whole.clone().step_by(step) {
+                let bytes = step.min(whole.end - start);
+                conversion.convert(
+                    row.add(start / conversion.to * conversion.from),
+                    batch,
+                    bytes / conversion.to,
+                );
+                copier.copy(batch, to.add(start - share.start), bytes);
+            }
             for byte in whole.end..share.end {
                 *to.add(byte - share.start) = conversion.byte_of(row, byte);
             }
@@ -95,71 +110,6 @@ pub unsafe fn copy_on_host(to: (*mut u8, &Rows), from: (*const u8, &Rows), conve
     }
 }
 
-impl Conversion {
-    /// One byte of what the source's `row` becomes.
-    unsafe fn byte_of(&self, row: *const u8, byte: usize) -> u8 {
-        match (byte / self.to, byte % self.to) {
-            // SAFETY: the caller's row has that pixel.
-            (pixel, within) if within < self.from => unsafe { *row.add(pixel * self.from + within) },
-            (_, within) => self.fourth.to_le_bytes()[within - self.from],
-        }
-    }
-
-    /// Writes what one byte of a source's row becomes to the destination's `row`. A pixel's last adds its channel.
-    unsafe fn put_byte(&self, value: u8, byte: usize, row: *mut u8) {
-        let (pixel, within) = (row.wrapping_add(byte / self.from * self.to), byte % self.from);
-        // SAFETY: the caller's row has that pixel.
-        unsafe {
-            if within < self.to {
-                *pixel.add(within) = value;
-            }
-            if within + 1 == self.from && self.from < self.to {
-                pixel.add(self.from).copy_from(self.fourth.to_le_bytes().as_ptr(), self.to - self.from);
-            }
-        }
-    }
-
-    /// # Safety
-    /// Both sides have this many `pixels`, and do not overlap.
-    unsafe fn convert(&self, from: *const u8, to: *mut u8, pixels: usize) {
-        // SAFETY: the caller's promise. The difference is the size of a channel.
-        unsafe {
-            match self.from.abs_diff(self.to) {
-                0 => to.copy_from_nonoverlapping(from, pixels * self.to),
-                1 => self.convert_channels::<1>(from, to, pixels),
-                2 => self.convert_channels::<2>(from, to, pixels),
-                4 => self.convert_channels::<4>(from, to, pixels),
-                _ => self.convert_channels::<8>(from, to, pixels),
-            }
-        }
-    }
-
-    /// Moves four channels at a time, which is one load and one store. On the side of three that reaches into the
-    /// next pixel, so the last is moved by itself.
-    unsafe fn convert_channels<const BYTES: usize>(&self, from: *const u8, to: *mut u8, pixels: usize) {
-        let Some(last) = pixels.checked_sub(1) else { return };
-        let fourth: [u8; BYTES] = std::array::from_fn(|byte| self.fourth.to_le_bytes()[byte]);
-        let (from, to) = (from.cast::<[u8; BYTES]>(), to.cast::<[u8; BYTES]>());
-        // SAFETY: as for `convert`, and arrays of bytes need no alignment.
-        unsafe {
-            let read = |channel: usize| from.add(channel).cast::<[[u8; BYTES]; 4]>().read();
-            let write = |channel: usize, pixel| to.add(channel).cast::<[[u8; BYTES]; 4]>().write(pixel);
-            if self.from < self.to {
-                for index in 0..last {
-                    let mut pixel = read(3 * index);
-                    pixel[3] = fourth;
-                    write(4 * index, pixel);
-                }
-                to.add(4 * last).copy_from_nonoverlapping(from.add(3 * last), 3);
-                to.add(4 * last + 3).write(fourth);
-            } else {
-                (0..last).for_each(|index| write(3 * index, read(4 * index)));
-                to.add(3 * last).copy_from_nonoverlapping(from.add(4 * last), 3);
-            }
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::{Conversion, Packing, Rows};
@@ -170,7 +120,7 @@ mod tests {
             let rows = Rows::within(200, 31, [-31, 100], [3, 2, 2], own).unwrap();
             let host: Vec<u8> = (0..200).collect();
             let starts = [31, 0, 131, 100].into_iter().flat_map(|row| (0..3).map(move |x| row + x * own));
-            let (mut packed, mut unpacked) = (vec![], vec![0; 200]);
+            let (mut packed, mut unpacked) = (Vec::<u8>::new(), vec![0; 200]);
             for start in starts {
                 let pixel = [&host[start..start + 6], &[0xEE, 0xDD]].concat();
                 packed.extend(&pixel[..other]);

@@ -1,10 +1,7 @@
-//! Where the rows of an image or a volume lie in linear memory, and how one kind of pixel becomes another.
+//! Where the rows of an image or a volume lie in linear memory.
 
 use std::ops::Range;
 
-use mooring_compiler::Scalar;
-
-use crate::runtime::base::element::Element;
 use crate::runtime::base::error::{require, Result};
 
 /// Rows that are known to lie inside their memory, and not to overlap each other.
@@ -99,43 +96,5 @@ impl Rows {
         let reach = [0, 1].map(|axis| self.size[axis + 1].saturating_sub(1) as isize * self.pitch[axis]);
         let start = self.first.wrapping_add_signed(reach[0].min(0) + reach[1].min(0));
         start..start + reach[0].unsigned_abs() + reach[1].unsigned_abs() + self.extent()[0]
-    }
-}
-
-/// What a copy does to each pixel: nothing, or it adds or drops a fourth channel.
-#[derive(Clone, Copy)]
-pub struct Conversion {
-    /// The bytes of a source's pixel.
-    pub from: usize,
-    /// The bytes of a destination's pixel.
-    pub to: usize,
-    /// The bits of an added channel, which make the pixel opaque.
-    pub fourth: u64,
-}
-
-impl Conversion {
-    pub fn between(from: Element, to: Element) -> Result<Self> {
-        let is_three_and_four = matches!((from.lanes, to.lanes), (3, 4) | (4, 3));
-        require!(
-            from == to || (is_three_and_four && from.scalar == to.scalar),
-            "Pixels of {from} cannot be copied to pixels of {to}. The two types must be the same, or three and \
-             four channels of the same number type."
-        );
-        let fourth = match to.scalar {
-            Some(Scalar::U8) => u8::MAX.into(),
-            Some(Scalar::I8) => i8::MAX as u64,
-            Some(Scalar::U16) => u16::MAX.into(),
-            Some(Scalar::I16) => i16::MAX as u64,
-            Some(Scalar::F16) => half::f16::ONE.to_bits().into(),
-            Some(Scalar::BF16) => half::bf16::ONE.to_bits().into(),
-            Some(Scalar::F32) => 1f32.to_bits().into(),
-            Some(Scalar::F64) => 1f64.to_bits(),
-            _ => 1,
-        };
-        Ok(Self { from: from.size, to: to.size, fourth })
-    }
-
-    pub fn changes_pixels(&self) -> bool {
-        self.from != self.to
     }
 }
