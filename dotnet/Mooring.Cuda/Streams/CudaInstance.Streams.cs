@@ -33,7 +33,7 @@ public sealed unsafe partial class CudaInstance
     public CudaGraph Record(Action<CudaStream> record)
     {
         Recording.RequireSynchronous(Require.NotNull(record));
-        using var stream = new CudaStream(this, Create((id, _) => NativeMethods.mooring_graph_begin(Handle, id)));
+        using var stream = new CudaStream(this, Create((id, _) => NativeMethods.mooring_graph_begin(Handle, id))) { IsRecording = true };
         Interlocked.Increment(ref recordings);
         try
         {

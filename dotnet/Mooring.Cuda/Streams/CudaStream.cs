@@ -13,6 +13,8 @@ public sealed unsafe partial class CudaStream : CudaResource
     {
     }
 
+    internal bool IsRecording { get; set; }
+
     /// <summary>Marks the stream's present end.</summary>
     public CudaEvent RecordEvent() => Instance.RecordEvent(this);
 

@@ -32,6 +32,11 @@ public sealed partial class CudaInstance
     /// <param name="cancellation">Ends the wait, which may leave the destination partly written.</param>
     public Task CopyAsync(StridedView source, StridedView destination, CudaStream? stream, CancellationToken cancellation = default)
     {
+        if (stream is { IsRecording: true })
+        {
+            throw new ArgumentException("CopyAsync waits, and so cannot be recorded in a graph. Use Copy.", nameof(stream));
+        }
+
         NativeCall copy = StridedCopy(source, destination, stream);
         return destination.IsCallersMemory ? CallAsync(copy, Finishing(destination), cancellation)
             : source.IsCallersMemory ? CallAsync(copy, copy, cancellation)

@@ -57,6 +57,7 @@ public sealed class StridedRefusalTests : InstanceTest
         Refusal.Says(() => Gpu.Copy(StridedLayout.Of2D<int>(4, 1).Over(host), buffer.CreateTexture()), "over a buffer");
         Refusal.Says(() => Gpu.Record(stream => Gpu.Copy(Square.Over(host), device, stream)), "cannot be recorded");
         Refusal.Says(() => Gpu.Record(stream => Gpu.Copy(Square.Over(pinned), Square.Over(host), stream)), "cannot be recorded");
+        Gpu.Record(stream => Refusal.Says(() => Gpu.CopyAsync(texture, device, stream), "cannot be recorded")).Launch();
         Refusal.Says(() => InsideAccess(pinned, () => Gpu.Copy(Square.Over(pinned), device)), "inside its own access");
 
         Assert.Equal([1, 2, 3, 4], buffer.ToArray());
