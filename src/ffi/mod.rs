@@ -43,6 +43,7 @@ pub mod pinned;
 pub mod solver;
 pub mod status;
 pub mod stream;
+pub mod strided;
 mod table;
 mod testing;
 pub mod texel;
@@ -84,6 +85,7 @@ pub fn inventory() -> Inventory {
         pinned::register,
         texture::register,
         texel::register,
+        strided::register,
         module::register,
         package::register,
         variable::register,

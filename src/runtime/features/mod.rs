@@ -14,4 +14,5 @@ pub mod module;
 pub mod pinned;
 pub mod resource;
 pub mod solver;
+pub mod strided;
 pub mod texture;
