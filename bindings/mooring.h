@@ -81,6 +81,10 @@ extern "C" {
 #define MOORING_FFT_INVERSE ((uint32_t)1)
 /// The tensor is a `DLManagedTensor`. Without this flag it is a `DLManagedTensorVersioned`.
 #define MOORING_DLPACK_LEGACY ((uint32_t)1)
+/// Vulkan made the memory as a dedicated allocation.
+#define MOORING_EXTERNAL_DEDICATED ((uint32_t)1)
+/// The graphics API may render to the images in it.
+#define MOORING_EXTERNAL_RENDER_TARGET ((uint32_t)2)
 /// Races between the threads of one launch.
 #define MOORING_CHECK_RACES ((uint32_t)1)
 /// Races between kernels on streams that nothing orders.
@@ -155,6 +159,14 @@ typedef enum MooringBlasRoutine {
     MOORING_BLAS_ROUTINE_SOLVE = 19,
 } MooringBlasRoutine;
 
+typedef enum MooringExternalMemoryKind {
+    MOORING_EXTERNAL_MEMORY_KIND_VULKAN = 0,
+    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D12_HEAP = 1,
+    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D12_RESOURCE = 2,
+    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D11_RESOURCE = 3,
+    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D11_LEGACY_RESOURCE = 4,
+} MooringExternalMemoryKind;
+
 typedef enum MooringFindingKind {
     /// The failure is no fault of a kernel on an emulator in this process.
     MOORING_FINDING_KIND_UNKNOWN = 0,
@@ -172,6 +184,13 @@ typedef enum MooringFindingKind {
     /// Such as a stack overflow, or a texture that is not bound.
     MOORING_FINDING_KIND_OTHER = 9,
 } MooringFindingKind;
+
+typedef enum MooringGraphicsKind {
+    MOORING_GRAPHICS_KIND_OPEN_GL_TEXTURE = 0,
+    MOORING_GRAPHICS_KIND_OPEN_GL_BUFFER = 1,
+    MOORING_GRAPHICS_KIND_DIRECT3_D11_TEXTURE = 2,
+    MOORING_GRAPHICS_KIND_DIRECT3_D11_BUFFER = 3,
+} MooringGraphicsKind;
 
 /// The kind of number in an element.
 typedef enum MooringScalar {
@@ -193,6 +212,13 @@ typedef enum MooringScalar {
     /// A struct with known fields, as `mooring_element_describe` gives it.
     MOORING_SCALAR_STRUCT = 14,
 } MooringScalar;
+
+typedef enum MooringSemaphoreKind {
+    MOORING_SEMAPHORE_KIND_VULKAN_TIMELINE = 0,
+    MOORING_SEMAPHORE_KIND_VULKAN_BINARY = 1,
+    MOORING_SEMAPHORE_KIND_DIRECT3_D12_FENCE = 2,
+    MOORING_SEMAPHORE_KIND_DIRECT3_D11_FENCE = 3,
+} MooringSemaphoreKind;
 
 /// The result of a call.
 typedef enum MooringStatus {
@@ -235,6 +261,17 @@ typedef enum MooringTextureKind {
     MOORING_TEXTURE_KIND_CUBEMAP = 5,
     MOORING_TEXTURE_KIND_LAYERED_CUBEMAP = 6,
 } MooringTextureKind;
+
+/// How graphics APIs know a device.
+typedef struct MooringDeviceIdentity {
+    uint32_t size;
+    uint32_t reserved;
+    /// In memory, these two are the 16 bytes of Vulkan's `deviceUUID`.
+    uint64_t uuid_low;
+    uint64_t uuid_high;
+    /// The adapter's `LUID`, or 0 where it has none, as on Linux.
+    uint64_t luid;
+} MooringDeviceIdentity;
 
 /// The type of a value, or of a buffer's or texture's elements. A complex number has two lanes.
 typedef struct MooringElement {
@@ -906,6 +943,38 @@ MooringStatus mooring_dlpack_import(uint64_t instance, void* tensor, uint32_t fl
 /// Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
 /// It does not wait. `held` gets the number of imported tensors that remain.
 MooringStatus mooring_dlpack_collect(uint64_t* held);
+
+/// Registers a resource of a `MooringGraphicsKind`. `object` is OpenGL's name for it, or its `ID3D11Resource`. Only
+/// an OpenGL texture has a `target`, and only a texture has `options`, which may be null. This waits for running
+/// kernels.
+MooringStatus mooring_graphics_register(uint64_t instance, uint32_t kind, uint64_t object, uint32_t target, MooringElement element, const MooringTextureOptions* options, uint64_t* resource);
+
+/// Maps a registered resource, and gives it as a buffer or a texture. Releasing that id unmaps it, after all its work
+/// on any stream. From then on every use of the view is refused, also through a binding, a graph or a lease.
+MooringStatus mooring_graphics_map(uint64_t resource, uint64_t stream, uint64_t* view);
+
+MooringStatus mooring_device_identity(uint32_t device, MooringDeviceIdentity* identity);
+
+/// Imports an allocation of `bytes`, by a handle of a `MooringExternalMemoryKind`, with `MOORING_EXTERNAL_` flags.
+MooringStatus mooring_external_import(uint64_t instance, uint32_t kind, uint64_t handle, uint64_t bytes, uint32_t flags, uint64_t* memory);
+
+/// Makes a buffer of `length` elements from byte `offset` of imported memory, which it keeps alive.
+MooringStatus mooring_external_buffer(uint64_t memory, uint64_t offset, MooringElement element, uint64_t length, uint64_t* buffer);
+
+/// Makes a texture of the image at byte `offset` of imported memory, which it keeps alive. `options` may be null.
+MooringStatus mooring_external_texture(uint64_t memory, uint64_t offset, MooringElement element, const MooringTextureShape* shape, const MooringTextureOptions* options, uint64_t* texture);
+
+/// Imports a semaphore by a handle of a `MooringSemaphoreKind`. The first one on a device starts Vulkan.
+MooringStatus mooring_semaphore_import(uint64_t instance, uint32_t kind, uint64_t handle, uint64_t* semaphore, MooringWait* wait);
+
+/// Sets a semaphore to `value` once the stream's earlier work has ended. For a binary one, `value` is 0.
+MooringStatus mooring_semaphore_signal(uint64_t semaphore, uint64_t value, uint64_t stream);
+
+/// Waits on the host until a semaphore has reached `value`. Giving the wait up leaves nothing on the device.
+MooringStatus mooring_semaphore_wait(uint64_t semaphore, uint64_t value, MooringWait* wait);
+
+/// The value that a semaphore has now.
+MooringStatus mooring_semaphore_value(uint64_t semaphore, uint64_t* value);
 
 /// Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise.
 MooringStatus mooring_memory_is_damaged(uint64_t memory, uint32_t* is_damaged);

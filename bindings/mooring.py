@@ -105,6 +105,16 @@ def init_lib(path):
     c_lib.mooring_dlpack_export.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_int64), ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_void_p)]
     c_lib.mooring_dlpack_import.argtypes = [ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_dlpack_collect.argtypes = [ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_graphics_register.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint32, MooringElement, ctypes.POINTER(MooringTextureOptions), ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_graphics_map.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_device_identity.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringDeviceIdentity)]
+    c_lib.mooring_external_import.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_external_buffer.argtypes = [ctypes.c_uint64, ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_external_texture.argtypes = [ctypes.c_uint64, ctypes.c_uint64, MooringElement, ctypes.POINTER(MooringTextureShape), ctypes.POINTER(MooringTextureOptions), ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_semaphore_import.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_semaphore_signal.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
+    c_lib.mooring_semaphore_wait.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_semaphore_value.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_memory_is_damaged.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint32)]
     c_lib.mooring_memory_accept_contents.argtypes = [ctypes.c_uint64]
     c_lib.mooring_emulator_create.argtypes = [ctypes.POINTER(MooringEmulatorOptions), ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(ctypes.c_uint64)]
@@ -206,6 +216,16 @@ def init_lib(path):
     c_lib.mooring_dlpack_export.restype = ctypes.c_int
     c_lib.mooring_dlpack_import.restype = ctypes.c_int
     c_lib.mooring_dlpack_collect.restype = ctypes.c_int
+    c_lib.mooring_graphics_register.restype = ctypes.c_int
+    c_lib.mooring_graphics_map.restype = ctypes.c_int
+    c_lib.mooring_device_identity.restype = ctypes.c_int
+    c_lib.mooring_external_import.restype = ctypes.c_int
+    c_lib.mooring_external_buffer.restype = ctypes.c_int
+    c_lib.mooring_external_texture.restype = ctypes.c_int
+    c_lib.mooring_semaphore_import.restype = ctypes.c_int
+    c_lib.mooring_semaphore_signal.restype = ctypes.c_int
+    c_lib.mooring_semaphore_wait.restype = ctypes.c_int
+    c_lib.mooring_semaphore_value.restype = ctypes.c_int
     c_lib.mooring_memory_is_damaged.restype = ctypes.c_int
     c_lib.mooring_memory_accept_contents.restype = ctypes.c_int
     c_lib.mooring_emulator_create.restype = ctypes.c_int
@@ -613,6 +633,48 @@ def mooring_dlpack_collect(held: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_in
  It does not wait. `held` gets the number of imported tensors that remain."""
     return c_lib.mooring_dlpack_collect(held)
 
+def mooring_graphics_register(instance: int, kind: int, object: int, target: int, element: MooringElement, options: ctypes.POINTER(MooringTextureOptions), resource: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Registers a resource of a `MooringGraphicsKind`. `object` is OpenGL's name for it, or its `ID3D11Resource`. Only
+ an OpenGL texture has a `target`, and only a texture has `options`, which may be null. This waits for running
+ kernels."""
+    return c_lib.mooring_graphics_register(instance, kind, object, target, element, options, resource)
+
+def mooring_graphics_map(resource: int, stream: int, view: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Maps a registered resource, and gives it as a buffer or a texture. Releasing that id unmaps it, after all its work
+ on any stream. From then on every use of the view is refused, also through a binding, a graph or a lease."""
+    return c_lib.mooring_graphics_map(resource, stream, view)
+
+def mooring_device_identity(device: int, identity: ctypes.POINTER(MooringDeviceIdentity)) -> ctypes.c_int:
+    return c_lib.mooring_device_identity(device, identity)
+
+def mooring_external_import(instance: int, kind: int, handle: int, bytes: int, flags: int, memory: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Imports an allocation of `bytes`, by a handle of a `MooringExternalMemoryKind`, with `MOORING_EXTERNAL_` flags."""
+    return c_lib.mooring_external_import(instance, kind, handle, bytes, flags, memory)
+
+def mooring_external_buffer(memory: int, offset: int, element: MooringElement, length: int, buffer: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Makes a buffer of `length` elements from byte `offset` of imported memory, which it keeps alive."""
+    return c_lib.mooring_external_buffer(memory, offset, element, length, buffer)
+
+def mooring_external_texture(memory: int, offset: int, element: MooringElement, shape: ctypes.POINTER(MooringTextureShape), options: ctypes.POINTER(MooringTextureOptions), texture: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Makes a texture of the image at byte `offset` of imported memory, which it keeps alive. `options` may be null."""
+    return c_lib.mooring_external_texture(memory, offset, element, shape, options, texture)
+
+def mooring_semaphore_import(instance: int, kind: int, handle: int, semaphore: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Imports a semaphore by a handle of a `MooringSemaphoreKind`. The first one on a device starts Vulkan."""
+    return c_lib.mooring_semaphore_import(instance, kind, handle, semaphore, wait)
+
+def mooring_semaphore_signal(semaphore: int, value: int, stream: int) -> ctypes.c_int:
+    """ Sets a semaphore to `value` once the stream's earlier work has ended. For a binary one, `value` is 0."""
+    return c_lib.mooring_semaphore_signal(semaphore, value, stream)
+
+def mooring_semaphore_wait(semaphore: int, value: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Waits on the host until a semaphore has reached `value`. Giving the wait up leaves nothing on the device."""
+    return c_lib.mooring_semaphore_wait(semaphore, value, wait)
+
+def mooring_semaphore_value(semaphore: int, value: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ The value that a semaphore has now."""
+    return c_lib.mooring_semaphore_value(semaphore, value)
+
 def mooring_memory_is_damaged(memory: int, is_damaged: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
     """ Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise."""
     return c_lib.mooring_memory_is_damaged(memory, is_damaged)
@@ -669,6 +731,8 @@ MOORING_MATRIX_COLUMN_MAJOR = 1
 MOORING_MATRIX_CONJUGATED = 2
 MOORING_FFT_INVERSE = 1
 MOORING_DLPACK_LEGACY = 1
+MOORING_EXTERNAL_DEDICATED = 1
+MOORING_EXTERNAL_RENDER_TARGET = 2
 MOORING_CHECK_RACES = 1
 MOORING_CHECK_STREAM_RACES = 2
 MOORING_CHECK_BARRIERS = 4
@@ -775,6 +839,14 @@ class MooringBlasRoutine:
     Solve = 19
 
 
+class MooringExternalMemoryKind:
+    Vulkan = 0
+    Direct3D12Heap = 1
+    Direct3D12Resource = 2
+    Direct3D11Resource = 3
+    Direct3D11LegacyResource = 4
+
+
 class MooringFindingKind:
     #  The failure is no fault of a kernel on an emulator in this process.
     Unknown = 0
@@ -791,6 +863,13 @@ class MooringFindingKind:
     Assertion = 8
     #  Such as a stack overflow, or a texture that is not bound.
     Other = 9
+
+
+class MooringGraphicsKind:
+    OpenGlTexture = 0
+    OpenGlBuffer = 1
+    Direct3D11Texture = 2
+    Direct3D11Buffer = 3
 
 
 class MooringScalar:
@@ -812,6 +891,13 @@ class MooringScalar:
     F64 = 13
     #  A struct with known fields, as `mooring_element_describe` gives it.
     Struct = 14
+
+
+class MooringSemaphoreKind:
+    VulkanTimeline = 0
+    VulkanBinary = 1
+    Direct3D12Fence = 2
+    Direct3D11Fence = 3
 
 
 class MooringStatus:
@@ -854,6 +940,75 @@ class MooringTextureKind:
     Layered2D = 4
     Cubemap = 5
     LayeredCubemap = 6
+
+
+class MooringDeviceIdentity(ctypes.Structure):
+    """ How graphics APIs know a device."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("reserved", ctypes.c_uint32),
+        ("uuid_low", ctypes.c_uint64),
+        ("uuid_high", ctypes.c_uint64),
+        ("luid", ctypes.c_uint64),
+    ]
+
+    def __init__(self, size: int = None, reserved: int = None, uuid_low: int = None, uuid_high: int = None, luid: int = None):
+        if size is not None:
+            self.size = size
+        if reserved is not None:
+            self.reserved = reserved
+        if uuid_low is not None:
+            self.uuid_low = uuid_low
+        if uuid_high is not None:
+            self.uuid_high = uuid_high
+        if luid is not None:
+            self.luid = luid
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def reserved(self) -> int:
+        return ctypes.Structure.__get__(self, "reserved")
+
+    @reserved.setter
+    def reserved(self, value: int):
+        return ctypes.Structure.__set__(self, "reserved", value)
+
+    @property
+    def uuid_low(self) -> int:
+        """ In memory, these two are the 16 bytes of Vulkan's `deviceUUID`."""
+        return ctypes.Structure.__get__(self, "uuid_low")
+
+    @uuid_low.setter
+    def uuid_low(self, value: int):
+        """ In memory, these two are the 16 bytes of Vulkan's `deviceUUID`."""
+        return ctypes.Structure.__set__(self, "uuid_low", value)
+
+    @property
+    def uuid_high(self) -> int:
+        return ctypes.Structure.__get__(self, "uuid_high")
+
+    @uuid_high.setter
+    def uuid_high(self, value: int):
+        return ctypes.Structure.__set__(self, "uuid_high", value)
+
+    @property
+    def luid(self) -> int:
+        """ The adapter's `LUID`, or 0 where it has none, as on Linux."""
+        return ctypes.Structure.__get__(self, "luid")
+
+    @luid.setter
+    def luid(self, value: int):
+        """ The adapter's `LUID`, or 0 where it has none, as on Linux."""
+        return ctypes.Structure.__set__(self, "luid", value)
 
 
 class MooringElement(ctypes.Structure):

@@ -11,6 +11,7 @@ use crate::runtime::base::error::Result;
 use crate::runtime::device::backend::{default_device, Backend};
 use crate::runtime::device::Device;
 use crate::runtime::features::emulator::{Emulator, Held};
+use crate::runtime::features::graphics;
 use crate::runtime::memory::trim;
 
 /// GPU 0, or what the environment variable `MOORING_DEVICE` names.
@@ -102,8 +103,11 @@ pub unsafe extern "C" fn mooring_device_free_bytes(device: u32, bytes: *mut u64)
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_device_trim(device: u32, wait: *mut MooringWait) -> MooringStatus {
-    // SAFETY: the ABI's rule for pointers.
-    guard(|| unsafe { waiting(wait, InstanceKey::none(), |wait| trim::trim(find(device)?.device, wait)) })
+    guard(|| {
+        // SAFETY: the ABI's rule for pointers.
+        unsafe { waiting(wait, InstanceKey::none(), |wait| trim::trim(find(device)?.device, wait)) }
+            .map(|()| graphics::catch_up())
+    })
 }
 
 super::exports! {

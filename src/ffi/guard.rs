@@ -1,4 +1,4 @@
-//! What every export runs inside: the gate, the panic barrier, and the record of the last error.
+//! What every export runs inside: the gate, the graphics thread's chores, the panic barrier, and the record of the last error.
 
 use std::cell::RefCell;
 use std::panic::{catch_unwind, AssertUnwindSafe};
@@ -6,6 +6,7 @@ use std::panic::{catch_unwind, AssertUnwindSafe};
 use super::status::MooringStatus;
 use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::gate;
+use crate::runtime::features::graphics;
 
 thread_local! {
     static LAST_ERROR: RefCell<Option<Error>> = const { RefCell::new(None) };
@@ -15,6 +16,7 @@ thread_local! {
 pub fn guard(body: impl FnOnce() -> Result<()>) -> MooringStatus {
     ungated(|| {
         let _pass = gate::enter()?;
+        graphics::catch_up_if_due();
         body()
     })
 }

@@ -9,6 +9,7 @@ use super::table::{self, MooringId};
 use crate::runtime::base::gate;
 use crate::runtime::device::fault::INCIDENTS;
 use crate::runtime::device::LOSSES;
+use crate::runtime::features::graphics;
 
 /// Grows when exports are added. A library serves every caller that needs no more than its version.
 #[ffi_constant]
@@ -39,7 +40,7 @@ pub unsafe extern "C" fn mooring_version(version: *mut *const CChar) -> MooringS
 #[ffi_function]
 #[no_mangle]
 pub extern "C" fn mooring_release(id: MooringId) -> MooringStatus {
-    guard(|| table::remove(id))
+    guard(|| table::remove(id).map(|()| graphics::catch_up()))
 }
 
 /// The address of a count of the contexts that this process has lost. It is valid for good, and may be read

@@ -22,10 +22,12 @@ pub mod diagnostics;
 pub mod dlpack;
 pub mod element;
 pub mod emulator;
+pub mod external;
 pub mod fft;
 pub mod finding;
 mod generator;
 pub mod graph;
+pub mod graphics;
 mod guard;
 mod id;
 pub mod instance;
@@ -94,6 +96,8 @@ pub fn inventory() -> Inventory {
         kept::register,
         interop::register,
         dlpack::register,
+        graphics::register,
+        external::register,
         damage::register,
         emulator::register,
         finding::register,

@@ -17,6 +17,7 @@ use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::instance::Instance;
 use crate::runtime::features::resource::{Resource, ResourceKind};
 use crate::runtime::features::texture::Texture;
+use crate::runtime::memory::Keeper;
 use crate::runtime::order::Stream;
 
 /// A type that an id can name.
@@ -45,6 +46,8 @@ enum Held {
 
 struct Entry {
     held: Held,
+    /// Ends with the id, whatever still holds the object.
+    _scope: Option<Keeper>,
     noun: &'static str,
     counted: bool,
     /// An instance owns itself.
@@ -238,25 +241,36 @@ pub fn get<T: Object>(id: MooringId, name: &str) -> Result<(Arc<T>, InstanceKey)
 
 /// Gives `object` an id. This fails if the owner was closed meanwhile.
 pub fn insert<T: Object>(owner: InstanceKey, object: T) -> Result<u64> {
-    add(Some(owner), Held::Other(Arc::new(object)), T::NOUN, T::COUNTED)
+    add(Some(owner), Held::Other(Arc::new(object)), None, T::NOUN, T::COUNTED)
 }
 
 /// Gives a buffer or texture an id. One resource may have several.
 pub fn insert_resource(owner: InstanceKey, resource: Arc<dyn Resource>) -> Result<u64> {
-    let noun = if resource.kind() == ResourceKind::Buffer { Buffer::NOUN } else { Texture::NOUN };
-    add(Some(owner), Held::Resource(resource), noun, true)
+    insert_view(owner, resource, None)
+}
+
+/// [`insert_resource`] for a view that is valid only until `scope` is dropped, which its release does.
+pub fn insert_view(owner: InstanceKey, view: Arc<dyn Resource>, scope: Option<Keeper>) -> Result<u64> {
+    let noun = if view.kind() == ResourceKind::Buffer { Buffer::NOUN } else { Texture::NOUN };
+    add(Some(owner), Held::Resource(view), scope, noun, true)
 }
 
 /// [`insert_resource`] for another view of a buffer, which diagnostics do not count again.
 pub fn insert_cast(owner: InstanceKey, cast: Arc<Buffer>) -> Result<u64> {
-    add(Some(owner), Held::Resource(cast), Buffer::NOUN, false)
+    add(Some(owner), Held::Resource(cast), None, Buffer::NOUN, false)
 }
 
 pub fn insert_instance(instance: Instance) -> Result<u64> {
-    add(None, Held::Other(Arc::new(instance)), Instance::NOUN, false)
+    add(None, Held::Other(Arc::new(instance)), None, Instance::NOUN, false)
 }
 
-fn add(owner: Option<InstanceKey>, held: Held, noun: &'static str, counted: bool) -> Result<u64> {
+fn add(
+    owner: Option<InstanceKey>,
+    held: Held,
+    _scope: Option<Keeper>,
+    noun: &'static str,
+    counted: bool,
+) -> Result<u64> {
     let mut table = TABLE.write();
     let ring = match owner.filter(|&owner| owner != InstanceKey::none()) {
         Some(InstanceKey(head)) => Some((head, table.entries.get(head).ok_or_else(closed)?.next)),
@@ -264,7 +278,7 @@ fn add(owner: Option<InstanceKey>, held: Held, noun: &'static str, counted: bool
     };
     let key = table.entries.insert_with_key(|key| {
         let (previous, next) = ring.unwrap_or((key, key));
-        Entry { held, noun, counted, owner: owner.unwrap_or(InstanceKey(key)), previous, next }
+        Entry { held, _scope, noun, counted, owner: owner.unwrap_or(InstanceKey(key)), previous, next }
     });
     if let Some((previous, next)) = ring {
         table.entries[previous].next = key;

@@ -53,6 +53,13 @@ pub struct MooringTextureShape {
     pub levels: u32,
 }
 
+impl MooringTextureShape {
+    pub(super) fn read(self) -> Result<Shape> {
+        let size = [self.width, self.height, self.depth].map(|side| side as usize);
+        Ok(Shape { geometry: *nth(&KINDS, self.kind, "texture kind")?, size, levels: self.levels as usize })
+    }
+}
+
 #[ffi_type]
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +122,7 @@ impl MooringTextureOptions {
         self.flags & flag != 0
     }
 
-    fn read(&self) -> Result<Settings> {
+    pub(super) fn read(&self) -> Result<Settings> {
         check_flags(self.flags, MOORING_TEXTURE_UNINITIALIZED, "options.flags")?;
         let modes = [
             CU_TR_ADDRESS_MODE_CLAMP,
@@ -160,9 +167,7 @@ pub unsafe extern "C" fn mooring_texture_create(
     guard(|| unsafe {
         let (out, element, options) =
             (Out::new(texture, "texture")?, element.read()?, sized(options, "options")?);
-        let MooringTextureShape { kind, width, height, depth, levels } = array(shape, 1, "shape")?[0];
-        let size = [width, height, depth].map(|side| side as usize);
-        let shape = Shape { geometry: *nth(&KINDS, kind, "texture kind")?, size, levels: levels as usize };
+        let shape = array(shape, 1, "shape")?[0].read()?;
         let (settings, (instance, stream, owner)) =
             (options.read()?, table::with_stream::<Instance>(instance, "instance", stream)?);
         let is_zeroed = !options.has(MOORING_TEXTURE_UNINITIALIZED);

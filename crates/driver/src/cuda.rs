@@ -15,6 +15,10 @@ pub mod code {
     pub const INVALID_VALUE: Code = CUDA_ERROR_INVALID_VALUE as Code;
     pub const OUT_OF_MEMORY: Code = CUDA_ERROR_OUT_OF_MEMORY as Code;
     pub const NO_DEVICE: Code = CUDA_ERROR_NO_DEVICE as Code;
+    pub const INVALID_DEVICE: Code = CUDA_ERROR_INVALID_DEVICE as Code;
+    pub const NOT_MAPPED_AS_ARRAY: Code = CUDA_ERROR_NOT_MAPPED_AS_ARRAY as Code;
+    pub const NOT_MAPPED_AS_POINTER: Code = CUDA_ERROR_NOT_MAPPED_AS_POINTER as Code;
+    pub const INVALID_HANDLE: Code = CUDA_ERROR_INVALID_HANDLE as Code;
     pub const NOT_FOUND: Code = CUDA_ERROR_NOT_FOUND as Code;
     pub const NOT_READY: Code = CUDA_ERROR_NOT_READY as Code;
     pub const NOT_SUPPORTED: Code = CUDA_ERROR_NOT_SUPPORTED as Code;
@@ -217,6 +221,28 @@ macro_rules! driver_rows {
                 cuFuncGetParamInfo(
                     function: CUfunction = Object, index: usize, offset: *mut usize = Output, bytes: *mut usize = Output,
                 ) = Asks;
+
+                cuDeviceGetUuid_v2(uuid: *mut CUuuid, device: CUdevice);
+                cuDeviceGetLuid(luid: *mut c_char, node_mask: *mut c_uint, device: CUdevice);
+                cuExternalMemoryGetMappedBuffer(
+                    address: *mut CUdeviceptr, memory: CUexternalMemory, range: *const CUDA_EXTERNAL_MEMORY_BUFFER_DESC,
+                );
+                cuImportExternalSemaphore(
+                    semaphore: *mut CUexternalSemaphore, handle: *const CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC,
+                );
+                cuSignalExternalSemaphoresAsync(
+                    semaphores: *const CUexternalSemaphore, values: *const CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS,
+                    count: c_uint, stream: CUstream,
+                );
+                cuDestroyExternalSemaphore(semaphore: CUexternalSemaphore);
+                cuGraphicsMapResources(count: c_uint, resources: *mut CUgraphicsResource, stream: CUstream);
+                cuGraphicsUnmapResources(count: c_uint, resources: *mut CUgraphicsResource, stream: CUstream);
+                cuGraphicsUnregisterResource(resource: CUgraphicsResource);
+                cuGraphicsResourceGetMappedPointer_v2(
+                    address: *mut CUdeviceptr, bytes: *mut usize, resource: CUgraphicsResource,
+                );
+                cuGraphicsResourceGetMappedMipmappedArray(array: *mut CUmipmappedArray, resource: CUgraphicsResource);
+                cuArray3DGetDescriptor_v2(descriptor: *mut CUDA_ARRAY3D_DESCRIPTOR, array: CUarray);
             }
         }
     };
@@ -232,9 +258,11 @@ const DRIVER_FILES: Files = Files::of(
     Files { library: "nvcuda.dll", companions: &[] },
 );
 
-// SAFETY: these are the names of NVIDIA's driver, whose signatures the table is checked against.
-pub(crate) static DRIVER: Sought<Driver> = unsafe {
-    Sought::new(Piece {
+/// The driver's library, as the source of a table.
+pub(crate) const fn driver_piece<T>(
+    load: unsafe fn(&'static libloading::Library) -> Result<T, &'static str>,
+) -> Piece<T> {
+    Piece {
         name: "The NVIDIA driver",
         remedy: "Install an NVIDIA driver for CUDA 12 or later (525 or newer), or give the container a GPU. \
                  Without a GPU, open CudaDevice.Emulator or set MOORING_DEVICE=emulator.",
@@ -242,9 +270,12 @@ pub(crate) static DRIVER: Sought<Driver> = unsafe {
         cuda13: DRIVER_FILES,
         cuda12: DRIVER_FILES,
         function: "cuInit",
-        load: Driver::load,
-    })
-};
+        load,
+    }
+}
+
+// SAFETY: these are the names of NVIDIA's driver, whose signatures the table is checked against.
+pub(crate) static DRIVER: Sought<Driver> = unsafe { Sought::new(driver_piece(Driver::load)) };
 
 /// The installed driver. It is not initialised.
 pub fn driver() -> Result<&'static Driver, Missing> {

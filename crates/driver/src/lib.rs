@@ -5,6 +5,7 @@
 pub mod blas;
 mod cuda;
 pub mod fft;
+pub mod graphics;
 pub mod jit_link;
 pub mod mapping;
 mod nvrtc;
@@ -12,6 +13,7 @@ pub mod search;
 mod table;
 pub mod texture;
 mod version;
+mod vulkan;
 
 pub use blas::{blas, Blas};
 pub use cuda::{code, driver, Driver};

@@ -30,6 +30,7 @@ const UNSAFE_ROWS: &[&str] = &[
     "cuMipmappedArrayDestroy",
     "cuTexObject",
     "cuSurfObject",
+    "cuGraphics",
     "cuModuleLoad",
     "cuModuleUnload",
     "cublasCreate",

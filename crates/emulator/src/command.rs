@@ -7,9 +7,9 @@ use mooring_driver::{code, Code};
 
 use crate::interference::{Effect, Rule, Trigger};
 use crate::queue::{Fault, WorkKind};
-use crate::{context, errors, texture, Device};
+use crate::{context, errors, graphics, texture, Device};
 
-fn number<T: FromStr>(word: &str) -> Result<T, String> {
+pub(crate) fn number<T: FromStr>(word: &str) -> Result<T, String> {
     word.parse().map_err(|_| format!("expected a whole number, got '{word}'"))
 }
 
@@ -49,6 +49,7 @@ impl Device {
                 let arrays = context::all_on(self).flat_map(|context| texture::arrays(&context));
                 lines(arrays, |([width, height, depth], flags)| format!("{width} {height} {depth} {flags}"))
             }
+            ["graphics", ref words @ ..] => graphics::command(self, words)?,
             ["calls"] => lines(self.calls(), |(name, count)| format!("{name} {count}")),
             ["misuses"] => lines(self.take_misuses().1, |misuse| misuse),
             ["waiting"] => self.waiting().to_string(),

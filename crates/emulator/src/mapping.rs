@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::Arc;
 
 use mooring_driver::sys::{CUresult::*, *};
-use mooring_driver::Code;
+use mooring_driver::{code, Code};
 use mooring_pages::{self as pages, Handle, View};
 use parking_lot::Mutex;
 
@@ -66,8 +66,22 @@ fn no_room(_: std::io::Error) -> Error {
 }
 
 impl External {
-    fn new(handle: &Handle, bytes: usize) -> Result<Self> {
+    pub fn new(handle: &Handle, bytes: usize) -> Result<Self> {
         Ok(Self { view: Arc::new(View::new(handle, bytes).map_err(no_room)?), bytes })
+    }
+
+    /// As much of `bytes` as the handle has. The driver too accepts any size, and refuses only a part beyond the end.
+    ///
+    /// # Safety
+    /// The handle is open.
+    pub unsafe fn import(raw: usize, bytes: usize) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let file = std::fs::File::from(unsafe { pages::borrow_raw(raw) }.map_err(no_room)?);
+        let length = if cfg!(unix) { file.metadata().map_err(no_room)?.len() as usize } else { bytes };
+        if length == 0 {
+            return Err(CUDA_ERROR_UNKNOWN.into());
+        }
+        Self::new(&file.into(), bytes.min(length))
     }
 
     /// Storage over `bytes` from `offset`.
@@ -232,17 +246,18 @@ pub(crate) unsafe extern "C" fn cuImportExternalMemory(
     output: *mut CUexternalMemory,
     descriptor: *const CUDA_EXTERNAL_MEMORY_HANDLE_DESC,
 ) -> Code {
-    // SAFETY: the row's input and output. The driver closes a descriptor that it has imported, but not a handle.
+    // SAFETY: the row's input and output. The driver closes a descriptor that it has imported or found to be no
+    // memory, but never a handle.
     unsafe {
         returning("cuImportExternalMemory", output, |context| {
             let CUDA_EXTERNAL_MEMORY_HANDLE_DESC { handle, size, .. } =
                 *descriptor.as_ref().ok_or(CUDA_ERROR_INVALID_VALUE)?;
             let raw = if cfg!(windows) { handle.win32.handle as usize } else { handle.fd as usize };
-            let memory = External::new(&pages::borrow_raw(raw).map_err(no_room)?, size as usize)?;
-            if cfg!(unix) {
+            let memory = External::import(raw, size as usize);
+            if cfg!(unix) && memory.as_ref().err().is_none_or(|error| error.code == code::UNKNOWN) {
                 drop(pages::take_raw(raw));
             }
-            Ok(context.objects.insert::<External>(memory) as CUexternalMemory)
+            Ok(context.objects.insert::<External>(memory?) as CUexternalMemory)
         })
     }
 }

@@ -3,8 +3,8 @@
 use mooring_driver::Driver;
 
 use crate::{
-    capture_mode::*, context::*, copy::*, errors::*, event::*, function::*, graph::*, host::*, launch::*,
-    limits::*, mapping::*, memory::*, module::*, primary::*, properties::*, stream::*, texture::*,
+    capture_mode::*, context::*, copy::*, errors::*, event::*, function::*, graph::*, graphics::*, host::*,
+    launch::*, limits::*, mapping::*, memory::*, module::*, primary::*, properties::*, stream::*, texture::*,
 };
 
 /// The driver whose devices are emulated.
@@ -97,6 +97,18 @@ static DRIVER: Driver = Driver {
     cuImportExternalMemory,
     cuExternalMemoryGetMappedMipmappedArray,
     cuDestroyExternalMemory,
+    cuDeviceGetUuid_v2,
+    cuDeviceGetLuid,
+    cuExternalMemoryGetMappedBuffer,
+    cuImportExternalSemaphore,
+    cuSignalExternalSemaphoresAsync,
+    cuDestroyExternalSemaphore,
+    cuGraphicsMapResources,
+    cuGraphicsUnmapResources,
+    cuGraphicsUnregisterResource,
+    cuGraphicsResourceGetMappedPointer_v2,
+    cuGraphicsResourceGetMappedMipmappedArray,
+    cuArray3DGetDescriptor_v2,
     cuStreamQuery,
     cuStreamWriteValue32_v2,
     cuMipmappedArrayGetMemoryRequirements,

@@ -83,6 +83,14 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         internal const uint MOORING_CHECK_DISPOSED = 32;
         /// <summary>
+        ///  Vulkan made the memory as a dedicated allocation.
+        /// </summary>
+        internal const uint MOORING_EXTERNAL_DEDICATED = 1;
+        /// <summary>
+        ///  The graphics API may render to the images in it.
+        /// </summary>
+        internal const uint MOORING_EXTERNAL_RENDER_TARGET = 2;
+        /// <summary>
         ///  The inverse transform, whose exponent is positive.
         /// </summary>
         internal const uint MOORING_FFT_INVERSE = 1;
@@ -364,6 +372,69 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_emulator_take_output(ulong emulator, byte** text);
 
         /// <summary>
+        ///  Imports an allocation of `bytes`, by a handle of a `MooringExternalMemoryKind`, with `MOORING_EXTERNAL_` flags.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_external_import(ResourceHandle instance, uint kind, ulong handle, ulong bytes, uint flags, ulong* memory)
+        { var returned = _mooring_external_import(instance?.Id ?? 0, kind, handle, bytes, flags, memory); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_external_import", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_external_import(ulong instance, uint kind, ulong handle, ulong bytes, uint flags, ulong* memory);
+
+        /// <summary>
+        ///  Makes a buffer of `length` elements from byte `offset` of imported memory, which it keeps alive.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_external_buffer(ResourceHandle memory, ulong offset, MooringElement element, ulong length, ulong* buffer)
+        { var returned = _mooring_external_buffer(memory?.Id ?? 0, offset, element, length, buffer); GC.KeepAlive(memory); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_external_buffer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_external_buffer(ulong memory, ulong offset, MooringElement element, ulong length, ulong* buffer);
+
+        /// <summary>
+        ///  Makes a texture of the image at byte `offset` of imported memory, which it keeps alive. `options` may be null.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_external_texture(ResourceHandle memory, ulong offset, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, ulong* texture)
+        { var returned = _mooring_external_texture(memory?.Id ?? 0, offset, element, shape, options, texture); GC.KeepAlive(memory); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_external_texture", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_external_texture(ulong memory, ulong offset, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, ulong* texture);
+
+        /// <summary>
+        ///  Imports a semaphore by a handle of a `MooringSemaphoreKind`. The first one on a device starts Vulkan.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_semaphore_import(ResourceHandle instance, uint kind, ulong handle, ulong* semaphore, MooringWait* wait)
+        { var returned = _mooring_semaphore_import(instance?.Id ?? 0, kind, handle, semaphore, wait); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_semaphore_import", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_semaphore_import(ulong instance, uint kind, ulong handle, ulong* semaphore, MooringWait* wait);
+
+        /// <summary>
+        ///  Sets a semaphore to `value` once the stream's earlier work has ended. For a binary one, `value` is 0.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_semaphore_signal(ResourceHandle semaphore, ulong value, ResourceHandle stream)
+        { var returned = _mooring_semaphore_signal(semaphore?.Id ?? 0, value, stream?.Id ?? 0); GC.KeepAlive(semaphore); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_semaphore_signal", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_semaphore_signal(ulong semaphore, ulong value, ulong stream);
+
+        /// <summary>
+        ///  Waits on the host until a semaphore has reached `value`. Giving the wait up leaves nothing on the device.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_semaphore_wait(ResourceHandle semaphore, ulong value, MooringWait* wait)
+        { var returned = _mooring_semaphore_wait(semaphore?.Id ?? 0, value, wait); GC.KeepAlive(semaphore); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_semaphore_wait", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_semaphore_wait(ulong semaphore, ulong value, MooringWait* wait);
+
+        /// <summary>
+        ///  The value that a semaphore has now.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_semaphore_value(ResourceHandle semaphore, ulong* value)
+        { var returned = _mooring_semaphore_value(semaphore?.Id ?? 0, value); GC.KeepAlive(semaphore); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_semaphore_value", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_semaphore_value(ulong semaphore, ulong* value);
+
+        /// <summary>
         ///  Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
         ///  gives up then, the transform may still be enqueued.
         /// </summary>
@@ -417,6 +488,33 @@ namespace Mooring.Cuda.Interop
         { var returned = _mooring_graph_launch(graph?.Id ?? 0, stream?.Id ?? 0, wait); GC.KeepAlive(graph); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_graph_launch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_graph_launch(ulong graph, ulong stream, MooringWait* wait);
+
+        /// <summary>
+        ///  Registers a resource of a `MooringGraphicsKind`. `object` is OpenGL's name for it, or its `ID3D11Resource`. Only
+        ///  an OpenGL texture has a `target`, and only a texture has `options`, which may be null. This waits for running
+        ///  kernels.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graphics_register(ResourceHandle instance, uint kind, ulong @object, uint target, MooringElement element, MooringTextureOptions* options, ulong* resource)
+        { var returned = _mooring_graphics_register(instance?.Id ?? 0, kind, @object, target, element, options, resource); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_graphics_register", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_graphics_register(ulong instance, uint kind, ulong @object, uint target, MooringElement element, MooringTextureOptions* options, ulong* resource);
+
+        /// <summary>
+        ///  Maps a registered resource, and gives it as a buffer or a texture. Releasing that id unmaps it, after all its work
+        ///  on any stream. From then on every use of the view is refused, also through a binding, a graph or a lease.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graphics_map(ResourceHandle resource, ResourceHandle stream, ulong* view)
+        { var returned = _mooring_graphics_map(resource?.Id ?? 0, stream?.Id ?? 0, view); GC.KeepAlive(resource); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_graphics_map", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_graphics_map(ulong resource, ulong stream, ulong* view);
+
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_device_identity(uint device, MooringDeviceIdentity* identity)
+        { var returned = _mooring_device_identity(device, identity); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_device_identity", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_device_identity(uint device, MooringDeviceIdentity* identity);
 
         /// <summary>
         ///  Opens an instance. `options` may be null.
@@ -1322,6 +1420,25 @@ namespace Mooring.Cuda.Interop
         public uint thread_z;
     }
 
+    /// <summary>
+    ///  How graphics APIs know a device.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringDeviceIdentity
+    {
+        public uint size;
+        public uint reserved;
+        /// <summary>
+        ///  In memory, these two are the 16 bytes of Vulkan's `deviceUUID`.
+        /// </summary>
+        public ulong uuid_low;
+        public ulong uuid_high;
+        /// <summary>
+        ///  The adapter's `LUID`, or 0 where it has none, as on Linux.
+        /// </summary>
+        public ulong luid;
+    }
+
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct MooringInstanceOptions
     {
@@ -1776,6 +1893,23 @@ namespace Mooring.Cuda.Interop
         Struct = 14,
     }
 
+    internal enum MooringExternalMemoryKind : uint
+    {
+        Vulkan = 0,
+        Direct3D12Heap = 1,
+        Direct3D12Resource = 2,
+        Direct3D11Resource = 3,
+        Direct3D11LegacyResource = 4,
+    }
+
+    internal enum MooringSemaphoreKind : uint
+    {
+        VulkanTimeline = 0,
+        VulkanBinary = 1,
+        Direct3D12Fence = 2,
+        Direct3D11Fence = 3,
+    }
+
     internal enum MooringFindingKind : uint
     {
         /// <summary>
@@ -1803,6 +1937,14 @@ namespace Mooring.Cuda.Interop
         ///  Such as a stack overflow, or a texture that is not bound.
         /// </summary>
         Other = 9,
+    }
+
+    internal enum MooringGraphicsKind : uint
+    {
+        OpenGlTexture = 0,
+        OpenGlBuffer = 1,
+        Direct3D11Texture = 2,
+        Direct3D11Buffer = 3,
     }
 
     internal enum MooringArgumentKind : uint

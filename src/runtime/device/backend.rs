@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::path::Path;
 
 use mooring_compiler::CodeKind;
+use mooring_driver::graphics::Graphics;
 use mooring_driver::{code, search, Blas, Driver, Fft};
 use once_cell::sync::OnceCell;
 
@@ -17,6 +18,7 @@ type Loader<Table> = fn() -> std::result::Result<&'static Table, search::Missing
 /// One implementation of the function tables.
 pub struct Backend {
     pub driver: &'static Driver,
+    pub graphics: Loader<Graphics>,
     /// These load their library on first use.
     pub blas: Loader<Blas>,
     pub fft: Loader<Fft>,
@@ -79,6 +81,11 @@ impl Backend {
         }
         Ok(Self {
             driver,
+            graphics: if is_emulator {
+                mooring_emulator::graphics
+            } else {
+                mooring_driver::graphics::graphics
+            },
             blas: blas_loader(is_emulator),
             fft: if is_emulator { || Ok(mooring_emulator::fft()) } else { mooring_driver::fft },
             dlpack_device: if is_emulator { DLPACK_EXTENSION } else { DLPACK_CUDA },

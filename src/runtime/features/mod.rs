@@ -6,6 +6,7 @@ pub mod emulator;
 pub mod event;
 pub mod fft;
 pub mod graph;
+pub mod graphics;
 pub mod instance;
 pub mod interop;
 pub mod kept;

@@ -13,6 +13,7 @@ mod roster;
 mod stream;
 mod stream_pool;
 mod synchronize;
+mod tenure;
 #[cfg(test)]
 pub mod tests;
 mod timeline;
@@ -27,6 +28,7 @@ pub use roster::Roster;
 pub use stream::Stream;
 pub use stream_pool::{backlog, TakenStream, DEFAULT_STREAM};
 pub use synchronize::synchronize;
+pub use tenure::Tenure;
 pub use timeline::{Mark, OpenEpoch, Timeline};
 pub use usage::{Access, Tracked, Usage};
 pub use uses::{Copying, Filling, Overwriting, Recordable, Uses, Using, Writing};

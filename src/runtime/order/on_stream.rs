@@ -58,7 +58,8 @@ impl OnStream<'_> {
         if self.timeline.has_an_old_epoch() {
             self.timeline.end_the_old_epoch(self.scope)?;
         }
-        uses.each(&mut |usage, access| usage.order(self, access))?;
+        let mut passes = Vec::new();
+        uses.each(&mut |usage, access| usage.order(self, access, &mut passes))?;
         let is_in_a_worker = self.worker.is_some();
         if is_in_a_worker {
             uses.each_read(&mut Usage::check_intact)?;

@@ -2,12 +2,14 @@
 
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
 use super::damage::Damage;
 use super::marks::{MarkSet, Marks};
 use super::on_stream::OnStream;
+use super::tenure::{Pass, Tenure};
 use super::timeline::{Mark, Timeline};
 use crate::runtime::base::error::{Error, Result};
 use crate::runtime::device::Context;
@@ -42,6 +44,8 @@ pub struct Usage {
     pub(super) written: AtomicU64,
     pub(super) is_read_only: AtomicBool,
     pub(super) record: Mutex<Record>,
+    /// Memory that has one gets no hints, so that every use takes a pass.
+    tenure: OnceLock<Arc<Tenure>>,
 }
 
 #[derive(Default)]
@@ -81,14 +85,26 @@ impl Usage {
             written: AtomicU64::new(0),
             is_read_only: AtomicBool::new(false),
             record: Mutex::default(),
+            tenure: OnceLock::new(),
         }
     }
 
-    /// Refuses a resource that is not in `context`. Its address may be another allocation's there.
+    /// Refuses every use once `tenure` has ended. Call this before the first.
+    pub fn limit_to(&self, tenure: Arc<Tenure>) {
+        _ = self.tenure.set(tenure);
+    }
+
+    /// What work must hold from before it is enqueued until it is noted.
+    pub fn pass(&self) -> Result<Option<Pass>> {
+        self.tenure.get().map(Tenure::pass).transpose()
+    }
+
+    /// Refuses a resource that is not in `context`. Its address may be another allocation's there, as it may
+    /// after its tenure.
     #[inline]
     pub fn check(&self, context: &Context) -> Result<()> {
         if ptr::eq(self.context, context) {
-            Ok(())
+            self.tenure.get().map_or(Ok(()), |tenure| tenure.check())
         } else if self.context.is_lost() {
             Err(self.context.lost_error())
         } else {
@@ -123,18 +139,19 @@ impl Usage {
 
     /// Makes the stream wait for the uses that `access` must follow.
     #[inline]
-    pub(super) fn order(&self, on: OnStream, access: Access) -> Result<()> {
+    pub(super) fn order(&self, on: OnStream, access: Access, passes: &mut Vec<Pass>) -> Result<()> {
         let hinted =
             self.hint(on.timeline).load(Ordering::Acquire) >> EPOCH_BITS == u64::from(on.timeline.index);
         if hinted && access == Access::Shared && ptr::eq(self.context, on.context) {
             return Ok(());
         }
-        self.order_locked(on, access)
+        self.order_locked(on, access, passes)
     }
 
     #[inline(never)]
-    fn order_locked(&self, on: OnStream, access: Access) -> Result<()> {
+    fn order_locked(&self, on: OnStream, access: Access, passes: &mut Vec<Pass>) -> Result<()> {
         self.check(on.context)?;
+        passes.extend(self.pass()?);
         let marks = self.record.lock().marks_before(access);
         marks.into_iter().try_for_each(|mark| on.wait_for(mark))
     }
@@ -155,7 +172,8 @@ impl Usage {
             self.clear_hints();
         }
         let clear = exclusive.unfinished().iter().all(|other| other.is_on(mark.timeline))
-            && loans.iter().all(|loan| mark.is_on(loan.0));
+            && loans.iter().all(|loan| mark.is_on(loan.0))
+            && self.tenure.get().is_none();
         self.hint(mark.timeline).store(if clear { hint_for(mark) } else { 0 }, Ordering::Release);
     }
 

@@ -5,7 +5,7 @@
 
 mod missing;
 mod places;
-mod system;
+pub(crate) mod system;
 
 use std::path::{Path, PathBuf};
 

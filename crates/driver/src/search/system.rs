@@ -26,13 +26,32 @@ pub(super) fn open(path: &Path) -> Result<&'static Library, String> {
 }
 
 /// Lets the system find `name`.
-pub(super) fn open_by_name(name: &str) -> Option<&'static Library> {
+pub(crate) fn open_by_name(name: &str) -> Option<&'static Library> {
     os::open_by_name(name).ok().map(keep)
 }
 
 /// The copy of `name` that the process already has.
 pub(super) fn already_loaded(name: &str) -> Option<&'static Library> {
     os::already_loaded(name).ok().map(keep)
+}
+
+/// The function called `name`, or that name if the library lacks it.
+///
+/// # Safety
+/// `F` is the function's type, and the library is never unloaded.
+pub(crate) unsafe fn function<F: Copy>(library: &Library, name: &'static str) -> Result<F, &'static str> {
+    // SAFETY: the caller's promise.
+    unsafe { library.get::<F>(name) }.map(|symbol| *symbol).map_err(|_| name)
+}
+
+/// [`function`] in the copy of `library` that the process already has.
+///
+/// # Safety
+/// `F` is the function's type.
+pub(crate) unsafe fn loaded_function<F: Copy>(library: &str, name: &'static str) -> Option<F> {
+    let library = std::mem::ManuallyDrop::new(Library::from(os::already_loaded(library).ok()?));
+    // SAFETY: the caller vouches for the type, and this reference to the library is never given up.
+    unsafe { function(&library, name) }.ok()
 }
 
 #[cfg(unix)]
@@ -46,7 +65,7 @@ mod os {
     use super::{Path, PathBuf};
 
     fn open_with(name: &Path, flags: i32) -> Result<Library, Error> {
-        // SAFETY: only CUDA's libraries are named, and their initialisers have no preconditions.
+        // SAFETY: only CUDA's and the graphics APIs' libraries are named, and their initialisers have no preconditions.
         unsafe { Library::open(Some(name), libc::RTLD_LAZY | libc::RTLD_LOCAL | libc::RTLD_NODELETE | flags) }
     }
 

@@ -50,7 +50,7 @@ fn geometry(array: &CUDA_ARRAY3D_DESCRIPTOR) -> Result<Geometry> {
 pub(super) struct Texels {
     pub format: Format,
     pub geometry: Geometry,
-    flags: c_uint,
+    descriptor: CUDA_ARRAY3D_DESCRIPTOR,
     /// Where each level starts, and its size.
     levels: Vec<(usize, [usize; 3])>,
     storage: Storage,
@@ -60,7 +60,7 @@ pub(super) struct Texels {
 struct Plan {
     format: Format,
     geometry: Geometry,
-    flags: c_uint,
+    descriptor: CUDA_ARRAY3D_DESCRIPTOR,
     levels: Vec<(usize, [usize; 3])>,
     bytes: usize,
 }
@@ -89,18 +89,18 @@ impl Plan {
             (start, size)
         };
         let levels = (0..levels.unwrap_or(1).clamp(1, most)).map(place).collect();
-        Ok(Self { format, geometry, flags: array.Flags, levels, bytes })
+        Ok(Self { format, geometry, descriptor: *array, levels, bytes })
     }
 
     fn over(self, storage: impl FnOnce(usize) -> Result<Storage>) -> Result<Arc<Texels>> {
-        let Self { format, geometry, flags, levels, bytes } = self;
-        Ok(Arc::new(Texels { format, geometry, flags, levels, storage: storage(bytes)? }))
+        let Self { format, geometry, descriptor, levels, bytes } = self;
+        Ok(Arc::new(Texels { format, geometry, descriptor, levels, storage: storage(bytes)? }))
     }
 }
 
 impl Texels {
     pub fn is_surface(&self) -> bool {
-        self.flags & CUDA_ARRAY3D_SURFACE_LDST != 0
+        self.descriptor.Flags & CUDA_ARRAY3D_SURFACE_LDST != 0
     }
 
     pub fn level(&self, level: usize) -> Level {
@@ -170,7 +170,7 @@ impl Object for Mipmap {
 pub(crate) fn arrays(context: &Context) -> Vec<([usize; 3], c_uint)> {
     let plain = context.objects.all::<Array>().into_iter().map(|array| array.0.clone());
     let mipmapped = context.objects.all::<Mipmap>().into_iter().map(|mipmap| mipmap.texels.clone());
-    plain.chain(mipmapped).map(|texels| (texels.level(0).size, texels.flags)).collect()
+    plain.chain(mipmapped).map(|texels| (texels.level(0).size, texels.descriptor.Flags)).collect()
 }
 
 pub(crate) unsafe extern "C" fn cuArray3DCreate_v2(
@@ -201,7 +201,7 @@ pub(crate) unsafe extern "C" fn cuMipmappedArrayCreate(
     let create = |context: &Arc<Context>| {
         // SAFETY: the row's input.
         let plan = unsafe { Plan::new(descriptor, Some(levels)) }?;
-        if plan.flags & CUDA_ARRAY3D_DEFERRED_MAPPING != 0 {
+        if plan.descriptor.Flags & CUDA_ARRAY3D_DEFERRED_MAPPING != 0 {
             return Ok(context.objects.insert::<Plan>(plan) as CUmipmappedArray);
         }
         Ok(insert_mipmap(context, plan.over(|bytes| Storage::new(context.device, bytes))?))
@@ -239,13 +239,37 @@ pub(crate) unsafe extern "C" fn cuExternalMemoryGetMappedMipmappedArray(
     unsafe {
         returning("cuExternalMemoryGetMappedMipmappedArray", output, |context| {
             let place = descriptor.as_ref().ok_or(CUDA_ERROR_INVALID_VALUE)?;
-            let (plan, memory) = (
-                Plan::new(&place.arrayDesc, Some(place.numLevels))?,
-                context.objects.get::<External>(memory as u64)?,
-            );
-            Ok(insert_mipmap(context, plan.over(|bytes| memory.part(context, place.offset as usize, bytes))?))
+            let memory = context.objects.get::<External>(memory as u64)?;
+            mipmap_over(context, &memory, place.offset as usize, &place.arrayDesc, place.numLevels)
         })
     }
+}
+
+pub(crate) fn mipmap_over(
+    context: &Context,
+    memory: &External,
+    offset: usize,
+    descriptor: &CUDA_ARRAY3D_DESCRIPTOR,
+    levels: c_uint,
+) -> Result<CUmipmappedArray> {
+    // SAFETY: the descriptor is a reference.
+    let plan = unsafe { Plan::new(descriptor, Some(levels)) }?;
+    Ok(insert_mipmap(context, plan.over(|bytes| memory.part(context, offset, bytes))?))
+}
+
+pub(crate) unsafe extern "C" fn cuArray3DGetDescriptor_v2(
+    output: *mut CUDA_ARRAY3D_DESCRIPTOR,
+    array: CUarray,
+) -> Code {
+    let describe = |context: &Arc<Context>| {
+        let view = View::of_array(context, array)?;
+        let texels = view.texels()?;
+        let ([width, height, depth], whole) = (texels.levels[view.levels.start].1, texels.descriptor);
+        let (height, depth) = (height.min(whole.Height), depth.min(whole.Depth));
+        Ok(CUDA_ARRAY3D_DESCRIPTOR { Width: width, Height: height, Depth: depth, ..whole })
+    };
+    // SAFETY: the row's output.
+    unsafe { returning("cuArray3DGetDescriptor_v2", output, describe) }
 }
 
 pub(crate) unsafe extern "C" fn cuMipmappedArrayGetLevel(
@@ -267,7 +291,11 @@ pub(crate) extern "C" fn cuMipmappedArrayDestroy(mipmap: CUmipmappedArray) -> Co
         if context.objects.find::<Plan>(mipmap as u64).is_some() {
             return context.objects.remove::<Plan>(mipmap as u64).map(drop);
         }
-        let mipmap = context.objects.remove::<Mipmap>(mipmap as u64)?;
-        mipmap.levels.iter().try_for_each(|&level| context.objects.remove::<View>(level).map(drop))
+        remove_mipmap(context, mipmap)
     })
+}
+
+pub(crate) fn remove_mipmap(context: &Context, mipmap: CUmipmappedArray) -> Result {
+    let mipmap = context.objects.remove::<Mipmap>(mipmap as u64)?;
+    mipmap.levels.iter().try_for_each(|&level| context.objects.remove::<View>(level).map(drop))
 }

@@ -52,6 +52,9 @@ impl Captured {
         let nests = recording.needs.parties::<Module>().iter().any(|module| module.image.launches_kernels());
         // A copy of pages that the driver refused to pin is made during its call, and not in the stream's order.
         let is_capturable = recording.needs.parties::<Pinned>().iter().all(|pinned| pinned.is_pinned());
+        // The steps name their memory to the driver.
+        let _passes =
+            recording.needs.uses().map(|(used, _)| used.usage().pass()).collect::<Result<Vec<_>>>()?;
         create_or_reclaim(scope, &mut Wait::unbounded(), || {
             let mut graph = Self {
                 source: Raw(null_mut()),

@@ -38,13 +38,14 @@ impl Lease {
         Ok(Self::Stream { timeline, _stream: stream })
     }
 
-    /// The address or the `CUstream`. After a lost context it may be another's, so it is refused then.
+    /// The address or the `CUstream`. After a lost context or an unmap it may be another's, so it is refused then.
     pub fn value(&self) -> Result<u64> {
-        let (context, value) = match self {
-            Self::Buffer { buffer, .. } => (buffer.usage().context, buffer.address),
-            Self::Stream { timeline, .. } => (timeline.context, timeline.raw() as u64),
-        };
-        context.enter().map(|_| value)
+        match self {
+            Self::Buffer { buffer, .. } => {
+                buffer.usage().check(buffer.usage().context.enter()?.context).map(|()| buffer.address)
+            }
+            Self::Stream { timeline, .. } => timeline.context.enter().map(|_| timeline.raw() as u64),
+        }
     }
 }
 

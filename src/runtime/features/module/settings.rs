@@ -27,7 +27,7 @@ pub struct Binding {
     pub name: String,
     pub resource: Arc<dyn Resource>,
     pub view: View,
-    /// In the context of the code, unless the resource was lost: then launches fail until it is replaced.
+    /// In the context of the code, unless the resource was lost or unmapped: then launches fail until it is replaced.
     pub storage: Arc<dyn Tracked>,
 }
 
@@ -81,7 +81,7 @@ impl Settings {
                     write(&variable, 0, &resolved.word.to_le_bytes())?;
                     binding.storage = resolved.storage;
                 }
-                Err(error) if error.kind() == Kind::DeviceLost => {}
+                Err(error) if matches!(error.kind(), Kind::DeviceLost | Kind::Disposed) => {}
                 Err(error) => return Err(error),
             }
         }

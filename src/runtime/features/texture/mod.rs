@@ -2,6 +2,7 @@
 
 mod binding;
 mod copies;
+mod foreign;
 mod over_buffer;
 mod settings;
 mod shape;

@@ -11,7 +11,7 @@ use mooring_driver::texture::Resource;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::Raw;
 use crate::runtime::device::{cuda, Scope};
-use crate::runtime::memory::free_after;
+use crate::runtime::memory::{free_after, Keeper};
 use crate::runtime::order::{Release, Tracked, Usage};
 
 pub struct Storage {
@@ -23,6 +23,8 @@ pub struct Storage {
 #[allow(clippy::large_enum_variant, reason = "most are the large one, and a launch reads it")]
 enum Backing {
     Own(Usage),
+    /// The array is a graphics resource's, and only the objects over it are released.
+    Mapped(Usage),
     /// A texture over a buffer is ordered with the buffer's copies, and keeps it alive.
     Buffer(Arc<dyn Tracked>),
 }
@@ -36,6 +38,8 @@ pub struct Handles {
     /// Each level's array. Those of a mipmap belong to it.
     pub levels: Vec<Raw<CUarray>>,
     mipmap: Option<Raw<CUmipmappedArray>>,
+    /// The imported memory that the mipmap lies in.
+    _keeper: Option<Keeper>,
 }
 
 impl Storage {
@@ -63,19 +67,11 @@ impl Storage {
             } else {
                 let mut mipmap = null_mut();
                 cuda!(scope, cuMipmappedArrayCreate(&mut mipmap, array, levels as u32))?;
-                handles.mipmap = Some(Raw(mipmap));
-                for index in 0..levels as u32 {
-                    cuda!(scope, cuMipmappedArrayGetLevel(&mut level, mipmap, index))?;
-                    handles.levels.push(Raw(level));
-                }
+                handles.adopt_mipmap(scope, mipmap, levels)?;
                 Resource::Mipmap(mipmap)
             };
             storage.device_bytes = device_bytes;
-            for level in handles.levels.iter().filter(|_| array.Flags & CUDA_ARRAY3D_SURFACE_LDST != 0) {
-                let mut surface = 0;
-                cuda!(scope, cuSurfObjectCreate(&mut surface, &Resource::Array(level.0).descriptor()))?;
-                handles.surfaces.push(surface);
-            }
+            handles.add_surfaces_if(scope, array.Flags & CUDA_ARRAY3D_SURFACE_LDST != 0)?;
             let array = handles.mipmap.map_or(level.addr(), |mipmap| mipmap.0.addr());
             if scope.session().is_some_and(|session| !session.keeps_texels(array)) {
                 storage.usage().perish_after(scope.generation());
@@ -98,6 +94,43 @@ impl Storage {
     }
 
     /// # Safety
+    /// `mipmap` has these levels, is in `scope`'s context and in the memory of `keeper`, and is the result's to destroy.
+    pub unsafe fn imported(
+        scope: &Scope,
+        mipmap: CUmipmappedArray,
+        levels: usize,
+        is_surface: bool,
+        sampling: &CUDA_TEXTURE_DESC,
+        keeper: Keeper,
+    ) -> Result<Self> {
+        let handles = Handles { _keeper: Some(keeper), ..Handles::default() };
+        let mut storage = Self { backing: Backing::Own(Usage::new(scope.context)), handles, device_bytes: 0 };
+        // SAFETY: the caller's contract.
+        unsafe {
+            storage.handles.adopt_mipmap(scope, mipmap, levels)?;
+            storage.handles.add_surfaces_if(scope, is_surface)?;
+            let first = Resource::Array(storage.handles.levels[0].0);
+            storage.sampled(scope, if levels == 1 { first } else { Resource::Mipmap(mipmap) }, sampling)
+        }
+    }
+
+    /// # Safety
+    /// `array` is mapped in `scope`'s context, and the result is used only while it is.
+    pub unsafe fn mapped(
+        scope: &Scope,
+        array: CUarray,
+        is_surface: bool,
+        sampling: &CUDA_TEXTURE_DESC,
+    ) -> Result<Self> {
+        let handles = Handles { levels: vec![Raw(array)], ..Handles::default() };
+        let mut storage =
+            Self { backing: Backing::Mapped(Usage::new(scope.context)), handles, device_bytes: 0 };
+        storage.handles.add_surfaces_if(scope, is_surface)?;
+        // SAFETY: the caller's contract.
+        unsafe { storage.sampled(scope, Resource::Array(array), sampling) }
+    }
+
+    /// # Safety
     /// `resource` must be the memory that this storage keeps alive.
     unsafe fn sampled(
         mut self,
@@ -117,17 +150,46 @@ impl Tracked for Storage {
     #[inline]
     fn usage(&self) -> &Usage {
         match &self.backing {
-            Backing::Own(usage) => usage,
+            Backing::Own(usage) | Backing::Mapped(usage) => usage,
             Backing::Buffer(buffer) => buffer.usage(),
         }
     }
 
     fn is_borrowed(&self) -> bool {
-        matches!(&self.backing, Backing::Buffer(buffer) if buffer.is_borrowed())
+        match &self.backing {
+            Backing::Own(_) => false,
+            Backing::Mapped(_) => true,
+            Backing::Buffer(buffer) => buffer.is_borrowed(),
+        }
     }
 }
 
 impl Handles {
+    /// # Safety
+    /// `mipmap` has these levels in `scope`'s context, and nothing else will destroy it.
+    unsafe fn adopt_mipmap(&mut self, scope: &Scope, mipmap: CUmipmappedArray, levels: usize) -> Result<()> {
+        self.mipmap = Some(Raw(mipmap));
+        for index in 0..levels as u32 {
+            let mut level = null_mut();
+            // SAFETY: the caller's contract, and the output is valid.
+            unsafe { cuda!(scope, cuMipmappedArrayGetLevel(&mut level, mipmap, index)) }?;
+            self.levels.push(Raw(level));
+        }
+        Ok(())
+    }
+
+    fn add_surfaces_if(&mut self, scope: &Scope, is_surface: bool) -> Result<()> {
+        for level in self.levels.iter().filter(|_| is_surface) {
+            let mut surface = 0;
+            // SAFETY: the level is live, and the descriptor and the output are valid.
+            unsafe {
+                cuda!(scope, cuSurfObjectCreate(&mut surface, &Resource::Array(level.0).descriptor()))
+            }?;
+            self.surfaces.push(surface);
+        }
+        Ok(())
+    }
+
     /// Each handle is forgotten once it is destroyed, so a repeat after a failure destroys only the rest.
     fn destroy(&mut self, scope: &Scope) -> Result<()> {
         // SAFETY: the handles are ours, and the work that used them has ended.
@@ -158,7 +220,10 @@ impl Drop for Storage {
             Backing::Own(_) => {
                 free_after(context, marks, self.device_bytes, move |scope| handles.destroy(scope))
             }
-            Backing::Buffer(_) => Release::after(context, marks).run(move |scope| handles.destroy(scope)),
+            Backing::Mapped(_) | Backing::Buffer(_) => {
+                handles.levels.clear();
+                Release::after(context, marks).run(move |scope| handles.destroy(scope))
+            }
         }
     }
 }

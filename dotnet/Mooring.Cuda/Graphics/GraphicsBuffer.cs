@@ -1,0 +1,29 @@
+using Mooring.Cuda.Interop;
+
+namespace Mooring.Cuda;
+
+/// <summary>
+/// An OpenGL or Direct3D 11 buffer that is registered with an instance. Only the graphics API's thread may map it. Any
+/// thread may dispose it, and what is left to do then waits for that thread's next call.
+/// </summary>
+public sealed unsafe class GraphicsBuffer<T> : CudaResource
+    where T : unmanaged
+{
+    internal GraphicsBuffer(CudaInstance instance, ResourceHandle handle)
+        : base(instance, handle)
+    {
+    }
+
+    /// <summary>
+    /// Takes the buffer from the graphics API, and gives a view of the buffer's whole elements. Disposing the view gives it
+    /// back, after all its work on any stream. From then on, every use of the view throws <see cref="ObjectDisposedException"/>.
+    /// </summary>
+    public DeviceBuffer<T> Map() => MapOn(null);
+
+    /// <inheritdoc cref="Map()"/>
+    /// <param name="stream">The stream that will use the view most. Others work too, at the cost of an event.</param>
+    public DeviceBuffer<T> Map(CudaStream stream) => MapOn(Require.NotNull(stream));
+
+    private DeviceBuffer<T> MapOn(CudaStream? stream) =>
+        DeviceBuffer<T>.Adopt(Instance, Instance.Create((id, _) => NativeMethods.mooring_graphics_map(Handle, stream?.Handle, id)));
+}
