@@ -20,6 +20,7 @@ internal static class Runner
         ["sizes"] = Transfers.Sizes,
         ["pinned"] = Transfers.Pinned,
         ["sgemm"] = Products.Sgemm,
+        ["opengl"] = Frames.OpenGl,
         ["await"] = Waits.Await,
         ["dispose"] = Lifetimes.Dispose,
         ["crowd"] = Lifetimes.Crowd,

@@ -189,6 +189,8 @@ EXPORT baseline_replay(Handle stream, Handle graph, int repeats)
     LEAVE;
 }
 
+#include "baseline_opengl.h"
+
 /* What an instance's life comes to when the context is kept. */
 EXPORT baseline_cycle(int offset, int *result, int count, int repeats)
 {

@@ -8,6 +8,10 @@ internal static class Handles
 {
     public static int OfSharedMemory() => Descriptors().Count(target => target.Contains("memfd:mooring"));
 
+    public static int OfDevices() => Descriptors().Count(target => target.Contains("memfd:mooring") || target.Contains("/dev/nvidia"));
+
+    public static int OfFile(string path) => Descriptors().Count(target => target == path);
+
     public static Dictionary<string, long> All()
     {
         if (TestHost.OnWindows)

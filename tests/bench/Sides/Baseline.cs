@@ -42,6 +42,9 @@ internal static unsafe class Baseline
     [DllImport(Library)] internal static extern nint baseline_record(nint stream, ulong sums, ulong terms, int factor, int count, int launches, out nint graph);
     [DllImport(Library)] internal static extern nint baseline_replay(nint stream, nint graph, int repeats);
     [DllImport(Library)] internal static extern nint baseline_graph_destroy(nint graph);
+    [DllImport(Library)] internal static extern nint baseline_register(delegate* unmanaged<nint, nint> find, uint name, out nint resource);
+    [DllImport(Library)] internal static extern nint baseline_show(nint stream, nint resource, ulong frame, int width, int height, nint finish, int repeats);
+    [DllImport(Library)] internal static extern nint baseline_unregister(nint resource);
     [DllImport(Library)] internal static extern nint baseline_cycle(int offset, int[] result, int count, int repeats);
     [DllImport(Library)] internal static extern nint baseline_allocate_and_free(nint stream, long bytes, int repeats);
     [DllImport(Library)] internal static extern nint baseline_blas_create(delegate* unmanaged<nint, nint> find, nint stream, out nint blas);

@@ -4,7 +4,7 @@
 //! wait for all running work, and mapping and unmapping for none.
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::Arc;
 
 use mooring_driver::sys::{CUresult::*, *};
@@ -14,6 +14,7 @@ use super::stand_in::{self, Contents, Shared};
 use crate::call::{in_context, put, require, returning, Error, Result};
 use crate::context::Context;
 use crate::object::Object;
+use crate::queue::Step;
 use crate::texture::{mipmap_over, remove_mipmap};
 
 /// The ledger's name for a registered buffer's bytes.
@@ -22,6 +23,7 @@ const BUFFER: &str = "registered buffer";
 struct Registered {
     shared: Arc<Shared>,
     is_gl: bool,
+    is_mapped: AtomicBool,
     /// A buffer's address, or a texture's mipmapped array.
     view: u64,
 }
@@ -78,7 +80,8 @@ fn register(
             mipmap_over(context, &shared.memory, 0, &descriptor, 1)? as u64
         }
     };
-    Ok(context.objects.insert(Registered { shared, is_gl, view }) as CUgraphicsResource)
+    Ok(context.objects.insert(Registered { shared, is_gl, is_mapped: false.into(), view })
+        as CUgraphicsResource)
 }
 
 fn register_gl(
@@ -165,9 +168,10 @@ pub(crate) unsafe extern "C" fn cuGraphicsMapResources(
         let registered = unsafe { only(context, count, resources) }?;
         context.stream(stream)?.refuse_capture()?;
         unless(registered.lacks_its_context(), CUDA_ERROR_INVALID_GRAPHICS_CONTEXT)?;
-        unless(registered.shared.is_mapped.swap(true, SeqCst), CUDA_ERROR_ALREADY_MAPPED)?;
+        unless(registered.is_mapped.swap(true, SeqCst), CUDA_ERROR_ALREADY_MAPPED)?;
+        registered.shared.mappings.fetch_add(1, SeqCst);
         let earlier = registered.shared.returned.lock().clone();
-        context.stream(stream)?.submit(earlier.map(crate::queue::Step::Await))
+        context.stream(stream)?.submit(earlier.map(Step::Await))
     })
 }
 
@@ -180,8 +184,10 @@ pub(crate) unsafe extern "C" fn cuGraphicsUnmapResources(
         // SAFETY: the row's input.
         let (registered, stream) = (unsafe { only(context, count, resources) }?, context.stream(stream)?);
         registered.require_its_context()?;
+        unless(!registered.is_mapped.swap(false, SeqCst), CUDA_ERROR_NOT_MAPPED)?;
         *registered.shared.returned.lock() = Some(stream.end());
-        unless(!registered.shared.is_mapped.swap(false, SeqCst), CUDA_ERROR_NOT_MAPPED)
+        registered.shared.mappings.fetch_sub(1, SeqCst);
+        Ok(())
     })
 }
 
@@ -189,7 +195,7 @@ pub(crate) extern "C" fn cuGraphicsUnregisterResource(resource: CUgraphicsResour
     in_context("cuGraphicsUnregisterResource", |context| {
         let registered = context.objects.get::<Registered>(resource as u64)?;
         registered.require_its_context()?;
-        unless(registered.shared.is_mapped.load(SeqCst), CUDA_ERROR_ALREADY_MAPPED)?;
+        unless(registered.is_mapped.load(SeqCst), CUDA_ERROR_ALREADY_MAPPED)?;
         context.synchronize()?;
         context.objects.remove::<Registered>(resource as u64)?;
         match registered.is_buffer() {
@@ -201,7 +207,7 @@ pub(crate) extern "C" fn cuGraphicsUnregisterResource(resource: CUgraphicsResour
 
 fn mapped(context: &Context, resource: CUgraphicsResource) -> Result<Arc<Registered>> {
     let registered = context.objects.get::<Registered>(resource as u64)?;
-    unless(!registered.shared.is_mapped.load(SeqCst), CUDA_ERROR_NOT_MAPPED).map(|()| registered)
+    unless(!registered.is_mapped.load(SeqCst), CUDA_ERROR_NOT_MAPPED).map(|()| registered)
 }
 
 pub(crate) unsafe extern "C" fn cuGraphicsResourceGetMappedPointer_v2(

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::sync::Arc;
 
 use mooring_driver::graphics::GlContext;
@@ -35,7 +35,8 @@ pub(super) struct Shared {
     pub memory: External,
     pub contents: Contents,
     pub device: usize,
-    pub is_mapped: AtomicBool,
+    /// How many of its registrations are mapped.
+    pub mappings: AtomicU32,
     /// Where it was last unmapped, which is all that the graphics API waits for.
     pub returned: Mutex<Option<Position>>,
 }
@@ -61,8 +62,7 @@ fn create(device: &Device, bytes: usize, contents: Contents) -> Result<String, S
     let handle = pages::create(bytes).map_err(|error| error.to_string())?;
     let memory = External::new(&handle, bytes).map_err(|_| "there is no room for it")?;
     let (name, device) = (NEXT.fetch_add(1, SeqCst), device.ordinal);
-    let shared =
-        Shared { handle, memory, contents, device, is_mapped: false.into(), returned: Mutex::default() };
+    let shared = Shared { handle, memory, contents, device, mappings: 0.into(), returned: Mutex::default() };
     OBJECTS.lock().insert(name, Arc::new(shared));
     Ok(name.to_string())
 }
@@ -97,7 +97,7 @@ pub(crate) fn command(device: &Device, words: &[&str]) -> Result<String, String>
         }
         ["access", name] => {
             let shared = named(name)?;
-            if shared.is_mapped.load(SeqCst) {
+            if shared.mappings.load(SeqCst) > 0 {
                 return Err(format!("object {name} is mapped"));
             }
             shared.returned.lock().take().inspect(Position::wait);
