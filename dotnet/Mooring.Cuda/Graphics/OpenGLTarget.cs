@@ -15,9 +15,6 @@ public enum OpenGLTarget
     /// <summary><c>GL_TEXTURE_RECTANGLE</c></summary>
     TextureRectangle = 0x84F5,
 
-    /// <summary><c>GL_TEXTURE_CUBE_MAP</c></summary>
-    TextureCubeMap = 0x8513,
-
     /// <summary><c>GL_TEXTURE_2D_ARRAY</c></summary>
     Texture2DArray = 0x8C1A,
 

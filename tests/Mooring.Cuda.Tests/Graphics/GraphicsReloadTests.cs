@@ -8,7 +8,7 @@ public sealed class GraphicsReloadTests
     // The plug-in disposes nothing.
     private static readonly List<object> Held = [];
 
-    private static int Rounds => TestHost.OnEmulator ? TestHost.Count(2, 100) : 100;
+    private static int Rounds => TestHost.OnEmulator ? TestHost.Count(2, 100) : TestHost.Count(100, 400);
 
     // Large enough on a GPU that one leaked object shows in its free memory.
     private static TextureShape Shape => TestHost.OnEmulator ? TextureShape.Of2D(32, 8) : TextureShape.Of2D(Width, Height);
@@ -74,7 +74,8 @@ public sealed class GraphicsReloadTests
             round(number);
         }
 
-        memory.RequireFlat($"{Rounds} {Sandbox.Kind} reloads with {api}");
+        // The graphics driver takes a page now and then. This is half of one round's texture.
+        memory.RequireFlat($"{Rounds} {Sandbox.Kind} reloads with {api}", gpuSlack: 2 * Width * Height);
         Assert.InRange(Handles.OfDevices(), 0, descriptors);
     }
 

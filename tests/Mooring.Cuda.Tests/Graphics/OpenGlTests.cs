@@ -38,14 +38,12 @@ public sealed class OpenGlTests
     [InlineData(TextureKind.Texture2D)]
     [InlineData(TextureKind.Texture3D)]
     [InlineData(TextureKind.Layered2D)]
-    [InlineData(TextureKind.Cubemap)]
     public void EachKindHasOpenGlsShapeAndIsCopiedBothWays(TextureKind kind)
     {
         TextureShape shape = kind switch
         {
             TextureKind.Texture3D => TextureShape.Of3D(9, 5, 3),
             TextureKind.Layered2D => TextureShape.OfLayered2D(9, 5, 3),
-            TextureKind.Cubemap => TextureShape.OfCubemap(5),
             _ => Image,
         };
         using var gl = new OpenGl();
@@ -140,6 +138,8 @@ public sealed class OpenGlTests
         Refusal.Says(() => gpu.RegisterOpenGLBuffer<int>(name), $"no buffer {name}");
         Refusal.Says(() => gpu.RegisterOpenGLTexture<UChar4>(name, (OpenGLTarget)0x9100), "target 0x9100");
         Refusal.Says(() => gpu.RegisterOpenGLTexture<UChar4>(name, OpenGLTarget.Texture2D, new() { Restorable = true }), "Restorable");
+        TextureShape cube = TextureShape.OfCubemap(4);
+        Refusal.Says(() => gpu.RegisterOpenGLTexture<UChar4>(gl.Texture(cube).Name, OpenGl.TargetOf(cube)), "cube map");
         Refusal.Says(() => gpu.RegisterDirect3D11Buffer<int>(IntPtr.Zero), TestHost.OnEmulator || TestHost.OnWindows ? "null" : "only on Windows");
 
         GraphicsTexture<UChar4> texture = gpu.RegisterOpenGLTexture<UChar4>(name, OpenGLTarget.Texture2D);

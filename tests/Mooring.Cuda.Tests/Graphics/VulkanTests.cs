@@ -95,6 +95,23 @@ public sealed class VulkanTests : InstanceTest
     }
 
     [Fact]
+    [Isolated]
+    [FaultsTheDevice]
+    [EmulatorOnly("faults the device")]
+    public void AFaultThatCutsASignalOffEndsTheWait()
+    {
+        using Vulkan vulkan = Vulkan.Open();
+        using var emulator = new Emulator();
+        (ExternalSemaphore semaphore, var painter) = (Gpu.Import(vulkan.Semaphore()), new Painter(Gpu));
+        emulator.HoldCompute();
+        painter.Sleep(0);
+        semaphore.Signal(1);
+        Task reply = semaphore.WaitAsync(2);
+        emulator.Fault(700);
+        Assert.Throws<CudaDeviceFaultedException>(() => OwnThread.Join(reply, "the wait ends"));
+    }
+
+    [Fact]
     public void ImportedMemoryWorksInAGraphAndCanBeKept()
     {
         using Vulkan vulkan = Vulkan.Open();

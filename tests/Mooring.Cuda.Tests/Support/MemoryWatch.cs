@@ -6,7 +6,7 @@ namespace Mooring.Cuda.Tests;
 /// </summary>
 public sealed class MemoryWatch
 {
-    private const string Heap = "native heap bytes";
+    private const string Heap = "native heap bytes", Gpu = "GPU bytes in use";
 
     // Tables and queues keep the capacity that they once needed.
     private const int HeapSlack = 16 << 10;
@@ -29,12 +29,14 @@ public sealed class MemoryWatch
         return new MemoryWatch(sharesTheGpu);
     }
 
-    public void RequireFlat(string rounds)
+    /// <param name="rounds">What has run, for the report.</param>
+    /// <param name="gpuSlack">The bytes that a GPU may have lost to another driver in the process.</param>
+    public void RequireFlat(string rounds, long gpuSlack = 0)
     {
         Dictionary<string, long> after = Measure();
         long Growth(string figure) => after[figure] - (before.TryGetValue(figure, out long then) ? then : 0);
         TestHost.Report($"{rounds} changed: {string.Join(", ", after.Keys.Select(figure => $"{figure} {Growth(figure):+0;-0;0}"))}");
-        Assert.Empty(after.Keys.Where(figure => Growth(figure) > (figure == Heap ? HeapSlack : 0)));
+        Assert.Empty(after.Keys.Where(figure => Growth(figure) > (figure == Heap ? HeapSlack : figure == Gpu ? gpuSlack : 0)));
     }
 
     private Dictionary<string, long> Measure()
@@ -53,7 +55,7 @@ public sealed class MemoryWatch
         }
         else if (!sharesTheGpu)
         {
-            figures["GPU bytes in use"] = -Neighbour.FreeMemory();
+            figures[Gpu] = -Neighbour.FreeMemory();
         }
 
         if (NativeHeap.Bytes is long bytes)

@@ -12,7 +12,7 @@ use mooring_driver::sys::{
 use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::device::Scope;
 
-/// `GL_TEXTURE_2D`, `_3D`, `_RECTANGLE`, `_CUBE_MAP` and `_2D_ARRAY`, and `GL_RENDERBUFFER`.
+/// `GL_TEXTURE_2D`, `_3D`, `_RECTANGLE`, `_CUBE_MAP` and `_2D_ARRAY`, and `GL_RENDERBUFFER`: all that the driver takes.
 const GL_TARGETS: [u32; 6] = [0x0de1, 0x806f, 0x84f5, 0x8513, 0x8c1a, 0x8d41];
 
 #[derive(Clone, Copy)]

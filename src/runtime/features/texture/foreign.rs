@@ -108,16 +108,17 @@ unsafe fn describe(scope: &Scope, array: CUarray) -> Result<(Element, Shape)> {
         Error::argument(format!("The resource's format, CUarray_format {channel:#x}, is not supported."))
     })?
     .element();
-    let geometry = match (flags & CUDA_ARRAY3D_CUBEMAP != 0, flags & CUDA_ARRAY3D_LAYERED != 0, size) {
-        (true, true, _) => Geometry::LayeredCubemap,
-        (true, false, _) => Geometry::Cubemap,
-        (false, true, [_, 0, _]) => Geometry::Layered1D,
-        (false, true, _) => Geometry::Layered2D,
-        (false, false, [_, 0, _]) => Geometry::D1,
-        (false, false, [_, _, 0]) => Geometry::D2,
-        (false, false, _) => Geometry::D3,
+    // The driver gives such an array one face, and refuses a copy of the others.
+    require!(
+        flags & CUDA_ARRAY3D_CUBEMAP == 0,
+        "A cube map cannot be registered. Use an array of six layers."
+    );
+    let geometry = match (flags & CUDA_ARRAY3D_LAYERED != 0, size) {
+        (true, [_, 0, _]) => Geometry::Layered1D,
+        (true, _) => Geometry::Layered2D,
+        (false, [_, 0, _]) => Geometry::D1,
+        (false, [_, _, 0]) => Geometry::D2,
+        (false, _) => Geometry::D3,
     };
-    // The driver gives a cube no depth.
-    let least_depth = if flags & CUDA_ARRAY3D_CUBEMAP != 0 { 6 } else { 1 };
-    Ok((element, Shape { geometry, size: [size[0], size[1].max(1), size[2].max(least_depth)], levels: 1 }))
+    Ok((element, Shape { geometry, size: size.map(|side| side.max(1)), levels: 1 }))
 }

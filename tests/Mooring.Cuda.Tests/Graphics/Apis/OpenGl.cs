@@ -32,7 +32,7 @@ public sealed class OpenGl : IDisposable
     {
         TextureKind.Texture3D => OpenGLTarget.Texture3D,
         TextureKind.Layered2D => OpenGLTarget.Texture2DArray,
-        TextureKind.Cubemap => OpenGLTarget.TextureCubeMap,
+        TextureKind.Cubemap => (OpenGLTarget)0x8513,
         _ => OpenGLTarget.Texture2D,
     };
 

@@ -7,7 +7,7 @@ using UnityEngine;
 /// <summary>Samples a volume after every script reload, and uploads it only the first time.</summary>
 public static class KeptVolume
 {
-    private const int Size = 32;
+    internal const int Size = 32;
 
     private const string Source = @"
         texture<float, 3> volume;
@@ -22,21 +22,27 @@ public static class KeptVolume
     public static unsafe void Sample()
     {
         using CudaInstance gpu = CudaInstance.Open();
-        bool uploaded = false;
+        DeviceBuffer<float> output = Slice(gpu, out bool uploaded);
+        using var slice = new NativeArray<float>(Size * Size, Allocator.Temp);
+        output.CopyTo((float*)slice.GetUnsafePtr(), slice.Length);
+        Debug.Log($"The volume was {(uploaded ? "uploaded" : "already on the GPU")}. Its voxel (3, 0, 10) is {slice[3]}.");
+    }
+
+    internal static DeviceBuffer<float> Slice(CudaInstance gpu, out bool uploaded)
+    {
+        bool isNew = false;
         Texture<float> volume = gpu.GetOrKeep("kept-volume", "1", () =>
         {
-            uploaded = true;
+            isNew = true;
             return Upload(gpu);
         });
+        uploaded = isNew;
 
         CudaModule module = gpu.Compile(Source);
         module.BindTexture("volume", volume);
         DeviceBuffer<float> output = gpu.Allocate<float>(Size * Size);
         module.GetKernel("slice").Launch(LaunchShape.Cover(Size, Size), output, Size, 10.5f);
-
-        using var slice = new NativeArray<float>(Size * Size, Allocator.Temp);
-        output.CopyTo((float*)slice.GetUnsafePtr(), slice.Length);
-        Debug.Log($"The volume was {(uploaded ? "uploaded" : "already on the GPU")}. Its voxel (3, 0, 10) is {slice[3]}.");
+        return output;
     }
 
     private static unsafe Texture<float> Upload(CudaInstance gpu)
