@@ -180,9 +180,10 @@ pub unsafe extern "C" fn mooring_semaphore_wait(
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_semaphore_value(semaphore: MooringId, value: *mut u64) -> MooringStatus {
-    // SAFETY: the ABI's rule for pointers.
     guard(|| {
-        unsafe { Out::new(value, "value") }?.set(table::get::<Semaphore>(semaphore, "semaphore")?.0.value()?)
+        // SAFETY: the ABI's rule for pointers.
+        let out = unsafe { Out::new(value, "value") }?;
+        out.set(table::get::<Semaphore>(semaphore, "semaphore")?.0.value()?)
     })
 }
 

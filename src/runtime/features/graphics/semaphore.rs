@@ -17,7 +17,7 @@ use crate::runtime::base::error::{require, Error, Kind, Result};
 use crate::runtime::base::wait::{Continuation, Wait};
 use crate::runtime::base::{background, gate, Raw};
 use crate::runtime::device::{cuda, Device, Lineage};
-use crate::runtime::order::{poll_all, Access, OnStream, Release, Stream, Tracked, Usage, Using};
+use crate::runtime::order::{poll_all, Copying, OnStream, Release, Stream, Tracked, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SemaphoreKind {
@@ -128,7 +128,7 @@ impl Semaphore {
             cuda!(on, cuSignalExternalSemaphoresAsync(&raw.get(), &parameters, 1, on.raw()))
         };
         // As an exclusive use, it follows the signals on other streams.
-        on.run(Using(Access::Exclusive, &[self.imported.clone()]), enqueue).map(|_| *signalled = value)
+        on.run(Copying(&[&*self.imported]), enqueue).map(|_| *signalled = value)
     }
 
     pub fn value(&self) -> Result<u64> {
