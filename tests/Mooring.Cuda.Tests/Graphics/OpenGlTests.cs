@@ -186,5 +186,6 @@ public sealed class OpenGlTests
 
         OwnThread.Run(() => Assert.Equal(0, UnmapsElsewhere()), "the instance closes");
         Assert.Equal(Painter.Plus(texels, 9), image.Read());
+        gpu.Device.Trim();
     }
 }
