@@ -146,7 +146,12 @@ public sealed class VulkanTests : InstanceTest
         Refusal.Says(() => memory.CreateTexture<float>(4, TextureShape.Of2D(4, 4)), "multiple of 512");
         Refusal.Says(() => memory.CreateTexture<Float3>(0, TextureShape.Of2D(4, 4)), "1, 2 or 4 channels");
         Refusal.Says(() => Gpu.Import(theirs with { Bytes = 0 }), "is 0");
-        Refusal.Says(() => Gpu.Import(theirs with { Bytes = 64 << 20 }).CreateBuffer<byte>(0, 64 << 20), "does not fit the imported memory");
+        if (!TestHost.OnWindows)
+        {
+            // The driver accepts a size that is too large. On Windows, the emulator can't imitate that.
+            Refusal.Says(() => Gpu.Import(theirs with { Bytes = 64 << 20 }).CreateBuffer<byte>(0, 64 << 20), "does not fit the imported memory");
+        }
+
         Assert.Empty(memory.CreateBuffer<int>(65536, 0).ToArray());
 
         ExternalSemaphore semaphore = Gpu.Import(vulkan.Semaphore());
