@@ -21,6 +21,7 @@ internal static class Runner
         ["pinned"] = Transfers.Pinned,
         ["strided"] = Images.Strided,
         ["sgemm"] = Products.Sgemm,
+        ["opengl"] = Frames.OpenGl,
         ["await"] = Waits.Await,
         ["dispose"] = Lifetimes.Dispose,
         ["crowd"] = Lifetimes.Crowd,

@@ -5,6 +5,7 @@
 pub mod blas;
 mod cuda;
 pub mod fft;
+pub mod graphics;
 pub mod jit_link;
 pub mod mapping;
 mod nvrtc;
@@ -13,6 +14,7 @@ pub mod solver;
 mod table;
 pub mod texture;
 mod version;
+mod vulkan;
 
 pub use blas::{blas, Blas};
 pub use cuda::{code, driver, Driver};

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use mooring_compiler::CodeKind;
 use mooring_driver::{code, search, Blas, Driver, Fft, Solver};
+use mooring_driver::graphics::Graphics;
 use once_cell::sync::OnceCell;
 
 use super::fault::check;
@@ -17,6 +18,7 @@ pub(super) type Loader<Table> = fn() -> std::result::Result<&'static Table, sear
 /// One implementation of the function tables.
 pub struct Backend {
     pub driver: &'static Driver,
+    pub graphics: Loader<Graphics>,
     /// These load their library on first use.
     pub blas: Loader<Blas>,
     pub fft: Loader<Fft>,
@@ -80,6 +82,11 @@ impl Backend {
         }
         Ok(Self {
             driver,
+            graphics: if is_emulator {
+                mooring_emulator::graphics
+            } else {
+                mooring_driver::graphics::graphics
+            },
             blas: blas_loader(is_emulator),
             fft: if is_emulator { || Ok(mooring_emulator::fft()) } else { mooring_driver::fft },
             solver: if is_emulator { || Ok(mooring_emulator::solver()) } else { mooring_driver::solver },

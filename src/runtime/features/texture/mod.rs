@@ -3,6 +3,7 @@
 mod binding;
 mod copies;
 mod mipmaps;
+mod foreign;
 mod over_buffer;
 mod settings;
 mod shape;
