@@ -46,6 +46,9 @@ extern "C" {
 #define MOORING_WORKER_STANDBY ((uint32_t)2)
 /// Skips the zeroing of a new buffer.
 #define MOORING_BUFFER_UNINITIALIZED ((uint32_t)1)
+/// An uninitialised buffer for the steps of one operation, which a stream that records may allocate too. There it
+/// never counts as damaged, so each replay must write it before reading it.
+#define MOORING_BUFFER_SCRATCH ((uint32_t)2)
 /// Blends between texels.
 #define MOORING_TEXTURE_LINEAR ((uint32_t)1)
 /// Blends between mipmap levels.
@@ -435,6 +438,8 @@ typedef struct MooringBufferInfo {
     uint64_t length;
     /// For storing in a struct or a constant. A launch that reaches it that way must name the buffer too.
     uint64_t address;
+    /// 1 if it was made by `mooring_buffer_to_read_only`.
+    uint64_t is_read_only;
 } MooringBufferInfo;
 
 typedef struct MooringDeviceInfo {

@@ -651,6 +651,7 @@ MOORING_DEVICE_CREATED = 131072
 MOORING_WORKER = 1
 MOORING_WORKER_STANDBY = 2
 MOORING_BUFFER_UNINITIALIZED = 1
+MOORING_BUFFER_SCRATCH = 2
 MOORING_TEXTURE_LINEAR = 1
 MOORING_TEXTURE_LINEAR_MIPMAPS = 2
 MOORING_TEXTURE_NORMALIZED_COORDINATES = 4
@@ -2198,9 +2199,10 @@ class MooringBufferInfo(ctypes.Structure):
         ("element", MooringElement),
         ("length", ctypes.c_uint64),
         ("address", ctypes.c_uint64),
+        ("is_read_only", ctypes.c_uint64),
     ]
 
-    def __init__(self, size: int = None, element: MooringElement = None, length: int = None, address: int = None):
+    def __init__(self, size: int = None, element: MooringElement = None, length: int = None, address: int = None, is_read_only: int = None):
         if size is not None:
             self.size = size
         if element is not None:
@@ -2209,6 +2211,8 @@ class MooringBufferInfo(ctypes.Structure):
             self.length = length
         if address is not None:
             self.address = address
+        if is_read_only is not None:
+            self.is_read_only = is_read_only
 
     @property
     def size(self) -> int:
@@ -2245,6 +2249,16 @@ class MooringBufferInfo(ctypes.Structure):
     def address(self, value: int):
         """ For storing in a struct or a constant. A launch that reaches it that way must name the buffer too."""
         return ctypes.Structure.__set__(self, "address", value)
+
+    @property
+    def is_read_only(self) -> int:
+        """ 1 if it was made by `mooring_buffer_to_read_only`."""
+        return ctypes.Structure.__get__(self, "is_read_only")
+
+    @is_read_only.setter
+    def is_read_only(self, value: int):
+        """ 1 if it was made by `mooring_buffer_to_read_only`."""
+        return ctypes.Structure.__set__(self, "is_read_only", value)
 
 
 class MooringDeviceInfo(ctypes.Structure):

@@ -1,6 +1,7 @@
 //! Device buffers. Offsets and sizes are in bytes.
 
 use std::ffi::c_void;
+use std::mem::offset_of;
 
 use interoptopus::{ffi_constant, ffi_function, ffi_type};
 
@@ -10,7 +11,7 @@ use super::marshal::{array, array_mut, check_flags, Out, SizedOut};
 use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
-use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::buffer::{Buffer, Contents};
 use crate::runtime::features::instance::Instance;
 use crate::runtime::memory::transfer;
 use crate::runtime::order::Tracked;
@@ -23,6 +24,11 @@ impl Object for Buffer {
 #[ffi_constant]
 pub const MOORING_BUFFER_UNINITIALIZED: u32 = 1;
 
+/// An uninitialised buffer for the steps of one operation, which a stream that records may allocate too. There it
+/// never counts as damaged, so each replay must write it before reading it.
+#[ffi_constant]
+pub const MOORING_BUFFER_SCRATCH: u32 = 2;
+
 #[ffi_type]
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +39,8 @@ pub struct MooringBufferInfo {
     pub length: u64,
     /// For storing in a struct or a constant. A launch that reaches it that way must name the buffer too.
     pub address: u64,
+    /// 1 if it was made by `mooring_buffer_to_read_only`.
+    pub is_read_only: u64,
 }
 
 /// Allocates `length` elements, in the stream's order. They may be used on any stream at once.
@@ -50,14 +58,18 @@ pub unsafe extern "C" fn mooring_buffer_allocate(
     // SAFETY: the ABI's rule for pointers.
     guard(|| unsafe {
         let (out, element) = (Out::new(buffer, "buffer")?, element.read()?);
-        check_flags(flags, MOORING_BUFFER_UNINITIALIZED, "flags")?;
+        check_flags(flags, MOORING_BUFFER_UNINITIALIZED | MOORING_BUFFER_SCRATCH, "flags")?;
         let table = table::read();
         let (instance, owner) = table.look::<Instance>(instance, "instance")?;
         let (limit, stream) = (instance.limit.clone(), table.stream(owner, stream)?);
         drop(table);
-        let is_zeroed = flags & MOORING_BUFFER_UNINITIALIZED == 0;
+        let contents = match flags {
+            0 => Contents::Zeroed,
+            MOORING_BUFFER_UNINITIALIZED => Contents::Uninitialized,
+            _ => Contents::Scratch,
+        };
         let buffer =
-            waiting(wait, owner, |wait| Buffer::allocate(&stream, &limit, element, length, is_zeroed, wait))?;
+            waiting(wait, owner, |wait| Buffer::allocate(&stream, &limit, element, length, contents, wait))?;
         out.set(table::insert_resource(owner, buffer)?)
     })
 }
@@ -70,7 +82,7 @@ pub unsafe extern "C" fn mooring_buffer_info(
 ) -> MooringStatus {
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
-        let out = unsafe { SizedOut::new(info, "info") }?;
+        let out = unsafe { SizedOut::grown(info, "info", offset_of!(MooringBufferInfo, is_read_only)) }?;
         let (buffer, _) = table::get::<Buffer>(buffer, "buffer")?;
         // The address of a lost buffer may be another's by now.
         buffer.usage().context.enter()?;
@@ -80,6 +92,7 @@ pub unsafe extern "C" fn mooring_buffer_info(
             element: MooringElement::of(buffer.element),
             length,
             address: buffer.address,
+            is_read_only: buffer.usage().is_read_only().into(),
         })
     })
 }
@@ -201,5 +214,6 @@ pub extern "C" fn mooring_buffer_clear(
 
 super::exports! {
     functions: mooring_buffer_cast, mooring_buffer_allocate, mooring_buffer_info, mooring_buffer_write, mooring_buffer_read,
-        mooring_buffer_copy, mooring_buffer_clear, mooring_buffer_to_read_only; constants: MOORING_BUFFER_UNINITIALIZED;
+        mooring_buffer_copy, mooring_buffer_clear, mooring_buffer_to_read_only;
+        constants: MOORING_BUFFER_UNINITIALIZED, MOORING_BUFFER_SCRATCH;
 }

@@ -43,6 +43,11 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         internal const uint MOORING_BUFFER_UNINITIALIZED = 1;
         /// <summary>
+        ///  An uninitialised buffer for the steps of one operation, which a stream that records may allocate too. There it
+        ///  never counts as damaged, so each replay must write it before reading it.
+        /// </summary>
+        internal const uint MOORING_BUFFER_SCRATCH = 2;
+        /// <summary>
         ///  GPU 0, or what the environment variable `MOORING_DEVICE` names.
         /// </summary>
         internal const uint MOORING_DEVICE_DEFAULT = 65535;
@@ -1131,6 +1136,10 @@ namespace Mooring.Cuda.Interop
         ///  For storing in a struct or a constant. A launch that reaches it that way must name the buffer too.
         /// </summary>
         public ulong address;
+        /// <summary>
+        ///  1 if it was made by `mooring_buffer_to_read_only`.
+        /// </summary>
+        public ulong is_read_only;
     }
 
     [StructLayout(LayoutKind.Sequential)]

@@ -16,6 +16,14 @@ public sealed unsafe partial class CudaInstance
     public DeviceBuffer<T> AllocateUninitialized<T>(long length, CudaStream? stream = null)
         where T : unmanaged => new(this, Allocate(Element<T>.Value, length, NativeMethods.MOORING_BUFFER_UNINITIALIZED, stream), length);
 
+    /// <summary>
+    /// Allocates uninitialized memory for the steps of one operation, also on a stream that records. Dispose it once they are
+    /// enqueued: they, or the graph, keep it. A graph's scratch never counts as damaged, so each replay must write before it reads.
+    /// </summary>
+    /// <inheritdoc cref="Allocate{T}(long, CudaStream?)"/>
+    public DeviceBuffer<T> AllocateScratch<T>(long length, CudaStream? stream = null)
+        where T : unmanaged => new(this, Allocate(Element<T>.Value, length, NativeMethods.MOORING_BUFFER_SCRATCH, stream), length);
+
     /// <summary>Allocates a buffer and copies values to it. They may be changed as soon as this returns.</summary>
     /// <param name="values">The contents.</param>
     /// <param name="stream">The stream to enqueue on, or null for the instance's own.</param>

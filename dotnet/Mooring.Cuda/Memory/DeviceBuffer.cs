@@ -29,6 +29,9 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     /// </summary>
     public ulong Address => Describe(Instance, Handle).address + ByteOffset;
 
+    /// <summary>Whether the memory came from <see cref="ToReadOnly"/>, so that a kernel's write to it would be a fault.</summary>
+    public bool IsReadOnly => Describe(Instance, Handle).is_read_only != 0;
+
     // Where a slice starts in the native buffer.
     internal ulong ByteOffset { get; }
 

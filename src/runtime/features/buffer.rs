@@ -28,6 +28,15 @@ enum Memory {
     Cast(Arc<Buffer>),
 }
 
+/// What a new buffer holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contents {
+    Zeroed,
+    Uninitialized,
+    /// Uninitialised, and of use only within one operation, which a graph may record.
+    Scratch,
+}
+
 impl Buffer {
     pub fn new(memory: Allocation, element: Element) -> Self {
         Self { memory: Memory::Own(memory), element }
@@ -54,14 +63,21 @@ impl Buffer {
         limit: &Limit,
         element: Element,
         length: u64,
-        is_zeroed: bool,
+        contents: Contents,
         wait: &mut Wait,
     ) -> Result<Arc<Self>> {
         let scope = stream.lineage.enter()?;
-        let on = stream.live(&scope, "An allocation")?;
+        let on = match contents {
+            Contents::Scratch => stream.on(&scope)?,
+            _ => stream.live(&scope, "An allocation")?,
+        };
         let memory = Allocation::take(on, element.bytes_of(length)?, limit, Purpose::Resource, wait)?;
-        if is_zeroed {
+        if contents == Contents::Zeroed {
             zero(on, &memory)?;
+        } else if stream.is_recording() {
+            // Only the graph will hold it, so nobody could mend it. Outside a graph, damage is what stops an
+            // operation whose first steps were lost.
+            memory.usage().make_immune();
         }
         Ok(Arc::new(Self::new(memory, element)))
     }
