@@ -1,0 +1,20 @@
+namespace Mooring.Cuda.Algorithms;
+
+/// <summary>
+/// Sums, scans, sorts, histograms and random numbers on buffers and slices. Each method takes a stream, or null for the
+/// instance's own. One that returns nothing only enqueues its work, and a graph can record it.
+/// </summary>
+public static partial class DeviceAlgorithms
+{
+    /// <summary>
+    /// Loads all the built-in kernels now. Otherwise each family loads at its first use in an instance, and a load waits for
+    /// every kernel that is running on the device.
+    /// </summary>
+    public static void LoadAlgorithms(this CudaInstance instance)
+    {
+        foreach (Kernels kernels in Kernels.All)
+        {
+            kernels.Of(instance ?? throw new ArgumentNullException(nameof(instance)));
+        }
+    }
+}

@@ -1,0 +1,224 @@
+// A stable radix sort from the lowest byte up, by the method of Adinets and Merrill, "Onesweep" (2022). One launch counts
+// every digit, and then each pass reads and writes the keys once.
+#include "order.cuh"
+#include "tiles.cuh"
+
+constexpr int DIGITS = 256;
+constexpr int COUNT_THREADS = 512;
+constexpr int THREADS = 384;
+constexpr int KEY_ROWS = 20;
+constexpr int WIDE_ROWS = 11;
+constexpr int BLOCKS = 3;
+constexpr int LOOK = 1;
+constexpr int OR_EVERY = 0;
+constexpr int LOOK_EARLY = 0;
+
+// Starts as zeros. DIGITS words for each tile follow it.
+struct State {
+    u64 tickets[8];
+    u64 counts[8][DIGITS];
+};
+
+template <typename Key>
+__global__ void __launch_bounds__(COUNT_THREADS) count_digits(const void* keys, u64 length, NumberType type, bool descending, u64* state) {
+    __shared__ u32 counts[sizeof(Key) * DIGITS];
+    for (int i = threadIdx.x; i < sizeof(Key) * DIGITS; i += COUNT_THREADS) counts[i] = 0;
+    __syncthreads();
+
+    Order<Key> order(type, descending);
+    for_each<COUNT_THREADS>((const Key*)keys, length, [&](const auto& items, u64) {
+#pragma unroll
+        for (Key item : items) {
+            Key key = order.for_sorting(item);
+#pragma unroll
+            for (int pass = 0; pass < sizeof(Key); pass++) atomicAdd(&counts[pass * DIGITS + u8(key >> 8 * pass)], 1);
+        }
+    });
+
+    __syncthreads();
+    for (int i = threadIdx.x; i < sizeof(Key) * DIGITS; i += COUNT_THREADS) {
+        if (counts[i] != 0) atomicAdd(&((State*)state)->counts[i / DIGITS][i % DIGITS], counts[i]);
+    }
+}
+
+// The lanes that have this lane's digit. The match instruction is slower where many digits differ.
+__device__ __forceinline__ u32 lanes_with(u32 digit) {
+    u32 lanes = ALL_LANES;
+#pragma unroll
+    for (int bit = 0; bit < 8; bit++) {
+        u32 alike;
+        asm("{\n.reg .pred set;\n"
+            "setp.ne.u32 set, %1, 0;\n"
+            "vote.sync.ballot.b32 %0, set, 0xFFFFFFFF;\n"
+            "@!set not.b32 %0, %0;\n}"
+            : "=r"(alike) : "r"(digit & 1 << bit));
+        lanes &= alike;
+    }
+    return lanes;
+}
+
+// What a tile tells later ones about a digit: first its own count, and then where its keys with that digit end in the output.
+// The top byte says which, and rises from pass to pass, so that the words need zeroing only once.
+struct Chain {
+    static constexpr u64 STEP = 1ull << 56;
+    volatile u64* own;
+    u64 counted;
+
+    __device__ Chain(u64* state, u32 tile, int pass)
+        : own((u64*)((State*)state + 1) + u64(tile) * DIGITS + threadIdx.x), counted((2 * pass + 1) * STEP) {}
+
+    __device__ void publish_count(u32 count) { *own = counted + count; }
+    __device__ void publish_end(u64 end) { *own = counted + STEP + end; }
+
+    // Where the tile before this one ends. The first tile never publishes a mere count.
+    __device__ u64 look_back(u32 tile) const {
+        u64 sum = 0;
+        for (u32 back = 1;;) {
+            u64 words[LOOK];
+#pragma unroll
+            for (int i = 0; i < LOOK; i++) words[i] = *(own - u64(min(back + i, tile)) * DIGITS);
+#pragma unroll
+            for (u64 word : words) {
+                if (word < counted) break;
+                sum += word % STEP;
+                if (word >= counted + STEP) return sum;
+                back++;
+            }
+        }
+    }
+};
+
+// One pass. A warp takes rows of 32 keys. The block puts its tile in order in shared memory, so that it writes runs.
+template <typename Key, bool HAS_VALUES>
+__global__ void __launch_bounds__(THREADS, HAS_VALUES || sizeof(Key) == 8 ? 2 : BLOCKS) sweep(
+    const void* __restrict__ keys, void* __restrict__ sorted_keys, const void* __restrict__ values, void* __restrict__ sorted_values,
+    Cargo cargo, u64 length, NumberType type, bool descending, int pass, u64* state) {
+    constexpr bool IS_WIDE = HAS_VALUES || sizeof(Key) == 8;
+    constexpr int WARPS = THREADS / 32, ROWS = IS_WIDE ? WIDE_ROWS : KEY_ROWS, TILE = THREADS * ROWS;
+    // For each warp and digit: first a count, and then the next place in the tile.
+    __shared__ u32 places[WARPS][DIGITS];
+    // Added to a key's place in the tile, this gives its place in the output.
+    __shared__ u64 shifts[DIGITS];
+    /*STAGE*/__shared__ u64 stage[TILE * (IS_WIDE ? 8 : sizeof(Key)) / 8];
+    /*MASKS*/u32 (*masks)[DIGITS] = nullptr;
+
+    /*PREFETCH*/
+#pragma unroll
+    for (int digit = 0; digit < DIGITS; digit += 32) {
+        places[warp()][digit + lane()] = 0;
+        if (OR_EVERY) masks[warp()][digit + lane()] = 0;
+    }
+    __syncwarp();
+    u32 tile = take_tile(((State*)state)->tickets + pass);
+    u64 start = u64(tile) * TILE;
+    int count = min(u64(TILE), length - start), first = warp() * ROWS * 32 + lane();
+    Order<Key> order(type, descending);
+    auto digit_of = [&](Key key) { return u32(order.for_sorting(key) >> 8 * pass) % DIGITS; };
+
+    // Rows past the end get the highest digit, and so the tile's last places.
+    Key own[ROWS];
+    u32 digits[(ROWS + 3) / 4] = {};
+    const Key* from = (const Key*)keys + start + first;
+    if (count == TILE) {
+#pragma unroll
+        for (int row = 0; row < ROWS; row++) own[row] = from[row * 32];
+    } else {
+#pragma unroll
+        for (int row = 0; row < ROWS; row++) {
+            own[row] = row * 32 < count - first ? from[row * 32] : 0;
+            if (row * 32 >= count - first) digits[row / 4] |= (DIGITS - 1u) << row % 4 * 8;
+        }
+    }
+    auto digit_at = [&](int row) { return __byte_perm(digits[row / 4], 0, 0x4440 + row % 4); };
+#pragma unroll
+    for (int row = 0; row < ROWS; row++) {
+        digits[row / 4] |= digit_of(own[row]) << row % 4 * 8;
+        atomicAdd(&places[warp()][digit_at(row)], 1);
+    }
+    __syncthreads();
+
+    // Each of the first threads looks after one digit.
+    bool has_digit = threadIdx.x < DIGITS;
+    Chain chain(state, tile, pass);
+    u32 of_digit = 0;
+    if (has_digit) {
+#pragma unroll
+        for (int other = 0; other < WARPS; other++) of_digit += places[other][threadIdx.x];
+        if (tile != 0) chain.publish_count(of_digit);
+    }
+    u32 in_tile = sum_of_lower_threads(of_digit);
+    u64 in_output = tile == 0 ? sum_of_lower_threads(has_digit ? ((State*)state)->counts[pass][threadIdx.x] : 0) : 0;
+    if (has_digit) {
+        u32 next = in_tile;
+#pragma unroll
+        for (int other = 0; other < WARPS; other++) {
+            u32 of_warp = places[other][threadIdx.x];
+            places[other][threadIdx.x] = next;
+            next += of_warp;
+        }
+    }
+    __syncthreads();
+
+    auto look = [&] {
+    if (has_digit) {
+        if (tile != 0) in_output = chain.look_back(tile);
+        chain.publish_end(in_output + of_digit);
+        shifts[threadIdx.x] = in_output - in_tile;
+    }
+    };
+    u32 own_places[ROWS];
+#pragma unroll
+    for (int row = 0; row < ROWS; row++) {
+        if (LOOK_EARLY && row == LOOK_EARLY) look();
+        u32 digit = digit_at(row), lanes, place;
+        bool by_or = OR_EVERY && row % (OR_EVERY ? OR_EVERY : 1) == 0;
+        if (by_or) {
+            atomicOr(&masks[warp()][digit], 1u << lane());
+            __syncwarp();
+            lanes = masks[warp()][digit];
+            __syncwarp();
+        } else lanes = lanes_with(digit);
+        u32 rank = __popc(lanes & lower_lanes()), last = 31 - __clz(lanes);
+        if (lane() == last) {
+            place = atomicAdd(&places[warp()][digit], rank + 1);
+            if (by_or) masks[warp()][digit] = 0;
+        }
+        own_places[row] = __shfl_sync(ALL_LANES, place, last) + rank;
+        if (by_or) __syncwarp();
+        ((Key*)stage)[own_places[row]] = own[row];
+    }
+
+    if (!LOOK_EARLY) look();
+    __syncthreads();
+
+    u64 targets[ROWS];
+#pragma unroll
+    for (int row = 0; row < ROWS; row++) {
+        int place = row * THREADS + threadIdx.x;
+        Key key = ((Key*)stage)[place];
+        targets[row] = shifts[digit_of(key)] + place;
+        if (place < count) ((Key*)sorted_keys)[targets[row]] = key;
+    }
+
+    if constexpr (HAS_VALUES) {
+        with_word(cargo.word_bytes, [&](auto zero) {
+            typedef decltype(zero) Word;
+#pragma unroll 1
+            for (int word = 0; word < cargo.words; word++) {
+                const Word* from = (const Word*)values + (start + first) * cargo.words + word;
+                Word own[ROWS];
+#pragma unroll
+                for (int row = 0; row < ROWS; row++) own[row] = row * 32 < count - first ? from[u64(row * 32) * cargo.words] : zero;
+                __syncthreads();
+#pragma unroll
+                for (int row = 0; row < ROWS; row++) ((Word*)stage)[own_places[row]] = own[row];
+                __syncthreads();
+#pragma unroll
+                for (int row = 0; row < ROWS; row++) {
+                    int place = row * THREADS + threadIdx.x;
+                    if (place < count) ((Word*)sorted_values)[targets[row] * cargo.words + word] = ((Word*)stage)[place];
+                }
+            }
+        });
+    }
+}

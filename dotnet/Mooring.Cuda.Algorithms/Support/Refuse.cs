@@ -1,0 +1,10 @@
+namespace Mooring.Cuda.Algorithms;
+
+// Refusals, in the core's words.
+internal static class Refuse
+{
+    public static ArgumentException Argument(string name, object expected, object got) =>
+        new(FormattableString.Invariant($"{name}: expected {expected}, got {got}."), name);
+
+    public static ArgumentException Elements<T>(string name, string expected) => Argument(name, $"a buffer of {expected}", $"one of {typeof(T).Name}");
+}

@@ -1,0 +1,94 @@
+namespace Mooring.Cuda.Algorithms;
+
+// The launches of sort.cu and top.cu. The constants are theirs.
+internal static class Sorting
+{
+    private const int Digits = 256;
+    private const int KeyRows = 20;
+    private const int WideRows = 11;
+    private const int TakeRows = 16;
+    private const int SortStateWords = 8 + (8 * Digits);
+    private const int TopStateWords = 1 + 16 + (8 * Digits);
+
+    // Up to this many keys are sorted by one launch.
+    private const int Few = 512;
+
+    public static void Keys<T>(DeviceBuffer<T> keys, bool descending, CudaStream? stream)
+        where T : unmanaged => Enqueue<T, byte>(keys, Operand.Written(keys), null, KernelArg.Of(default(SortModule.Cargo)), descending, stream);
+
+    public static void Pairs<TKey, TValue>(DeviceBuffer<TKey> keys, DeviceBuffer<TValue> values, bool descending, CudaStream? stream)
+        where TKey : unmanaged
+        where TValue : unmanaged
+    {
+        Operand input = Operand.Written(keys), cargo = Operand.Written(values).OfLength(input.Length).ApartFrom(input);
+        Enqueue(keys, input, values, cargo.CargoTo(cargo), descending, stream);
+    }
+
+    public static void First<T, TIndex>(DeviceBuffer<T> values, DeviceBuffer<T> best, DeviceBuffer<TIndex> indices, bool descending, CudaStream? stream)
+        where T : unmanaged
+        where TIndex : unmanaged
+    {
+        Operand input = Operand.Read(values), output = Operand.Written(best).ApartFrom(input);
+        Operand places = Operand.Written(indices).OfLength(output.Length).ApartFrom(input).ApartFrom(output);
+        Number number = Number.Of<T>(nameof(values)), index = Number.Counting<TIndex>(nameof(indices), input.Length - 1);
+        (CudaInstance gpu, long k) = (input.Instance, output.Length);
+        if (k > input.Length)
+        {
+            throw Refuse.Argument(nameof(best), $"a length of at most {input.Length}", k);
+        }
+
+        if (k == 0)
+        {
+            return;
+        }
+
+        Kernel narrow = Kernels.Top.Get(gpu, $"narrow<{number.Word}>"), take = Kernels.Top.Get(gpu, $"take<{number.Word}>");
+        long tiles = take.Tiles(input.Length, TakeRows);
+        using (DeviceBuffer<ulong> state = Scratch.Zeroed(gpu, TopStateWords + (4 * Shapes.TreeNodes(tiles)), stream))
+        {
+            for (int pass = 0; pass < number.Bytes; pass++)
+            {
+                narrow.Launch(stream, narrow.Blocks(narrow.LoopingBlocks(input)), values, input.Length, number, descending, k, pass, state);
+            }
+
+            take.Launch(stream, take.Blocks(tiles), values, input.Length, number, descending, k, best, indices, index.Bytes, state);
+        }
+
+        Enqueue(best, output, indices, places.CargoTo(places), descending, stream);
+    }
+
+    private static void Enqueue<TKey, TValue>(DeviceBuffer<TKey> keys, Operand input, DeviceBuffer<TValue>? values, KernelArg cargo, bool descending, CudaStream? stream)
+        where TKey : unmanaged
+        where TValue : unmanaged
+    {
+        (Number number, CudaInstance gpu, long length) = (Number.Of<TKey>(nameof(keys)), input.Instance, input.Length);
+        if (length <= Few)
+        {
+            Kernel sort = Kernels.Top.Get(gpu, $"sort_few<{number.Word}>");
+            sort.Launch(stream, new LaunchShape(1, Math.Max(1, (int)length)), keys, values, cargo, length, number, descending);
+            return;
+        }
+
+        Kernel count = Kernels.Sort.Get(gpu, $"count_digits<{number.Word}>");
+        Kernel sweep = Kernels.Sort.Get(gpu, $"sweep<{number.Word}, {(values is null ? "false" : "true")}>");
+        long tiles = sweep.Tiles(length, values is null && number.Bytes < 8 ? KeyRows : WideRows);
+        using DeviceBuffer<TKey> spareKeys = gpu.AllocateScratch<TKey>(length, stream);
+        using DeviceBuffer<TValue>? spareValues = values is null ? null : gpu.AllocateScratch<TValue>(length, stream);
+        using DeviceBuffer<ulong> state = Scratch.Zeroed(gpu, SortStateWords + (tiles * Digits), stream);
+
+        var (from, to) = ((Keys: keys, Values: values), (Keys: spareKeys, Values: spareValues));
+        count.Launch(stream, count.Blocks(count.LoopingBlocks(input)), keys, length, number, descending, state);
+        if (number.Bytes == 1)
+        {
+            // The only pass has to end in the caller's buffers.
+            keys.CopyTo(spareKeys, stream);
+            values?.CopyTo(spareValues!, stream);
+            (from, to) = (to, from);
+        }
+
+        for (int pass = 0; pass < number.Bytes; pass++, (from, to) = (to, from))
+        {
+            sweep.Launch(stream, sweep.Blocks(tiles), from.Keys, to.Keys, from.Values, to.Values, cargo, length, number, descending, pass, state);
+        }
+    }
+}
