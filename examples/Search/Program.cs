@@ -22,7 +22,7 @@ try
     var clock = Stopwatch.StartNew();
     using var index = new SearchIndex(device, corpus.Values, dimensions);
     await Task.WhenAll(queries.Take(4).Select(query => index.SearchAsync(query, CancellationToken.None)));
-    Console.WriteLine($"Upload, compile and the first requests took {clock.ElapsedMilliseconds} ms.");
+    Console.WriteLine($"The upload and the first requests took {clock.ElapsedMilliseconds} ms.");
 
     // Eight clients send requests one after another, and give up on every fifth as soon as it is sent.
     var answers = new Match[]?[requests];

@@ -24,6 +24,7 @@ internal static class Runner
         ["dispose"] = Lifetimes.Dispose,
         ["crowd"] = Lifetimes.Crowd,
         ["cache"] = Compiles.Cache,
+        ["algorithms"] = Primitives.Compare,
         ["worker-idle"] = Workers.Idle,
         ["worker-launch"] = Workers.Launch,
         ["worker-large"] = Workers.Large,

@@ -17,6 +17,7 @@ pub const FRAMEWORKS: [&str; 3] = [MODERN, NET8, FRAMEWORK];
 
 pub const LIBRARY: &str = "dotnet/Mooring.Cuda/Mooring.Cuda.csproj";
 pub const GENERATOR: &str = "dotnet/Mooring.Cuda.Generator/Mooring.Cuda.Generator.csproj";
+pub const ALGORITHMS: &str = "dotnet/Mooring.Cuda.Algorithms/Mooring.Cuda.Algorithms.csproj";
 pub const HOSTING: &str = "dotnet/Mooring.Cuda.Hosting/Mooring.Cuda.Hosting.csproj";
 pub const HOSTING_SUITE: &str = "tests/Mooring.Cuda.Hosting.Tests/Mooring.Cuda.Hosting.Tests.csproj";
 pub const SERVICE: &str = "examples/Service/Service.csproj";

@@ -58,10 +58,13 @@ __device__ __forceinline__ void for_each(const T* input, u64 length, Visit visit
 // The value of the lane that is `distance` higher.
 template <typename T>
 __device__ __forceinline__ T shuffle_down(T value, int distance) {
-    union { T value; u32 words[(sizeof(T) + 3) / 4]; } both = {value};
+    constexpr int WORDS = (sizeof(T) + 3) / 4;
+    u32 words[WORDS] = {};
+    memcpy(words, &value, sizeof(T));
 #pragma unroll
-    for (u32& word : both.words) word = __shfl_down_sync(ALL_LANES, word, distance);
-    return both.value;
+    for (int i = 0; i < WORDS; i++) words[i] = __shfl_down_sync(ALL_LANES, words[i], distance);
+    memcpy(&value, words, sizeof(T));
+    return value;
 }
 
 // Combines the values of the first `lanes` lanes, a power of two, always in the same order. Lane 0 gets the result.

@@ -3,7 +3,7 @@
 
 constexpr int THREADS = 512;
 
-// A block's own counts, if there are at most `shared_bins` bins.
+// A block's own counts, where they fit.
 extern __shared__ u32 block_counts[];
 
 __device__ __forceinline__ void add_count(void* counts, bool are_wide, u32 bin, u32 count) {
@@ -26,7 +26,7 @@ struct Estimate {
 
 // Adds to `counts`. `shared_bins` is `bins`, or else it is 0 and so is the estimate's reach.
 template <typename T>
-__global__ void __launch_bounds__(THREADS) histogram(
+__global__ void __launch_bounds__(THREADS, 2) histogram(
     const void* input, u64 length, double lower, double upper, Estimate estimate, u32 bins, u32 shared_bins, void* counts, bool are_wide) {
     for (u32 bin = threadIdx.x; bin < shared_bins; bin += THREADS) block_counts[bin] = 0;
     __syncthreads();

@@ -10,7 +10,9 @@ constexpr int SELECT_ROWS = 32;
 template <typename T>
 __global__ void __launch_bounds__(THREADS, SCAN_BLOCKS) scan(const void* input, void* output, u64 length, bool inclusive, u64* state) {
     constexpr int LENGTH = Vector<T>::LENGTH, ROW = 32 * LENGTH, TILE = THREADS * SCAN_ROWS * LENGTH;
-    /*PREFETCH*/
+    // Blocks start nearly in order, so this fetches the block's own tile, or a neighbour's, while its ticket is on the way.
+    u64 likely = u64(blockIdx.x) * TILE + threadIdx.x * (TILE / THREADS);
+    if (likely < length) asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global((const T*)input + likely)));
     u32 tile = take_tile(state);
     int first = warp() * SCAN_ROWS * ROW + lane() * LENGTH, count = min(u64(TILE), length - u64(tile) * TILE);
     const T* from = (const T*)input + u64(tile) * TILE + first;

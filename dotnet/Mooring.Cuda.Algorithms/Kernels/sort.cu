@@ -6,12 +6,13 @@
 constexpr int DIGITS = 256;
 constexpr int COUNT_THREADS = 512;
 constexpr int THREADS = 384;
+
+// A thread's keys: as many as fit in 48 KiB of shared memory, at 4 bytes each or at 8.
 constexpr int KEY_ROWS = 20;
 constexpr int WIDE_ROWS = 11;
-constexpr int BLOCKS = 3;
-constexpr int LOOK = 1;
-constexpr int OR_EVERY = 0;
-constexpr int LOOK_EARLY = 0;
+
+// How many blocks to leave registers for. Turing runs at most 1,024 threads on a multiprocessor.
+constexpr int KEY_BLOCKS = __CUDA_ARCH__ >= 800 ? 3 : 2;
 
 // Starts as zeros. DIGITS words for each tile follow it.
 struct State {
@@ -41,20 +42,24 @@ __global__ void __launch_bounds__(COUNT_THREADS) count_digits(const void* keys, 
     }
 }
 
-// The lanes that have this lane's digit. The match instruction is slower where many digits differ.
+// In one instruction, where the compiler would take two.
+__device__ __forceinline__ u32 all_of(u32 a, u32 b, u32 c) {
+    asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+}
+
+// The lanes that have this lane's digit, from a vote on each bit.
 __device__ __forceinline__ u32 lanes_with(u32 digit) {
-    u32 lanes = ALL_LANES;
+    u32 alike[8];
 #pragma unroll
     for (int bit = 0; bit < 8; bit++) {
-        u32 alike;
-        asm("{\n.reg .pred set;\n"
-            "setp.ne.u32 set, %1, 0;\n"
-            "vote.sync.ballot.b32 %0, set, 0xFFFFFFFF;\n"
-            "@!set not.b32 %0, %0;\n}"
-            : "=r"(alike) : "r"(digit & 1 << bit));
-        lanes &= alike;
+        asm volatile("{\n.reg .pred is_set;\n"
+            "setp.ne.u32 is_set, %1, 0;\n"
+            "vote.sync.ballot.b32 %0, is_set, 0xFFFFFFFF;\n"
+            "@!is_set not.b32 %0, %0;\n}"
+            : "=r"(alike[bit]) : "r"(digit & 1 << bit));
     }
-    return lanes;
+    return all_of(all_of(alike[0], alike[1], alike[2]), all_of(alike[3], alike[4], alike[5]), alike[6] & alike[7]);
 }
 
 // What a tile tells later ones about a digit: first its own count, and then where its keys with that digit end in the output.
@@ -72,11 +77,12 @@ struct Chain {
 
     // Where the tile before this one ends. The first tile never publishes a mere count.
     __device__ u64 look_back(u32 tile) const {
+        constexpr int AT_ONCE = 2;
         u64 sum = 0;
         for (u32 back = 1;;) {
-            u64 words[LOOK];
+            u64 words[AT_ONCE];
 #pragma unroll
-            for (int i = 0; i < LOOK; i++) words[i] = *(own - u64(min(back + i, tile)) * DIGITS);
+            for (int i = 0; i < AT_ONCE; i++) words[i] = *(own - u64(min(back + i, tile)) * DIGITS);
 #pragma unroll
             for (u64 word : words) {
                 if (word < counted) break;
@@ -90,7 +96,7 @@ struct Chain {
 
 // One pass. A warp takes rows of 32 keys. The block puts its tile in order in shared memory, so that it writes runs.
 template <typename Key, bool HAS_VALUES>
-__global__ void __launch_bounds__(THREADS, HAS_VALUES || sizeof(Key) == 8 ? 2 : BLOCKS) sweep(
+__global__ void __launch_bounds__(THREADS, HAS_VALUES || sizeof(Key) == 8 ? 2 : KEY_BLOCKS) sweep(
     const void* __restrict__ keys, void* __restrict__ sorted_keys, const void* __restrict__ values, void* __restrict__ sorted_values,
     Cargo cargo, u64 length, NumberType type, bool descending, int pass, u64* state) {
     constexpr bool IS_WIDE = HAS_VALUES || sizeof(Key) == 8;
@@ -99,15 +105,10 @@ __global__ void __launch_bounds__(THREADS, HAS_VALUES || sizeof(Key) == 8 ? 2 : 
     __shared__ u32 places[WARPS][DIGITS];
     // Added to a key's place in the tile, this gives its place in the output.
     __shared__ u64 shifts[DIGITS];
-    /*STAGE*/__shared__ u64 stage[TILE * (IS_WIDE ? 8 : sizeof(Key)) / 8];
-    /*MASKS*/u32 (*masks)[DIGITS] = nullptr;
+    __shared__ u64 stage[TILE * (IS_WIDE ? 8 : sizeof(Key)) / 8];
 
-    /*PREFETCH*/
 #pragma unroll
-    for (int digit = 0; digit < DIGITS; digit += 32) {
-        places[warp()][digit + lane()] = 0;
-        if (OR_EVERY) masks[warp()][digit + lane()] = 0;
-    }
+    for (int digit = 0; digit < DIGITS; digit += 32) places[warp()][digit + lane()] = 0;
     __syncwarp();
     u32 tile = take_tile(((State*)state)->tickets + pass);
     u64 start = u64(tile) * TILE;
@@ -159,46 +160,38 @@ __global__ void __launch_bounds__(THREADS, HAS_VALUES || sizeof(Key) == 8 ? 2 : 
     }
     __syncthreads();
 
-    auto look = [&] {
+    u32 own_places[ROWS];
+#pragma unroll
+    for (int row = 0; row < ROWS; row++) {
+        u32 digit = digit_at(row), lanes = lanes_with(digit);
+        own_places[row] = places[warp()][digit] + __popc(lanes & lower_lanes());
+        __syncwarp();
+        if (lanes >> lane() == 1) places[warp()][digit] = own_places[row] + 1;
+        __syncwarp();
+        ((Key*)stage)[own_places[row]] = own[row];
+    }
+
+    // This comes as late as it can, so that the earlier tiles have had time.
     if (has_digit) {
         if (tile != 0) in_output = chain.look_back(tile);
         chain.publish_end(in_output + of_digit);
         shifts[threadIdx.x] = in_output - in_tile;
     }
-    };
-    u32 own_places[ROWS];
-#pragma unroll
-    for (int row = 0; row < ROWS; row++) {
-        if (LOOK_EARLY && row == LOOK_EARLY) look();
-        u32 digit = digit_at(row), lanes, place;
-        bool by_or = OR_EVERY && row % (OR_EVERY ? OR_EVERY : 1) == 0;
-        if (by_or) {
-            atomicOr(&masks[warp()][digit], 1u << lane());
-            __syncwarp();
-            lanes = masks[warp()][digit];
-            __syncwarp();
-        } else lanes = lanes_with(digit);
-        u32 rank = __popc(lanes & lower_lanes()), last = 31 - __clz(lanes);
-        if (lane() == last) {
-            place = atomicAdd(&places[warp()][digit], rank + 1);
-            if (by_or) masks[warp()][digit] = 0;
-        }
-        own_places[row] = __shfl_sync(ALL_LANES, place, last) + rank;
-        if (by_or) __syncwarp();
-        ((Key*)stage)[own_places[row]] = own[row];
-    }
-
-    if (!LOOK_EARLY) look();
     __syncthreads();
 
     u64 targets[ROWS];
+    auto write_keys = [&](int count) {
 #pragma unroll
-    for (int row = 0; row < ROWS; row++) {
-        int place = row * THREADS + threadIdx.x;
-        Key key = ((Key*)stage)[place];
-        targets[row] = shifts[digit_of(key)] + place;
-        if (place < count) ((Key*)sorted_keys)[targets[row]] = key;
-    }
+        for (int row = 0; row < ROWS; row++) {
+            Key key = ((Key*)stage)[row * THREADS + threadIdx.x];
+            u64 shift = shifts[digit_of(key)];
+            targets[row] = shift + row * THREADS + threadIdx.x;
+            if (count == TILE || row * THREADS + threadIdx.x < count) ((Key*)sorted_keys + threadIdx.x + shift)[row * THREADS] = key;
+        }
+    };
+    // With a constant, there are no branches.
+    if (!HAS_VALUES && count == TILE) write_keys(TILE);
+    else write_keys(count);
 
     if constexpr (HAS_VALUES) {
         with_word(cargo.word_bytes, [&](auto zero) {

@@ -42,7 +42,6 @@ struct Node {
                 parts.halves[i] = u32(word);
             }
             if (marks) return parts.value;
-            /*SLEEP*/
         }
     }
 };

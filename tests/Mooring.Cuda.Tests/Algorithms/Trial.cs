@@ -29,7 +29,8 @@ internal sealed class Trial : IDisposable
     /// <summary>Other runtimes, and workers, get a few of the types.</summary>
     public static IEnumerable<Type> Types => IsMainRun || !TestHost.OnEmulator ? Numbers.All : Numbers.All.Take(2);
 
-    private static bool IsMainRun => TestHost.Soak || (Environment.Version.Major >= 10 && !TestHost.InWorkers && TestHost.OnEmulator);
+    /// <summary>Whether this run of the suite has the tests that need not be repeated on each runtime.</summary>
+    public static bool IsMainRun => TestHost.Soak || (Environment.Version.Major >= 10 && !TestHost.InWorkers && TestHost.OnEmulator);
 
     /// <summary>Runs a generic method, which takes the trial, for each element type.</summary>
     public static void ForEachType(bool isChecked, Action<Trial> property)

@@ -21,6 +21,7 @@ public sealed class TrimmingTests
         Assert.NotEmpty(risky[true]);
         Assert.Equal("", string.Join("\n", risky[false].Select(call => $"{call.Caller.DeclaringType}.{call.Caller.Name} calls {call.Callee.Name}")));
         Assert.Empty(RiskyCalls(typeof(BlurModule).GetNestedTypes(BindingFlags.Public | BindingFlags.NonPublic).Append(typeof(BlurModule))));
+        Assert.Empty(RiskyCalls(typeof(Cuda.Algorithms.DeviceAlgorithms).Assembly.GetTypes()));
     }
 
     private static IEnumerable<(MethodBase Caller, MethodBase Callee)> RiskyCalls(IEnumerable<Type> types) =>

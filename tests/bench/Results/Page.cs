@@ -5,7 +5,13 @@ internal static class Page
 {
     internal static void Refresh(Run run, string page)
     {
-        ILookup<bool, Outcome> inWorkers = run.Outcomes.ToLookup(outcome => outcome.Row.StartsWith("worker-", StringComparison.Ordinal));
+        ILookup<bool, Outcome> ofAlgorithms = run.Outcomes.ToLookup(outcome => outcome.Row == "algorithms");
+        if (ofAlgorithms.Contains(true))
+        {
+            Replace(Path.Combine(Path.GetDirectoryName(page)!, "algorithms.md"), "results", Table.Of(run with { Outcomes = [.. ofAlgorithms[true]] }));
+        }
+
+        ILookup<bool, Outcome> inWorkers = ofAlgorithms[false].ToLookup(outcome => outcome.Row.StartsWith("worker-", StringComparison.Ordinal));
         if (inWorkers.Contains(true))
         {
             Replace(page, "worker results", Table.Of(run with { Outcomes = [.. inWorkers[true]] }));

@@ -6,12 +6,12 @@ use anyhow::{ensure, Result};
 use libtest_mimic::Trial;
 use regex::Regex;
 use xtask::files;
-use xtask::managed::{Program, HOSTING, LIBRARY, MODERN};
+use xtask::managed::{Program, ALGORITHMS, HOSTING, LIBRARY, MODERN};
 use xtask::process::Run;
 
 use crate::{trial, Built};
 
-pub fn trials(built: &'static Built) -> [Trial; 4] {
+pub fn trials(built: &'static Built) -> [Trial; 5] {
     [
         trial("listing::public_api_is_as_listed", || {
             let (portable, modern) = (api(built, LIBRARY, "netstandard2.0")?, api(built, LIBRARY, "net8.0")?);
@@ -31,6 +31,10 @@ pub fn trials(built: &'static Built) -> [Trial; 4] {
                 "libraries built for netstandard2.0 would fail on net8.0, which lacks {lacking:#?}"
             );
             Ok(())
+        }),
+        trial("listing::algorithms_api_is_as_listed_on_both_targets", || {
+            hold_to("algorithms.txt", api(built, ALGORITHMS, "net8.0")?)?;
+            hold_to("algorithms.txt", api(built, ALGORITHMS, "netstandard2.0")?)
         }),
         trial("listing::hosting_api_is_as_listed", || hold_to("hosting.txt", api(built, HOSTING, "net8.0")?)),
         trial("listing::c_abi_is_as_listed", || hold_to("abi.txt", abi()?)),

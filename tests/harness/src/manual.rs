@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use anyhow::{anyhow, bail, ensure, Result};
 use libtest_mimic::Trial;
 use regex::Regex;
-use xtask::managed::{self, Program, HOSTING, LIBRARY, MODERN, NET8};
+use xtask::managed::{self, Program, ALGORITHMS, HOSTING, LIBRARY, MODERN, NET8};
 use xtask::markdown::{csharp_blocks, kernel_files, Block};
 use xtask::process::Run;
 use xtask::{files, native};
@@ -98,11 +98,13 @@ fn compile(built: &Built) -> Result<Manual> {
              </PropertyGroup>
              <ItemGroup><Reference Include="{}" /><Compile Include="{}" /></ItemGroup>
              <ItemGroup><Reference Include="{}" /><FrameworkReference Include="Microsoft.AspNetCore.App" /></ItemGroup>
+             <ItemGroup><Reference Include="{}" /></ItemGroup>
              <ItemGroup><CudaKernel Include="*.cu" Namespace="." /></ItemGroup>
            </Project>"#,
         Program::new(LIBRARY, NET8).assembly().display(),
         root.join("tests/harness/*.cs").display(),
-        Program::new(HOSTING, NET8).assembly().display()
+        Program::new(HOSTING, NET8).assembly().display(),
+        Program::new(ALGORITHMS, NET8).assembly().display()
     );
     let program = Program::new(folder.join("Manual.csproj"), MODERN);
     files::write(&program.project, &project)?;

@@ -18,13 +18,14 @@ use crate::{in_workers, on_test_device, trial, Built};
 type Scenario = fn(&Built, &Consumers) -> Result<()>;
 
 pub fn trials(built: &'static Built) -> Vec<Trial> {
-    let scenarios: [(&str, Scenario); 8] = [
+    let scenarios: [(&str, Scenario); 9] = [
         ("readme_example_runs_and_the_package_is_complete", readme_example),
         ("netstandard_plug_in_runs_against_the_net8_assembly", netstandard_plug_in),
         ("kernels_are_built_with_the_project", crate::kernels::built_with_the_project),
         ("published_output_runs", published_output),
         ("a_single_file_starts_its_worker", single_file),
         ("service_answers_from_the_hosting_package", service),
+        ("pricer_runs_from_the_algorithms_package", pricer),
         ("net472_host_runs_under_shadow_copy", shadow_copy),
         ("old_style_project_gets_the_library_and_a_warning_about_32_bits", packages_config),
     ];
@@ -56,8 +57,8 @@ fn feed(built: &Built) -> Result<&'static Path> {
     static FEED: OnceLock<Result<PathBuf>> = OnceLock::new();
     let packed = FEED.get_or_init(|| {
         let folder = files::target().join("test-package");
-        xtask::package::nuget(&built.tools, &[(native::platform(), built.library.clone())], &folder)
-            .map(|_| folder)
+        let natives = [(native::platform(), built.library.clone())];
+        xtask::package::nuget(&built.tools, &natives, native::Profile::Debug, &folder).map(|_| folder)
     });
     packed.as_deref().map_err(|error| anyhow!("{error:#}"))
 }
@@ -124,6 +125,16 @@ fn service(built: &Built, consumers: &Consumers) -> Result<()> {
         .env("MOORING_TEST_SERVICE", consumers.service().assembly())
         .read()
         .map(drop)
+}
+
+/// The pricer names only the algorithms' package.
+fn pricer(built: &Built, consumers: &Consumers) -> Result<()> {
+    consumers.build(&built.tools, &consumers.pricer())?;
+    let package = consumers.folder.join(".packages/mooring.cuda.algorithms").join(VERSION);
+    for file in ["lib/netstandard2.0/Mooring.Cuda.Algorithms.xml", "algorithms.md", "LICENSE-MIT.txt"] {
+        ensure!(package.join(file).is_file(), "the package lacks {file}");
+    }
+    built.command(&consumers.pricer()).arg("--small").read().map(drop)
 }
 
 /// The native library is inside the file too, and is unpacked at the start.

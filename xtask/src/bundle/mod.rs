@@ -69,7 +69,7 @@ pub fn write(options: &Options) -> Result<()> {
         }
     }
     if options.consumers {
-        add_consumers(&tools, &library, &work.join("feed"), &staging.join("consumers"))?;
+        add_consumers(&tools, &library, profile, &work.join("feed"), &staging.join("consumers"))?;
     }
     if let Some(release) = &release {
         for framework in compat::FRAMEWORKS {
@@ -103,13 +103,14 @@ pub fn write(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn add_consumers(tools: &Tools, library: &Path, feed: &Path, into: &Path) -> Result<()> {
-    crate::package::nuget(tools, &[(native::platform(), library.into())], feed)?;
+fn add_consumers(tools: &Tools, library: &Path, profile: Profile, feed: &Path, into: &Path) -> Result<()> {
+    crate::package::nuget(tools, &[(native::platform(), library.into())], profile, feed)?;
     step("Building the package's consumers");
     let consumers = Consumers::create(tools, "bundle", Reference::Package(feed))?;
     let programs = [
         ("readme", consumers.readme()),
         ("typed", consumers.typed(MODERN)),
+        ("pricer", consumers.pricer()),
         ("modern", consumers.demo(MODERN)),
         ("framework", consumers.demo(FRAMEWORK)),
     ];

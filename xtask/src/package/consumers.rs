@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::files::{self, VERSION};
-use crate::managed::{self, Program, DEMO, GENERATOR, HOSTING, LIBRARY, MODERN, SERVICE};
+use crate::managed::{self, Program, ALGORITHMS, DEMO, GENERATOR, HOSTING, LIBRARY, MODERN, SERVICE};
 use crate::process::Run;
 use crate::tools::Tools;
 
@@ -17,7 +17,7 @@ pub enum Reference<'a> {
     Source(&'a Path),
 }
 
-/// A temporary folder with copies of the demo, the service and the README's example.
+/// A temporary folder with copies of the demo, the service, the pricer and the README's example.
 pub struct Consumers {
     pub folder: PathBuf,
 }
@@ -31,7 +31,9 @@ impl Consumers {
         let folder = &consumers.folder;
 
         files::copy_sources(&root.join("tests/package"), folder)?;
-        for shared in ["examples/Demo", "examples/Service", "examples/Common", "tests/kernels"] {
+        for shared in
+            ["examples/Demo", "examples/MonteCarlo", "examples/Service", "examples/Common", "tests/kernels"]
+        {
             files::copy_sources(&root.join(shared), &folder.join(shared))?;
         }
         files::copy(&root.join("dotnet/WithoutFeed.targets"), &folder.join("dotnet/WithoutFeed.targets"))?;
@@ -55,7 +57,7 @@ impl Consumers {
         for project in files::under(folder, "csproj") {
             let text = files::read(&project)?;
             let lines = text.lines().map(|line| {
-                [LIBRARY, HOSTING]
+                [LIBRARY, ALGORITHMS, HOSTING]
                     .into_iter()
                     .find(|library| line.contains(library))
                     .map_or(line.into(), item)
@@ -82,6 +84,10 @@ impl Consumers {
 
     pub fn service(&self) -> Program {
         Program::new(self.folder.join(SERVICE), MODERN)
+    }
+
+    pub fn pricer(&self) -> Program {
+        Program::new(self.folder.join("examples/MonteCarlo/MonteCarlo.csproj"), MODERN)
     }
 
     pub fn readme(&self) -> Program {

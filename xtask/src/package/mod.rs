@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::files::{self, VERSION};
-use crate::managed::{self, Program, GENERATOR, HOSTING, LIBRARY, NET8};
+use crate::managed::{self, Program, ALGORITHMS, GENERATOR, HOSTING, LIBRARY, NET8};
 use crate::native::{self, Profile};
 use crate::process::{step, Run};
 use crate::tools::{windows, Tools};
@@ -37,15 +37,16 @@ pub fn pack() -> Result<()> {
         }
     }
     let folder = folder();
-    for package in nuget(&tools, &natives, &folder)? {
+    for package in nuget(&tools, &natives, Profile::Release, &folder)? {
         println!("{}", package.display());
     }
     println!("{}", unity::pack(&natives, &folder)?.display());
     Ok(())
 }
 
-/// Writes each .nupkg into `folder`.
-pub fn nuget(tools: &Tools, natives: &[Native], folder: &Path) -> Result<Vec<PathBuf>> {
+/// Writes each .nupkg into `folder`. This machine's library of `profile`, as last built, compiles the algorithms'
+/// kernels. With the debug one they get only PTX, which saves minutes.
+pub fn nuget(tools: &Tools, natives: &[Native], profile: Profile, folder: &Path) -> Result<Vec<PathBuf>> {
     step("Packing");
     let extras = files::fresh(folder.join("extras"))?;
     for (platform, library) in natives {
@@ -59,11 +60,11 @@ pub fn nuget(tools: &Tools, natives: &[Native], folder: &Path) -> Result<Vec<Pat
     add_generator(&extras.join("tools"))?;
 
     let mut packages = Vec::new();
-    for project in [LIBRARY, HOSTING].map(|project| files::root().join(project)) {
+    for project in [LIBRARY, ALGORITHMS, HOSTING].map(|project| files::root().join(project)) {
         let package = folder.join(files::name(&project.with_extension(format!("{VERSION}.nupkg"))));
         // NuGet judges by dates alone whether a package is current.
         let _ = std::fs::remove_file(&package);
-        managed::in_checkout(tools, "pack", &project, Profile::Debug)
+        managed::in_checkout(tools, "pack", &project, profile)
             .arg(format!("-p:MooringPackageExtras={}", extras.display()))
             .arg("--output")
             .arg(folder)

@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::Native;
 use crate::files::{self, VERSION};
-use crate::managed::{Program, LIBRARY};
+use crate::managed::{Program, ALGORITHMS, LIBRARY};
 use crate::process::Run;
 
-/// Writes the tarball into `folder`. The managed library and the generator must have been built.
+/// Writes the tarball into `folder`. The managed libraries and the generator must have been built.
 pub fn pack(natives: &[Native], folder: &Path) -> Result<PathBuf> {
     let staging = files::fresh(folder.join("unity"))?;
     let package = staging.join("package");
@@ -21,9 +21,10 @@ pub fn pack(natives: &[Native], folder: &Path) -> Result<PathBuf> {
     // Unity ignores a folder whose name ends so.
     super::add_generator(&package.join("Tools~"))?;
 
-    let assembly = Program::new(LIBRARY, "netstandard2.0").assembly();
-    for file in [assembly.with_extension("xml"), assembly] {
-        files::copy(&file, &package.join("Runtime").join(files::name(&file)))?;
+    for assembly in [LIBRARY, ALGORITHMS].map(|project| Program::new(project, "netstandard2.0").assembly()) {
+        for file in [assembly.with_extension("xml"), assembly] {
+            files::copy(&file, &package.join("Runtime").join(files::name(&file)))?;
+        }
     }
     for (platform, library) in natives.iter().filter(|(platform, _)| platform.ends_with("-x64")) {
         files::copy(library, &package.join("Runtime").join(platform).join(files::name(library)))?;
@@ -42,7 +43,7 @@ fn describe(folder: &Path, prefix: &str) -> Result<()> {
         let asset = format!("{prefix}/{}", files::name(path));
         let importer = match files::name(path).as_str() {
             _ if path.is_dir() => "folderAsset: yes\nDefaultImporter:\n  userData:\n".to_string(),
-            "Mooring.Cuda.dll" => plugin("AnyOS", &["Win64", "Linux64"]),
+            "Mooring.Cuda.dll" | "Mooring.Cuda.Algorithms.dll" => plugin("AnyOS", &["Win64", "Linux64"]),
             "mooring.dll" => plugin("Windows", &["Win64"]),
             "libmooring.so" => plugin("Linux", &["Linux64"]),
             "package.json" => "PackageManifestImporter:\n  userData:\n".to_string(),
