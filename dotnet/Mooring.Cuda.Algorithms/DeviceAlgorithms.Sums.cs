@@ -79,6 +79,15 @@ public static partial class DeviceAlgorithms
     public static Task<float> SumAsync(this DeviceBuffer<BFloat16> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
         SumAsAsync<BFloat16, float>(values, stream, cancellation);
 
+#if NET
+    /// <inheritdoc cref="Sum(DeviceBuffer{byte}, CudaStream?)"/>
+    public static float Sum(this DeviceBuffer<Half> values, CudaStream? stream = null) => SumAs<Half, float>(values, stream);
+
+    /// <inheritdoc cref="SumAsync{T}"/>
+    public static Task<float> SumAsync(this DeviceBuffer<Half> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+        SumAsAsync<Half, float>(values, stream, cancellation);
+#endif
+
     private static TSum SumAs<T, TSum>(DeviceBuffer<T> values, CudaStream? stream)
         where T : unmanaged
         where TSum : unmanaged

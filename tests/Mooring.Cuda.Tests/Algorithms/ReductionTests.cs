@@ -25,6 +25,9 @@ public sealed class ReductionTests : InstanceTest
         Assert.Equal(2L * int.MinValue, Twice(int.MinValue).Sum());
         Assert.Equal(2L * uint.MaxValue, await Twice(uint.MaxValue).SumAsync());
         Assert.Equal(120000f, await Twice((Float16)60000f).SumAsync());
+#if NET
+        Assert.Equal((120000f, 120000f), (Twice((Half)60000f).Sum(), await Twice((Half)60000f).SumAsync()));
+#endif
         Assert.Equal(6f, Twice((BFloat16)3f).Sum());
         Assert.Equal(-2L, await Twice(long.MaxValue).SumAsync());
 

@@ -13,32 +13,30 @@ use crate::{trial, Built};
 
 pub fn trials(built: &'static Built) -> [Trial; 5] {
     [
-        trial("listing::public_api_is_as_listed", || {
-            let (portable, modern) = (api(built, LIBRARY, "netstandard2.0")?, api(built, LIBRARY, "net8.0")?);
-            let mark = |line: &String| {
-                if portable.contains(line) {
-                    line.clone()
-                } else {
-                    format!("{line} [net8.0]")
-                }
-            };
-            hold_to("api.txt", modern.iter().map(mark).collect())
+        trial("listing::public_api_is_as_listed", || hold_to("api.txt", marked_api(built, LIBRARY)?)),
+        trial("listing::algorithms_api_is_as_listed", || {
+            hold_to("algorithms.txt", marked_api(built, ALGORITHMS)?)
         }),
         trial("listing::net8_has_all_that_netstandard_has", || {
-            let lacking = &api(built, LIBRARY, "netstandard2.0")? - &api(built, LIBRARY, "net8.0")?;
-            ensure!(
-                lacking.is_empty(),
-                "libraries built for netstandard2.0 would fail on net8.0, which lacks {lacking:#?}"
-            );
+            for project in [LIBRARY, ALGORITHMS] {
+                let lacking = &api(built, project, "netstandard2.0")? - &api(built, project, "net8.0")?;
+                ensure!(
+                    lacking.is_empty(),
+                    "libraries built for netstandard2.0 would fail on net8.0, which lacks {lacking:#?}"
+                );
+            }
             Ok(())
-        }),
-        trial("listing::algorithms_api_is_as_listed_on_both_targets", || {
-            hold_to("algorithms.txt", api(built, ALGORITHMS, "net8.0")?)?;
-            hold_to("algorithms.txt", api(built, ALGORITHMS, "netstandard2.0")?)
         }),
         trial("listing::hosting_api_is_as_listed", || hold_to("hosting.txt", api(built, HOSTING, "net8.0")?)),
         trial("listing::c_abi_is_as_listed", || hold_to("abi.txt", abi()?)),
     ]
+}
+
+/// The API on .NET 8, with a mark on what netstandard2.0 lacks.
+fn marked_api(built: &Built, project: &str) -> Result<BTreeSet<String>> {
+    let portable = api(built, project, "netstandard2.0")?;
+    let mark = |line: String| if portable.contains(&line) { line } else { format!("{line} [net8.0]") };
+    Ok(api(built, project, "net8.0")?.into_iter().map(mark).collect())
 }
 
 fn api(built: &Built, project: &str, framework: &'static str) -> Result<BTreeSet<String>> {

@@ -2,6 +2,7 @@
 
 mod runtimes;
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -82,6 +83,7 @@ pub fn write(options: &Options) -> Result<()> {
     if let Some(release) = &release {
         files::copy(&release.bench(&tools, profile)?.folder(), &staging.join("previous/bench"))?;
     }
+    share_copies(&staging)?;
 
     step("Compressing");
     // xz streams can be joined, and so can tar archives once the first has lost its end marker.
@@ -130,6 +132,24 @@ fn share_library(library: &Path, staging: &Path) -> Result<()> {
     for copy in copies.iter().filter(|path| path.file_name() == shared.file_name()) {
         fs::remove_file(copy)?;
         fs::hard_link(&shared, copy)?;
+    }
+    Ok(())
+}
+
+/// The same for the copies of every other large file.
+fn share_copies(staging: &Path) -> Result<()> {
+    const LARGE: u64 = 100_000;
+    let mut firsts = HashMap::<Vec<u8>, PathBuf>::new();
+    let entries: Vec<_> = WalkDir::new(staging).into_iter().collect::<Result<_, _>>()?;
+    for entry in entries {
+        if entry.file_type().is_file() && entry.metadata()?.len() >= LARGE {
+            let copy = entry.into_path();
+            let first = firsts.entry(fs::read(&copy)?).or_insert_with(|| copy.clone());
+            if *first != copy {
+                fs::remove_file(&copy)?;
+                fs::hard_link(first, copy)?;
+            }
+        }
     }
     Ok(())
 }
