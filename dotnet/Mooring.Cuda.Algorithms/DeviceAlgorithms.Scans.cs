@@ -75,12 +75,13 @@ public static partial class DeviceAlgorithms
         int flagBytes = typeof(TFlag) == typeof(bool) ? 1 : Number.Of<TFlag>(nameof(flags), "integers or bool", static number => number.IsInteger).Bytes;
         Operand input = Operand.Read(values);
         Operand output = Operand.Written(destination).ApartFrom(input).ApartFrom(Operand.Read(flags).Beside(input).OfLength(input.Length));
+        KernelArg cargo = KernelArg.Of(input.CargoTo(output, sizeof(long)));
         return count =>
         {
             Kernel select = Kernels.Scan.Get(input.Instance, "select_flagged");
             long tiles = Math.Max(1, select.Tiles(input.Length, SelectRows));
             using DeviceBuffer<ulong>? state = Tree(input, tiles, sizeof(long), stream);
-            select.Launch(stream, select.Blocks(tiles), values, input.CargoTo(output), flags, flagBytes, input.Length, destination, output.Length, count, state);
+            select.Launch(stream, select.Blocks(tiles), values, cargo, flags, flagBytes, input.Length, destination, output.Length, count, state);
         };
     }
 

@@ -7,8 +7,8 @@ constexpr int DIGITS = 256;
 constexpr int COUNT_THREADS = 512;
 constexpr int THREADS = 384;
 
-// A thread's keys: as many as fit in 48 KiB of shared memory, at 4 bytes each or at 8.
-constexpr int KEY_ROWS = 20;
+// A thread's rows: as many as fit in 48 KiB of shared memory, at 4 bytes each or at 8.
+constexpr int NARROW_ROWS = 20;
 constexpr int WIDE_ROWS = 11;
 
 // How many blocks to leave registers for. Turing runs at most 1,024 threads on a multiprocessor.
@@ -94,18 +94,22 @@ struct Chain {
     }
 };
 
+template <int BYTES> struct Unsigned { typedef u32 Type; };
+template <> struct Unsigned<8> { typedef u64 Type; };
+
 // One pass. A warp takes rows of 32 keys. The block puts its tile in order in shared memory, so that it writes runs.
-template <typename Key, bool HAS_VALUES>
-__global__ void __launch_bounds__(THREADS, HAS_VALUES || sizeof(Key) == 8 ? 2 : KEY_BLOCKS) sweep(
+// The values' words have at most WORD_BYTES, which is 0 if there are no values.
+template <typename Key, int WORD_BYTES>
+__global__ void __launch_bounds__(THREADS, WORD_BYTES > 0 || sizeof(Key) == 8 ? 2 : KEY_BLOCKS) sweep(
     const void* __restrict__ keys, void* __restrict__ sorted_keys, const void* __restrict__ values, void* __restrict__ sorted_values,
     Cargo cargo, u64 length, NumberType type, bool descending, int pass, u64* state) {
-    constexpr bool IS_WIDE = HAS_VALUES || sizeof(Key) == 8;
-    constexpr int WARPS = THREADS / 32, ROWS = IS_WIDE ? WIDE_ROWS : KEY_ROWS, TILE = THREADS * ROWS;
+    constexpr bool IS_WIDE = WORD_BYTES == 8 || sizeof(Key) == 8;
+    constexpr int WARPS = THREADS / 32, ROWS = IS_WIDE ? WIDE_ROWS : NARROW_ROWS, TILE = THREADS * ROWS;
     // For each warp and digit: first a count, and then the next place in the tile.
     __shared__ u32 places[WARPS][DIGITS];
     // Added to a key's place in the tile, this gives its place in the output.
     __shared__ u64 shifts[DIGITS];
-    __shared__ u64 stage[TILE * (IS_WIDE ? 8 : sizeof(Key)) / 8];
+    __shared__ u64 stage[TILE * (WORD_BYTES > sizeof(Key) ? WORD_BYTES : sizeof(Key)) / 8];
 
 #pragma unroll
     for (int digit = 0; digit < DIGITS; digit += 32) places[warp()][digit + lane()] = 0;
@@ -116,7 +120,7 @@ __global__ void __launch_bounds__(THREADS, HAS_VALUES || sizeof(Key) == 8 ? 2 : 
     Order<Key> order(type, descending);
     auto digit_of = [&](Key key) { return u32(order.for_sorting(key) >> 8 * pass) % DIGITS; };
 
-    // Rows past the end get the highest digit, and so the tile's last places.
+    // Rows past the end get the highest digit, and so the tile's last places. Digits and places are packed, to save registers.
     Key own[ROWS];
     u32 digits[(ROWS + 3) / 4] = {};
     const Key* from = (const Key*)keys + start + first;
@@ -160,15 +164,17 @@ __global__ void __launch_bounds__(THREADS, HAS_VALUES || sizeof(Key) == 8 ? 2 : 
     }
     __syncthreads();
 
-    u32 own_places[ROWS];
+    u32 own_places[(ROWS + 1) / 2] = {};
+    auto place_at = [&](int row) { return __byte_perm(own_places[row / 2], 0, row % 2 == 0 ? 0x4410 : 0x4432); };
 #pragma unroll
     for (int row = 0; row < ROWS; row++) {
         u32 digit = digit_at(row), lanes = lanes_with(digit);
-        own_places[row] = places[warp()][digit] + __popc(lanes & lower_lanes());
+        u32 place = places[warp()][digit] + __popc(lanes & lower_lanes());
         __syncwarp();
-        if (lanes >> lane() == 1) places[warp()][digit] = own_places[row] + 1;
+        if (lanes >> lane() == 1) places[warp()][digit] = place + 1;
         __syncwarp();
-        ((Key*)stage)[own_places[row]] = own[row];
+        ((Key*)stage)[place] = own[row];
+        own_places[row / 2] |= place << row % 2 * 16;
     }
 
     // This comes as late as it can, so that the earlier tiles have had time.
@@ -179,39 +185,54 @@ __global__ void __launch_bounds__(THREADS, HAS_VALUES || sizeof(Key) == 8 ? 2 : 
     }
     __syncthreads();
 
-    u64 targets[ROWS];
-    auto write_keys = [&](int count) {
+    // Calls `moved(row, digit)` for the key at each of this thread's places in the tile.
+    auto write_keys = [&](int count, auto moved) {
 #pragma unroll
         for (int row = 0; row < ROWS; row++) {
             Key key = ((Key*)stage)[row * THREADS + threadIdx.x];
-            u64 shift = shifts[digit_of(key)];
-            targets[row] = shift + row * THREADS + threadIdx.x;
-            if (count == TILE || row * THREADS + threadIdx.x < count) ((Key*)sorted_keys + threadIdx.x + shift)[row * THREADS] = key;
+            u32 digit = digit_of(key);
+            moved(row, digit);
+            if (count == TILE || row * THREADS + threadIdx.x < count) ((Key*)sorted_keys + threadIdx.x + shifts[digit])[row * THREADS] = key;
         }
     };
-    // With a constant, there are no branches.
-    if (!HAS_VALUES && count == TILE) write_keys(TILE);
-    else write_keys(count);
 
-    if constexpr (HAS_VALUES) {
-        with_word(cargo.word_bytes, [&](auto zero) {
-            typedef decltype(zero) Word;
-#pragma unroll 1
-            for (int word = 0; word < cargo.words; word++) {
-                const Word* from = (const Word*)values + (start + first) * cargo.words + word;
-                Word own[ROWS];
+    // The values take the keys' way through shared memory. The common case has no branches, and stays in registers.
+    if (count == TILE && (WORD_BYTES == 0 || (cargo.word_bytes == WORD_BYTES && cargo.words == 1))) {
+        write_keys(TILE, [&](int row, u32 digit) { digits[row / 4] = __byte_perm(digits[row / 4], digit, 0x3210 + ((4 - row % 4) << row % 4 * 4)); });
+        if constexpr (WORD_BYTES > 0) {
+            typedef typename Unsigned<WORD_BYTES>::Type Word;
+            Word carried[ROWS];
 #pragma unroll
-                for (int row = 0; row < ROWS; row++) own[row] = row * 32 < count - first ? from[u64(row * 32) * cargo.words] : zero;
-                __syncthreads();
+            for (int row = 0; row < ROWS; row++) carried[row] = ((const Word*)values + start + first)[row * 32];
+            __syncthreads();
 #pragma unroll
-                for (int row = 0; row < ROWS; row++) ((Word*)stage)[own_places[row]] = own[row];
-                __syncthreads();
+            for (int row = 0; row < ROWS; row++) ((Word*)stage)[place_at(row)] = carried[row];
+            __syncthreads();
 #pragma unroll
-                for (int row = 0; row < ROWS; row++) {
-                    int place = row * THREADS + threadIdx.x;
-                    if (place < count) ((Word*)sorted_values)[targets[row] * cargo.words + word] = ((Word*)stage)[place];
-                }
+            for (int row = 0; row < ROWS; row++) {
+                ((Word*)sorted_values + threadIdx.x + shifts[digit_at(row)])[row * THREADS] = ((Word*)stage)[row * THREADS + threadIdx.x];
             }
-        });
+        }
+        return;
     }
+
+    struct { u16 place, digit; } rows[ROWS];
+    write_keys(count, [&](int row, u32 digit) { rows[row] = {u16(place_at(row)), u16(digit)}; });
+    with_word(cargo.word_bytes, [&](auto zero) {
+        typedef decltype(zero) Word;
+#pragma unroll 1
+        for (int word = 0; sizeof(Word) <= WORD_BYTES && word < cargo.words; word++) {
+            __syncthreads();
+#pragma unroll 4
+            for (int row = 0; row < ROWS; row++) {
+                // Rows past the end repeat the last value, which goes nowhere.
+                ((Word*)stage)[rows[row].place] = ((const Word*)values)[(start + min(first + row * 32, count - 1)) * cargo.words + word];
+            }
+            __syncthreads();
+#pragma unroll 1
+            for (int row = 0, place = threadIdx.x; place < count; row++, place += THREADS) {
+                ((Word*)sorted_values)[(shifts[rows[row].digit] + place) * cargo.words + word] = ((Word*)stage)[place];
+            }
+        }
+    });
 }

@@ -11,14 +11,6 @@ internal readonly struct Operand(string name, CudaInstance instance, ulong addre
 
     public long Bytes => length * elementBytes;
 
-    // The Cargo of numbers.cuh: the widest words that the elements can be moved in.
-    public KernelArg CargoTo(Operand destination)
-    {
-        ulong multiples = address | destination.Start | (uint)elementBytes | 8;
-        int wordBytes = (int)(multiples & (~multiples + 1));
-        return KernelArg.Of(new SortModule.Cargo { WordBytes = wordBytes, Words = elementBytes / wordBytes });
-    }
-
     private ulong Start => address;
 
     public static unsafe Operand Read<T>(DeviceBuffer<T> buffer, [CallerArgumentExpression(nameof(buffer))] string name = "")
@@ -37,6 +29,14 @@ internal readonly struct Operand(string name, CudaInstance instance, ulong addre
     {
         Operand operand = Read(buffer, name);
         return buffer.IsReadOnly ? throw Refuse.Argument(name, "a buffer that can be written", "one from ToReadOnly") : operand;
+    }
+
+    // The widest words, of at most `mostBytes`, in which the elements can be moved.
+    public SortModule.Cargo CargoTo(Operand destination, int mostBytes)
+    {
+        ulong multiples = address | destination.Start | (uint)elementBytes | (uint)mostBytes;
+        int wordBytes = (int)(multiples & (~multiples + 1));
+        return new() { WordBytes = wordBytes, Words = elementBytes / wordBytes };
     }
 
     public Operand OfLength(long expected) => length == expected ? this : throw Refuse.Argument(name, $"a length of {expected}", length);

@@ -4,7 +4,7 @@ namespace Mooring.Cuda.Algorithms;
 internal static class Sorting
 {
     private const int Digits = 256;
-    private const int KeyRows = 20;
+    private const int NarrowRows = 20;
     private const int WideRows = 11;
     private const int TakeRows = 16;
     private const int SortStateWords = 8 + (8 * Digits);
@@ -14,14 +14,14 @@ internal static class Sorting
     private const int Few = 512;
 
     public static void Keys<T>(DeviceBuffer<T> keys, bool descending, CudaStream? stream)
-        where T : unmanaged => Enqueue<T, byte>(keys, Operand.Written(keys), null, KernelArg.Of(default(SortModule.Cargo)), descending, stream);
+        where T : unmanaged => Enqueue<T, byte>(keys, Operand.Written(keys), null, default, descending, stream);
 
     public static void Pairs<TKey, TValue>(DeviceBuffer<TKey> keys, DeviceBuffer<TValue> values, bool descending, CudaStream? stream)
         where TKey : unmanaged
         where TValue : unmanaged
     {
-        Operand input = Operand.Written(keys), cargo = Operand.Written(values).OfLength(input.Length).ApartFrom(input);
-        Enqueue(keys, input, values, cargo.CargoTo(cargo), descending, stream);
+        Operand input = Operand.Written(keys);
+        Enqueue(keys, input, values, Operand.Written(values).OfLength(input.Length).ApartFrom(input), descending, stream);
     }
 
     public static void First<T, TIndex>(DeviceBuffer<T> values, DeviceBuffer<T> best, DeviceBuffer<TIndex> indices, bool descending, CudaStream? stream)
@@ -54,14 +54,18 @@ internal static class Sorting
             take.Launch(stream, take.Blocks(tiles), values, input.Length, number, descending, k, best, indices, index.Bytes, state);
         }
 
-        Enqueue(best, output, indices, places.CargoTo(places), descending, stream);
+        Enqueue(best, output, indices, places, descending, stream);
     }
 
-    private static void Enqueue<TKey, TValue>(DeviceBuffer<TKey> keys, Operand input, DeviceBuffer<TValue>? values, KernelArg cargo, bool descending, CudaStream? stream)
+    private static void Enqueue<TKey, TValue>(DeviceBuffer<TKey> keys, Operand input, DeviceBuffer<TValue>? values, Operand carried, bool descending, CudaStream? stream)
         where TKey : unmanaged
         where TValue : unmanaged
     {
         (Number number, CudaInstance gpu, long length) = (Number.Of<TKey>(nameof(keys)), input.Instance, input.Length);
+
+        // To keep the module small, only keys of 32 or 64 bits have a kernel for words of 64.
+        SortModule.Cargo words = values is null ? default : carried.CargoTo(carried, number.Bytes < 4 ? 4 : 8);
+        KernelArg cargo = KernelArg.Of(words);
         if (length <= Few)
         {
             Kernel sort = Kernels.Top.Get(gpu, $"sort_few<{number.Word}>");
@@ -70,8 +74,9 @@ internal static class Sorting
         }
 
         Kernel count = Kernels.Sort.Get(gpu, $"count_digits<{number.Word}>");
-        Kernel sweep = Kernels.Sort.Get(gpu, $"sweep<{number.Word}, {(values is null ? "false" : "true")}>");
-        long tiles = sweep.Tiles(length, values is null && number.Bytes < 8 ? KeyRows : WideRows);
+        bool isWide = number.Bytes == 8 || words.WordBytes == 8;
+        Kernel sweep = Kernels.Sort.Get(gpu, $"sweep<{number.Word}, {(values is null ? "0" : isWide ? "8" : "4")}>");
+        long tiles = sweep.Tiles(length, isWide ? WideRows : NarrowRows);
         using DeviceBuffer<TKey> spareKeys = gpu.AllocateScratch<TKey>(length, stream);
         using DeviceBuffer<TValue>? spareValues = values is null ? null : gpu.AllocateScratch<TValue>(length, stream);
         using DeviceBuffer<ulong> state = Scratch.Zeroed(gpu, SortStateWords + (tiles * Digits), stream);

@@ -6,7 +6,7 @@ namespace Mooring.Cuda.Tests.Algorithms;
 public sealed class SortTests
 {
     private const int Few = 512;
-    private const int KeyTile = 7680;
+    private const int NarrowTile = 7680;
     private const int WideTile = 4224;
     private const int TakeTile = 4096;
 
@@ -21,10 +21,16 @@ public sealed class SortTests
     public void ValuesMoveWithTheirKeysAndEqualKeysKeepTheirOrder(bool isChecked)
     {
         using var trial = new Trial(isChecked);
-        Type[] values = [typeof(int), typeof(Int3), typeof(byte), typeof(double), typeof(short), typeof(Double2)];
-        foreach ((Type key, int turn) in Trial.Types.Select((key, turn) => (key, turn)))
+
+        // A value's type for each key's type, so that each kernel moves one word and several, and words of each size.
+        Type[] values =
+        [
+            typeof(int), typeof(Int3), typeof(byte), typeof(double), typeof(long), typeof(long),
+            typeof(short), typeof(int), typeof(UChar3), typeof(Double2), typeof(int), typeof(Double2),
+        ];
+        foreach ((Type key, Type value) in Trial.Types.Zip(values, (key, value) => (key, value)))
         {
-            trial.Run(Pairs<int, int>, key, values[turn % values.Length]);
+            trial.Run(Pairs<int, int>, key, value);
         }
     }
 
@@ -53,7 +59,7 @@ public sealed class SortTests
     private static unsafe void Keys<T>(Trial trial)
         where T : unmanaged
     {
-        int tile = sizeof(T) == 8 ? WideTile : KeyTile;
+        int tile = sizeof(T) == 8 ? WideTile : NarrowTile;
         foreach (int length in trial.Lengths([32, Few, tile, .. trial.IsExhaustive || typeof(T) == typeof(float) ? [5 * tile] : Array.Empty<int>()]))
         {
             T[] keys = Unsorted<T>(trial, length);
@@ -68,7 +74,8 @@ public sealed class SortTests
         where TKey : unmanaged
         where TValue : unmanaged
     {
-        foreach (int length in trial.Lengths([Few, WideTile, .. trial.IsExhaustive || sizeof(TKey) == 1 ? [3 * WideTile] : Array.Empty<int>()]))
+        int tile = sizeof(TKey) == 8 || (sizeof(TKey) == 4 && sizeof(TValue) % 8 == 0) ? WideTile : NarrowTile;
+        foreach (int length in trial.Lengths([Few, tile, .. trial.IsExhaustive || sizeof(TKey) == 1 ? [3 * tile] : Array.Empty<int>()]))
         {
             TKey[] keys = Unsorted<TKey>(trial, length);
             byte[] bytes = new byte[length * sizeof(TValue)];

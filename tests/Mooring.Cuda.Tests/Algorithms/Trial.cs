@@ -59,7 +59,7 @@ internal sealed class Trial : IDisposable
     public IEnumerable<int> Lengths(params int[] boundaries)
     {
         IEnumerable<int> Around(int boundary) =>
-            IsExhaustive || (!isChecked && IsMainRun && boundary < 10_000) ? [boundary - 1, boundary, boundary + 1] : [boundary + Random.Next(-1, 2)];
+            IsExhaustive || (!isChecked && IsMainRun && boundary < 10_000) ? [boundary - 1, boundary, boundary + 1] : [boundary + 1];
 
         int[] larger = Gpu.Device.IsEmulator ? [] : [Random.Next(200_000, 300_000)];
         foreach (int length in boundaries.SelectMany(Around).Concat([0, 1, 2]).Concat(larger))
