@@ -84,6 +84,10 @@ extern "C" {
 #define MOORING_FFT_INVERSE ((uint32_t)1)
 /// The tensor is a `DLManagedTensor`. Without this flag it is a `DLManagedTensorVersioned`.
 #define MOORING_DLPACK_LEGACY ((uint32_t)1)
+/// Vulkan made the memory as a dedicated allocation.
+#define MOORING_EXTERNAL_DEDICATED ((uint32_t)1)
+/// The graphics API may render to the images in it.
+#define MOORING_EXTERNAL_RENDER_TARGET ((uint32_t)2)
 /// Races between the threads of one launch.
 #define MOORING_CHECK_RACES ((uint32_t)1)
 /// Races between kernels on streams that nothing orders.
@@ -158,6 +162,14 @@ typedef enum MooringBlasRoutine {
     MOORING_BLAS_ROUTINE_SOLVE = 19,
 } MooringBlasRoutine;
 
+typedef enum MooringExternalMemoryKind {
+    MOORING_EXTERNAL_MEMORY_KIND_VULKAN = 0,
+    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D12_HEAP = 1,
+    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D12_RESOURCE = 2,
+    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D11_RESOURCE = 3,
+    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D11_LEGACY_RESOURCE = 4,
+} MooringExternalMemoryKind;
+
 typedef enum MooringFindingKind {
     /// The failure is no fault of a kernel on an emulator in this process.
     MOORING_FINDING_KIND_UNKNOWN = 0,
@@ -175,6 +187,13 @@ typedef enum MooringFindingKind {
     /// Such as a stack overflow, or a texture that is not bound.
     MOORING_FINDING_KIND_OTHER = 9,
 } MooringFindingKind;
+
+typedef enum MooringGraphicsKind {
+    MOORING_GRAPHICS_KIND_OPEN_GL_TEXTURE = 0,
+    MOORING_GRAPHICS_KIND_OPEN_GL_BUFFER = 1,
+    MOORING_GRAPHICS_KIND_DIRECT3_D11_TEXTURE = 2,
+    MOORING_GRAPHICS_KIND_DIRECT3_D11_BUFFER = 3,
+} MooringGraphicsKind;
 
 /// The kind of number in an element.
 typedef enum MooringScalar {
@@ -196,6 +215,13 @@ typedef enum MooringScalar {
     /// A struct with known fields, as `mooring_element_describe` gives it.
     MOORING_SCALAR_STRUCT = 14,
 } MooringScalar;
+
+typedef enum MooringSemaphoreKind {
+    MOORING_SEMAPHORE_KIND_VULKAN_TIMELINE = 0,
+    MOORING_SEMAPHORE_KIND_VULKAN_BINARY = 1,
+    MOORING_SEMAPHORE_KIND_DIRECT3_D12_FENCE = 2,
+    MOORING_SEMAPHORE_KIND_DIRECT3_D11_FENCE = 3,
+} MooringSemaphoreKind;
 
 /// What to compute from the operands of a `MooringSolverCall`. Elements are float, double or two lanes of either.
 typedef enum MooringSolverRoutine {
@@ -258,6 +284,17 @@ typedef enum MooringTextureKind {
     MOORING_TEXTURE_KIND_CUBEMAP = 5,
     MOORING_TEXTURE_KIND_LAYERED_CUBEMAP = 6,
 } MooringTextureKind;
+
+/// How graphics APIs know a device.
+typedef struct MooringDeviceIdentity {
+    uint32_t size;
+    uint32_t reserved;
+    /// In memory, these two are the 16 bytes of Vulkan's `deviceUUID`.
+    uint64_t uuid_low;
+    uint64_t uuid_high;
+    /// The adapter's `LUID`, or 0 where it has none, as on Linux.
+    uint64_t luid;
+} MooringDeviceIdentity;
 
 /// The type of a value, or of a buffer's or texture's elements. A complex number has two lanes.
 typedef struct MooringElement {
@@ -608,6 +645,31 @@ typedef struct MooringSolverCall {
     MooringMatrix d;
 } MooringSolverCall;
 
+/// One end of a strided copy: rows of pixels in host memory, a pinned buffer or a buffer, or a box in a texture.
+typedef struct MooringStridedView {
+    uint32_t size;
+    /// In pixels.
+    uint32_t width;
+    uint32_t height;
+    uint32_t depth;
+    MooringElement pixel;
+    /// The id of a buffer, a pinned buffer or a texture, or 0 for `host`.
+    uint64_t memory;
+    /// The lowest address of the caller's memory.
+    void* host;
+    uint64_t host_bytes;
+    /// The byte at which the first row starts. This and the pitches are ignored for a texture.
+    uint64_t offset;
+    /// From the start of one row to the start of the next. It may be negative.
+    int64_t row_pitch_bytes;
+    int64_t slice_pitch_bytes;
+    /// The box's corner and mipmap level. These four are only for a texture.
+    uint32_t x;
+    uint32_t y;
+    uint32_t z;
+    uint32_t level;
+} MooringStridedView;
+
 typedef struct MooringTextureInfo {
     uint32_t size;
     MooringElement element;
@@ -766,6 +828,9 @@ MooringStatus mooring_buffer_copy(uint64_t destination, uint64_t destination_off
 /// Sets bytes to zero.
 MooringStatus mooring_buffer_clear(uint64_t buffer, uint64_t offset, uint64_t bytes, uint64_t stream);
 
+/// Repeats the `value_bytes` at `value` through `bytes`, which must be a multiple of them.
+MooringStatus mooring_buffer_fill(uint64_t buffer, uint64_t offset, uint64_t bytes, const void* value, uint64_t value_bytes, uint64_t stream);
+
 /// Copies `length` elements from byte `offset` to a new buffer that nothing can write to, and waits for the copy.
 MooringStatus mooring_buffer_to_read_only(uint64_t instance, uint64_t source, uint64_t offset, uint64_t length, uint64_t stream, uint64_t* buffer, MooringWait* wait);
 
@@ -803,6 +868,19 @@ MooringStatus mooring_texture_copy(uint64_t texture, const MooringTextureRegion*
 
 /// Enqueues a copy from a texture to a pinned buffer, or back if `into_texture` is non-zero.
 MooringStatus mooring_texture_transfer(uint64_t texture, const MooringTextureRegion* region, uint64_t pinned, uint64_t offset, uint64_t bytes, uint32_t into_texture, uint64_t stream, MooringWait* wait);
+
+/// Enqueues computing every level after the first, each from the one before. It waits only while Mooring's kernel is
+/// loaded, or room is made for a temporary copy of the texture.
+MooringStatus mooring_texture_generate_mipmaps(uint64_t texture, uint64_t stream, MooringWait* wait);
+
+/// Copies between two views of one size, and leaves the bytes between their rows alone. The pixels are of one type, or
+/// have three and four channels of one type. It waits as the packed copy between the same places does. For a download,
+/// `mooring_operation_finish` takes the destination's `host` and `host_bytes`.
+MooringStatus mooring_strided_copy(uint64_t instance, const MooringStridedView* destination, const MooringStridedView* source, uint64_t stream, MooringWait* wait);
+
+/// `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
+/// pitch is a whole number of elements.
+MooringStatus mooring_buffer_allocate_pitched(uint64_t instance, MooringElement element, uint64_t width, uint64_t rows, uint32_t flags, uint64_t stream, uint64_t* buffer, uint64_t* row_pitch_bytes, MooringWait* wait);
 
 /// Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null.
 MooringStatus mooring_module_compile(uint64_t instance, const char* name, const void* source, uint64_t bytes, const MooringCompileOptions* options, uint64_t* module, MooringWait* wait);
@@ -950,6 +1028,38 @@ MooringStatus mooring_dlpack_import(uint64_t instance, void* tensor, uint32_t fl
 /// Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
 /// It does not wait. `held` gets the number of imported tensors that remain.
 MooringStatus mooring_dlpack_collect(uint64_t* held);
+
+/// Registers a resource of a `MooringGraphicsKind`. `object` is OpenGL's name for it, or its `ID3D11Resource`. Only
+/// an OpenGL texture has a `target`, and only a texture has `options`, which may be null. This waits for running
+/// kernels.
+MooringStatus mooring_graphics_register(uint64_t instance, uint32_t kind, uint64_t object, uint32_t target, MooringElement element, const MooringTextureOptions* options, uint64_t* resource);
+
+/// Maps a registered resource, and gives it as a buffer or a texture. Releasing that id unmaps it, after all its work
+/// on any stream. From then on every use of the view is refused, also through a binding, a graph or a lease.
+MooringStatus mooring_graphics_map(uint64_t resource, uint64_t stream, uint64_t* view);
+
+MooringStatus mooring_device_identity(uint32_t device, MooringDeviceIdentity* identity);
+
+/// Imports an allocation of `bytes`, by a handle of a `MooringExternalMemoryKind`, with `MOORING_EXTERNAL_` flags.
+MooringStatus mooring_external_import(uint64_t instance, uint32_t kind, uint64_t handle, uint64_t bytes, uint32_t flags, uint64_t* memory);
+
+/// Makes a buffer of `length` elements from byte `offset` of imported memory, which it keeps alive.
+MooringStatus mooring_external_buffer(uint64_t memory, uint64_t offset, MooringElement element, uint64_t length, uint64_t* buffer);
+
+/// Makes a texture of the image at byte `offset` of imported memory, which it keeps alive. `options` may be null.
+MooringStatus mooring_external_texture(uint64_t memory, uint64_t offset, MooringElement element, const MooringTextureShape* shape, const MooringTextureOptions* options, uint64_t* texture);
+
+/// Imports a semaphore by a handle of a `MooringSemaphoreKind`. The first one on a device starts Vulkan.
+MooringStatus mooring_semaphore_import(uint64_t instance, uint32_t kind, uint64_t handle, uint64_t* semaphore, MooringWait* wait);
+
+/// Sets a semaphore to `value` once the stream's earlier work has ended. For a binary one, `value` is 0.
+MooringStatus mooring_semaphore_signal(uint64_t semaphore, uint64_t value, uint64_t stream);
+
+/// Waits on the host until a semaphore has reached `value`. Giving the wait up leaves nothing on the device.
+MooringStatus mooring_semaphore_wait(uint64_t semaphore, uint64_t value, MooringWait* wait);
+
+/// The value that a semaphore has now.
+MooringStatus mooring_semaphore_value(uint64_t semaphore, uint64_t* value);
 
 /// Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise.
 MooringStatus mooring_memory_is_damaged(uint64_t memory, uint32_t* is_damaged);

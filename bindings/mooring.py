@@ -51,6 +51,7 @@ def init_lib(path):
     c_lib.mooring_buffer_read.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_buffer_copy.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
     c_lib.mooring_buffer_clear.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
+    c_lib.mooring_buffer_fill.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64]
     c_lib.mooring_buffer_to_read_only.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_pinned_allocate.argtypes = [ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_pinned_open.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_void_p), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
@@ -63,6 +64,9 @@ def init_lib(path):
     c_lib.mooring_texture_read.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_void_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_texture_copy.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64]
     c_lib.mooring_texture_transfer.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringTextureRegion), ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_texture_generate_mipmaps.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_strided_copy.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringStridedView), ctypes.POINTER(MooringStridedView), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_buffer_allocate_pitched.argtypes = [ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_module_compile.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(MooringCompileOptions), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_module_compile_file.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(MooringCompileOptions), ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_module_load.argtypes = [ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
@@ -106,6 +110,16 @@ def init_lib(path):
     c_lib.mooring_dlpack_export.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_int64), ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_void_p)]
     c_lib.mooring_dlpack_import.argtypes = [ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_dlpack_collect.argtypes = [ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_graphics_register.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint32, MooringElement, ctypes.POINTER(MooringTextureOptions), ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_graphics_map.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_device_identity.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringDeviceIdentity)]
+    c_lib.mooring_external_import.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_external_buffer.argtypes = [ctypes.c_uint64, ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_external_texture.argtypes = [ctypes.c_uint64, ctypes.c_uint64, MooringElement, ctypes.POINTER(MooringTextureShape), ctypes.POINTER(MooringTextureOptions), ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_semaphore_import.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
+    c_lib.mooring_semaphore_signal.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
+    c_lib.mooring_semaphore_wait.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_semaphore_value.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_memory_is_damaged.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint32)]
     c_lib.mooring_memory_accept_contents.argtypes = [ctypes.c_uint64]
     c_lib.mooring_emulator_create.argtypes = [ctypes.POINTER(MooringEmulatorOptions), ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(ctypes.c_uint64)]
@@ -153,6 +167,7 @@ def init_lib(path):
     c_lib.mooring_buffer_read.restype = ctypes.c_int
     c_lib.mooring_buffer_copy.restype = ctypes.c_int
     c_lib.mooring_buffer_clear.restype = ctypes.c_int
+    c_lib.mooring_buffer_fill.restype = ctypes.c_int
     c_lib.mooring_buffer_to_read_only.restype = ctypes.c_int
     c_lib.mooring_pinned_allocate.restype = ctypes.c_int
     c_lib.mooring_pinned_open.restype = ctypes.c_int
@@ -165,6 +180,9 @@ def init_lib(path):
     c_lib.mooring_texture_read.restype = ctypes.c_int
     c_lib.mooring_texture_copy.restype = ctypes.c_int
     c_lib.mooring_texture_transfer.restype = ctypes.c_int
+    c_lib.mooring_texture_generate_mipmaps.restype = ctypes.c_int
+    c_lib.mooring_strided_copy.restype = ctypes.c_int
+    c_lib.mooring_buffer_allocate_pitched.restype = ctypes.c_int
     c_lib.mooring_module_compile.restype = ctypes.c_int
     c_lib.mooring_module_compile_file.restype = ctypes.c_int
     c_lib.mooring_module_load.restype = ctypes.c_int
@@ -208,6 +226,16 @@ def init_lib(path):
     c_lib.mooring_dlpack_export.restype = ctypes.c_int
     c_lib.mooring_dlpack_import.restype = ctypes.c_int
     c_lib.mooring_dlpack_collect.restype = ctypes.c_int
+    c_lib.mooring_graphics_register.restype = ctypes.c_int
+    c_lib.mooring_graphics_map.restype = ctypes.c_int
+    c_lib.mooring_device_identity.restype = ctypes.c_int
+    c_lib.mooring_external_import.restype = ctypes.c_int
+    c_lib.mooring_external_buffer.restype = ctypes.c_int
+    c_lib.mooring_external_texture.restype = ctypes.c_int
+    c_lib.mooring_semaphore_import.restype = ctypes.c_int
+    c_lib.mooring_semaphore_signal.restype = ctypes.c_int
+    c_lib.mooring_semaphore_wait.restype = ctypes.c_int
+    c_lib.mooring_semaphore_value.restype = ctypes.c_int
     c_lib.mooring_memory_is_damaged.restype = ctypes.c_int
     c_lib.mooring_memory_accept_contents.restype = ctypes.c_int
     c_lib.mooring_emulator_create.restype = ctypes.c_int
@@ -381,6 +409,10 @@ def mooring_buffer_clear(buffer: int, offset: int, bytes: int, stream: int) -> c
     """ Sets bytes to zero."""
     return c_lib.mooring_buffer_clear(buffer, offset, bytes, stream)
 
+def mooring_buffer_fill(buffer: int, offset: int, bytes: int, value: ctypes.c_void_p, value_bytes: int, stream: int) -> ctypes.c_int:
+    """ Repeats the `value_bytes` at `value` through `bytes`, which must be a multiple of them."""
+    return c_lib.mooring_buffer_fill(buffer, offset, bytes, value, value_bytes, stream)
+
 def mooring_buffer_to_read_only(instance: int, source: int, offset: int, length: int, stream: int, buffer: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Copies `length` elements from byte `offset` to a new buffer that nothing can write to, and waits for the copy."""
     return c_lib.mooring_buffer_to_read_only(instance, source, offset, length, stream, buffer, wait)
@@ -430,6 +462,22 @@ def mooring_texture_copy(texture: int, region: ctypes.POINTER(MooringTextureRegi
 def mooring_texture_transfer(texture: int, region: ctypes.POINTER(MooringTextureRegion), pinned: int, offset: int, bytes: int, into_texture: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Enqueues a copy from a texture to a pinned buffer, or back if `into_texture` is non-zero."""
     return c_lib.mooring_texture_transfer(texture, region, pinned, offset, bytes, into_texture, stream, wait)
+
+def mooring_texture_generate_mipmaps(texture: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Enqueues computing every level after the first, each from the one before. It waits only while Mooring's kernel is
+ loaded, or room is made for a temporary copy of the texture."""
+    return c_lib.mooring_texture_generate_mipmaps(texture, stream, wait)
+
+def mooring_strided_copy(instance: int, destination: ctypes.POINTER(MooringStridedView), source: ctypes.POINTER(MooringStridedView), stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Copies between two views of one size, and leaves the bytes between their rows alone. The pixels are of one type, or
+ have three and four channels of one type. It waits as the packed copy between the same places does. For a download,
+ `mooring_operation_finish` takes the destination's `host` and `host_bytes`."""
+    return c_lib.mooring_strided_copy(instance, destination, source, stream, wait)
+
+def mooring_buffer_allocate_pitched(instance: int, element: MooringElement, width: int, rows: int, flags: int, stream: int, buffer: ctypes.POINTER(ctypes.c_uint64), row_pitch_bytes: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
+ pitch is a whole number of elements."""
+    return c_lib.mooring_buffer_allocate_pitched(instance, element, width, rows, flags, stream, buffer, row_pitch_bytes, wait)
 
 def mooring_module_compile(instance: int, name: ctypes.POINTER(ctypes.c_char), source: ctypes.c_void_p, bytes: int, options: ctypes.POINTER(MooringCompileOptions), module: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null."""
@@ -621,6 +669,48 @@ def mooring_dlpack_collect(held: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_in
  It does not wait. `held` gets the number of imported tensors that remain."""
     return c_lib.mooring_dlpack_collect(held)
 
+def mooring_graphics_register(instance: int, kind: int, object: int, target: int, element: MooringElement, options: ctypes.POINTER(MooringTextureOptions), resource: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Registers a resource of a `MooringGraphicsKind`. `object` is OpenGL's name for it, or its `ID3D11Resource`. Only
+ an OpenGL texture has a `target`, and only a texture has `options`, which may be null. This waits for running
+ kernels."""
+    return c_lib.mooring_graphics_register(instance, kind, object, target, element, options, resource)
+
+def mooring_graphics_map(resource: int, stream: int, view: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Maps a registered resource, and gives it as a buffer or a texture. Releasing that id unmaps it, after all its work
+ on any stream. From then on every use of the view is refused, also through a binding, a graph or a lease."""
+    return c_lib.mooring_graphics_map(resource, stream, view)
+
+def mooring_device_identity(device: int, identity: ctypes.POINTER(MooringDeviceIdentity)) -> ctypes.c_int:
+    return c_lib.mooring_device_identity(device, identity)
+
+def mooring_external_import(instance: int, kind: int, handle: int, bytes: int, flags: int, memory: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Imports an allocation of `bytes`, by a handle of a `MooringExternalMemoryKind`, with `MOORING_EXTERNAL_` flags."""
+    return c_lib.mooring_external_import(instance, kind, handle, bytes, flags, memory)
+
+def mooring_external_buffer(memory: int, offset: int, element: MooringElement, length: int, buffer: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Makes a buffer of `length` elements from byte `offset` of imported memory, which it keeps alive."""
+    return c_lib.mooring_external_buffer(memory, offset, element, length, buffer)
+
+def mooring_external_texture(memory: int, offset: int, element: MooringElement, shape: ctypes.POINTER(MooringTextureShape), options: ctypes.POINTER(MooringTextureOptions), texture: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Makes a texture of the image at byte `offset` of imported memory, which it keeps alive. `options` may be null."""
+    return c_lib.mooring_external_texture(memory, offset, element, shape, options, texture)
+
+def mooring_semaphore_import(instance: int, kind: int, handle: int, semaphore: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Imports a semaphore by a handle of a `MooringSemaphoreKind`. The first one on a device starts Vulkan."""
+    return c_lib.mooring_semaphore_import(instance, kind, handle, semaphore, wait)
+
+def mooring_semaphore_signal(semaphore: int, value: int, stream: int) -> ctypes.c_int:
+    """ Sets a semaphore to `value` once the stream's earlier work has ended. For a binary one, `value` is 0."""
+    return c_lib.mooring_semaphore_signal(semaphore, value, stream)
+
+def mooring_semaphore_wait(semaphore: int, value: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Waits on the host until a semaphore has reached `value`. Giving the wait up leaves nothing on the device."""
+    return c_lib.mooring_semaphore_wait(semaphore, value, wait)
+
+def mooring_semaphore_value(semaphore: int, value: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ The value that a semaphore has now."""
+    return c_lib.mooring_semaphore_value(semaphore, value)
+
 def mooring_memory_is_damaged(memory: int, is_damaged: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
     """ Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise."""
     return c_lib.mooring_memory_is_damaged(memory, is_damaged)
@@ -678,6 +768,8 @@ MOORING_MATRIX_COLUMN_MAJOR = 1
 MOORING_MATRIX_CONJUGATED = 2
 MOORING_FFT_INVERSE = 1
 MOORING_DLPACK_LEGACY = 1
+MOORING_EXTERNAL_DEDICATED = 1
+MOORING_EXTERNAL_RENDER_TARGET = 2
 MOORING_CHECK_RACES = 1
 MOORING_CHECK_STREAM_RACES = 2
 MOORING_CHECK_BARRIERS = 4
@@ -784,6 +876,14 @@ class MooringBlasRoutine:
     Solve = 19
 
 
+class MooringExternalMemoryKind:
+    Vulkan = 0
+    Direct3D12Heap = 1
+    Direct3D12Resource = 2
+    Direct3D11Resource = 3
+    Direct3D11LegacyResource = 4
+
+
 class MooringFindingKind:
     #  The failure is no fault of a kernel on an emulator in this process.
     Unknown = 0
@@ -800,6 +900,13 @@ class MooringFindingKind:
     Assertion = 8
     #  Such as a stack overflow, or a texture that is not bound.
     Other = 9
+
+
+class MooringGraphicsKind:
+    OpenGlTexture = 0
+    OpenGlBuffer = 1
+    Direct3D11Texture = 2
+    Direct3D11Buffer = 3
 
 
 class MooringScalar:
@@ -821,6 +928,13 @@ class MooringScalar:
     F64 = 13
     #  A struct with known fields, as `mooring_element_describe` gives it.
     Struct = 14
+
+
+class MooringSemaphoreKind:
+    VulkanTimeline = 0
+    VulkanBinary = 1
+    Direct3D12Fence = 2
+    Direct3D11Fence = 3
 
 
 class MooringSolverRoutine:
@@ -883,6 +997,75 @@ class MooringTextureKind:
     Layered2D = 4
     Cubemap = 5
     LayeredCubemap = 6
+
+
+class MooringDeviceIdentity(ctypes.Structure):
+    """ How graphics APIs know a device."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("reserved", ctypes.c_uint32),
+        ("uuid_low", ctypes.c_uint64),
+        ("uuid_high", ctypes.c_uint64),
+        ("luid", ctypes.c_uint64),
+    ]
+
+    def __init__(self, size: int = None, reserved: int = None, uuid_low: int = None, uuid_high: int = None, luid: int = None):
+        if size is not None:
+            self.size = size
+        if reserved is not None:
+            self.reserved = reserved
+        if uuid_low is not None:
+            self.uuid_low = uuid_low
+        if uuid_high is not None:
+            self.uuid_high = uuid_high
+        if luid is not None:
+            self.luid = luid
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def reserved(self) -> int:
+        return ctypes.Structure.__get__(self, "reserved")
+
+    @reserved.setter
+    def reserved(self, value: int):
+        return ctypes.Structure.__set__(self, "reserved", value)
+
+    @property
+    def uuid_low(self) -> int:
+        """ In memory, these two are the 16 bytes of Vulkan's `deviceUUID`."""
+        return ctypes.Structure.__get__(self, "uuid_low")
+
+    @uuid_low.setter
+    def uuid_low(self, value: int):
+        """ In memory, these two are the 16 bytes of Vulkan's `deviceUUID`."""
+        return ctypes.Structure.__set__(self, "uuid_low", value)
+
+    @property
+    def uuid_high(self) -> int:
+        return ctypes.Structure.__get__(self, "uuid_high")
+
+    @uuid_high.setter
+    def uuid_high(self, value: int):
+        return ctypes.Structure.__set__(self, "uuid_high", value)
+
+    @property
+    def luid(self) -> int:
+        """ The adapter's `LUID`, or 0 where it has none, as on Linux."""
+        return ctypes.Structure.__get__(self, "luid")
+
+    @luid.setter
+    def luid(self, value: int):
+        """ The adapter's `LUID`, or 0 where it has none, as on Linux."""
+        return ctypes.Structure.__set__(self, "luid", value)
 
 
 class MooringElement(ctypes.Structure):
@@ -3265,6 +3448,193 @@ class MooringSolverCall(ctypes.Structure):
     @d.setter
     def d(self, value: MooringMatrix):
         return ctypes.Structure.__set__(self, "d", value)
+
+
+class MooringStridedView(ctypes.Structure):
+    """ One end of a strided copy: rows of pixels in host memory, a pinned buffer or a buffer, or a box in a texture."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("width", ctypes.c_uint32),
+        ("height", ctypes.c_uint32),
+        ("depth", ctypes.c_uint32),
+        ("pixel", MooringElement),
+        ("memory", ctypes.c_uint64),
+        ("host", ctypes.c_void_p),
+        ("host_bytes", ctypes.c_uint64),
+        ("offset", ctypes.c_uint64),
+        ("row_pitch_bytes", ctypes.c_int64),
+        ("slice_pitch_bytes", ctypes.c_int64),
+        ("x", ctypes.c_uint32),
+        ("y", ctypes.c_uint32),
+        ("z", ctypes.c_uint32),
+        ("level", ctypes.c_uint32),
+    ]
+
+    def __init__(self, size: int = None, width: int = None, height: int = None, depth: int = None, pixel: MooringElement = None, memory: int = None, host: ctypes.c_void_p = None, host_bytes: int = None, offset: int = None, row_pitch_bytes: int = None, slice_pitch_bytes: int = None, x: int = None, y: int = None, z: int = None, level: int = None):
+        if size is not None:
+            self.size = size
+        if width is not None:
+            self.width = width
+        if height is not None:
+            self.height = height
+        if depth is not None:
+            self.depth = depth
+        if pixel is not None:
+            self.pixel = pixel
+        if memory is not None:
+            self.memory = memory
+        if host is not None:
+            self.host = host
+        if host_bytes is not None:
+            self.host_bytes = host_bytes
+        if offset is not None:
+            self.offset = offset
+        if row_pitch_bytes is not None:
+            self.row_pitch_bytes = row_pitch_bytes
+        if slice_pitch_bytes is not None:
+            self.slice_pitch_bytes = slice_pitch_bytes
+        if x is not None:
+            self.x = x
+        if y is not None:
+            self.y = y
+        if z is not None:
+            self.z = z
+        if level is not None:
+            self.level = level
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def width(self) -> int:
+        """ In pixels."""
+        return ctypes.Structure.__get__(self, "width")
+
+    @width.setter
+    def width(self, value: int):
+        """ In pixels."""
+        return ctypes.Structure.__set__(self, "width", value)
+
+    @property
+    def height(self) -> int:
+        return ctypes.Structure.__get__(self, "height")
+
+    @height.setter
+    def height(self, value: int):
+        return ctypes.Structure.__set__(self, "height", value)
+
+    @property
+    def depth(self) -> int:
+        return ctypes.Structure.__get__(self, "depth")
+
+    @depth.setter
+    def depth(self, value: int):
+        return ctypes.Structure.__set__(self, "depth", value)
+
+    @property
+    def pixel(self) -> MooringElement:
+        return ctypes.Structure.__get__(self, "pixel")
+
+    @pixel.setter
+    def pixel(self, value: MooringElement):
+        return ctypes.Structure.__set__(self, "pixel", value)
+
+    @property
+    def memory(self) -> int:
+        """ The id of a buffer, a pinned buffer or a texture, or 0 for `host`."""
+        return ctypes.Structure.__get__(self, "memory")
+
+    @memory.setter
+    def memory(self, value: int):
+        """ The id of a buffer, a pinned buffer or a texture, or 0 for `host`."""
+        return ctypes.Structure.__set__(self, "memory", value)
+
+    @property
+    def host(self) -> ctypes.c_void_p:
+        """ The lowest address of the caller's memory."""
+        return ctypes.Structure.__get__(self, "host")
+
+    @host.setter
+    def host(self, value: ctypes.c_void_p):
+        """ The lowest address of the caller's memory."""
+        return ctypes.Structure.__set__(self, "host", value)
+
+    @property
+    def host_bytes(self) -> int:
+        return ctypes.Structure.__get__(self, "host_bytes")
+
+    @host_bytes.setter
+    def host_bytes(self, value: int):
+        return ctypes.Structure.__set__(self, "host_bytes", value)
+
+    @property
+    def offset(self) -> int:
+        """ The byte at which the first row starts. This and the pitches are ignored for a texture."""
+        return ctypes.Structure.__get__(self, "offset")
+
+    @offset.setter
+    def offset(self, value: int):
+        """ The byte at which the first row starts. This and the pitches are ignored for a texture."""
+        return ctypes.Structure.__set__(self, "offset", value)
+
+    @property
+    def row_pitch_bytes(self) -> int:
+        """ From the start of one row to the start of the next. It may be negative."""
+        return ctypes.Structure.__get__(self, "row_pitch_bytes")
+
+    @row_pitch_bytes.setter
+    def row_pitch_bytes(self, value: int):
+        """ From the start of one row to the start of the next. It may be negative."""
+        return ctypes.Structure.__set__(self, "row_pitch_bytes", value)
+
+    @property
+    def slice_pitch_bytes(self) -> int:
+        return ctypes.Structure.__get__(self, "slice_pitch_bytes")
+
+    @slice_pitch_bytes.setter
+    def slice_pitch_bytes(self, value: int):
+        return ctypes.Structure.__set__(self, "slice_pitch_bytes", value)
+
+    @property
+    def x(self) -> int:
+        """ The box's corner and mipmap level. These four are only for a texture."""
+        return ctypes.Structure.__get__(self, "x")
+
+    @x.setter
+    def x(self, value: int):
+        """ The box's corner and mipmap level. These four are only for a texture."""
+        return ctypes.Structure.__set__(self, "x", value)
+
+    @property
+    def y(self) -> int:
+        return ctypes.Structure.__get__(self, "y")
+
+    @y.setter
+    def y(self, value: int):
+        return ctypes.Structure.__set__(self, "y", value)
+
+    @property
+    def z(self) -> int:
+        return ctypes.Structure.__get__(self, "z")
+
+    @z.setter
+    def z(self, value: int):
+        return ctypes.Structure.__set__(self, "z", value)
+
+    @property
+    def level(self) -> int:
+        return ctypes.Structure.__get__(self, "level")
+
+    @level.setter
+    def level(self, value: int):
+        return ctypes.Structure.__set__(self, "level", value)
 
 
 class MooringTextureInfo(ctypes.Structure):

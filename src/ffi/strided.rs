@@ -13,7 +13,7 @@ use super::operation::{waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, InstanceKey, MooringId};
 use crate::runtime::base::error::{require, Error, Result};
-use crate::runtime::features::buffer::Buffer;
+use crate::runtime::features::buffer::{Buffer, Contents};
 use crate::runtime::features::instance::Instance;
 use crate::runtime::features::pinned::Pinned;
 use crate::runtime::features::strided::{self, Memory, View};
@@ -112,10 +112,11 @@ pub unsafe extern "C" fn mooring_buffer_allocate_pitched(
         let (out, pitch_out) = (Out::new(buffer, "buffer")?, Out::new(row_pitch_bytes, "row_pitch_bytes")?);
         check_flags(flags, MOORING_BUFFER_UNINITIALIZED, "flags")?;
         let (instance, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
-        let (element, is_zeroed) = (element.read()?, flags & MOORING_BUFFER_UNINITIALIZED == 0);
+        let (element, contents) =
+            (element.read()?, if flags == 0 { Contents::Zeroed } else { Contents::Uninitialized });
         let (pitch_bytes, length) = Buffer::pitched(element, width, rows)?;
         let allocate =
-            |wait: &mut _| Buffer::allocate(&stream, &instance.limit, element, length, is_zeroed, wait);
+            |wait: &mut _| Buffer::allocate(&stream, &instance.limit, element, length, contents, wait);
         out.set(table::insert_resource(owner, waiting(wait, owner, allocate)?)?)?;
         pitch_out.set(pitch_bytes as u64)
     })

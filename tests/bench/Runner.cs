@@ -12,6 +12,9 @@ internal static class Runner
     {
         ["launch"] = Launches.Single,
         ["typed"] = Launches.Typed,
+        ["arguments"] = Loops.Arguments,
+        ["constants"] = Loops.Constants,
+        ["overlap"] = Overlaps.Streams,
         ["threads"] = Launches.Threads,
         ["graph"] = Launches.Graph,
         ["cycle"] = Lifetimes.Cycle,

@@ -94,27 +94,36 @@ static _Thread_local char failure[256];
 
 static int device;
 static Handle context, accumulate;
-static char image[1 << 16];
+enum { MOST_CUBIN = 1 << 16 };
+static char image[MOST_CUBIN];
 
-/* Compiles `source` for the device, and gives the cubin, which stays valid. */
-EXPORT baseline_start(Find find, int ordinal, const char *source, const char **cubin, size_t *bytes)
+static const char *compile(const char *source, char cubin[static MOST_CUBIN], size_t *bytes)
 {
-    DRIVER(FIND) NVRTC(FIND)
     int major, minor;
-    TRY(cuDeviceGet(&device, ordinal));
     TRY(cuDeviceGetAttribute(&major, COMPUTE_MAJOR, device));
     TRY(cuDeviceGetAttribute(&minor, COMPUTE_MINOR, device));
 
     char architecture[32];
     snprintf(architecture, sizeof architecture, "-arch=sm_%d%d", major, minor);
     const char *options[] = {architecture};
-    Handle program, module, pool;
+    Handle program;
     TRY(nvrtcCreateProgram(&program, source, "kernels.cu", 0, NULL, NULL));
     TRY(nvrtcCompileProgram(program, 1, options));
     TRY(nvrtcGetCUBINSize(program, bytes));
-    if (*bytes > sizeof image) return "the cubin is larger than its buffer";
-    TRY(nvrtcGetCUBIN(program, image));
+    if (*bytes > MOST_CUBIN) return "the cubin is larger than its buffer";
+    TRY(nvrtcGetCUBIN(program, cubin));
     TRY(nvrtcDestroyProgram(&program));
+    return NULL;
+}
+
+/* Compiles `source` for the device, and gives the cubin, which stays valid. */
+EXPORT baseline_start(Find find, int ordinal, const char *source, const char **cubin, size_t *bytes)
+{
+    DRIVER(FIND) NVRTC(FIND)
+    Handle module, pool;
+    TRY(cuDeviceGet(&device, ordinal));
+    const char *failed = compile(source, image, bytes);
+    if (failed) return failed;
     *cubin = image;
 
     TRY(cuDevicePrimaryCtxRetain(&context, device));
@@ -189,6 +198,7 @@ EXPORT baseline_replay(Handle stream, Handle graph, int repeats)
     LEAVE;
 }
 
+#include "baseline_loops.h"
 #include "baseline_opengl.h"
 
 /* What an instance's life comes to when the context is kept. */

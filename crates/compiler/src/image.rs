@@ -19,6 +19,8 @@ pub struct Image {
     /// Whether `variables` has every writable variable. One that is declared inside a PTX body has no name that
     /// the driver knows.
     pub complete: bool,
+    /// Whether constant memory is known to hold nothing but `variables` and the padding between them.
+    pub lists_all_constants: bool,
     /// The compiler's warnings.
     pub diagnostics: Vec<Diagnostic>,
     /// The name and text of each file that it was compiled from, if that was for the emulator, whose faults quote them.

@@ -19,6 +19,28 @@ internal static unsafe class NativeText
         return bytes;
     }
 
+    /// <summary><see cref="Encode"/> without allocating, if the text is plain ASCII and fits.</summary>
+    public static bool TryEncode(string text, byte* bytes, int capacity)
+    {
+        if (text.Length >= capacity)
+        {
+            return false;
+        }
+
+        for (int at = 0; at < text.Length; at++)
+        {
+            if (text[at] is '\0' or > '\x7f')
+            {
+                return false;
+            }
+
+            bytes[at] = (byte)text[at];
+        }
+
+        bytes[text.Length] = 0;
+        return true;
+    }
+
     /// <summary>Copies text that a call gave out. It lasts only until this thread's next such call.</summary>
     public static string Decode(byte* text)
     {

@@ -62,10 +62,10 @@ public sealed unsafe partial class CudaModule
     /// <summary>Points a pointer variable at a whole buffer, which the module then keeps alive and every later launch uses.</summary>
     /// <exception cref="ArgumentException">The buffer is a slice, or has another element type than the pointer.</exception>
     public void BindBuffer<T>(string name, DeviceBuffer<T> buffer, CudaStream? stream = null)
-        where T : unmanaged => VariableCall.Binding(buffer).Run(this, NativeText.Encode(name), stream);
+        where T : unmanaged => VariableCall.Binding(buffer).Run(this, name, stream);
 
     private void Write<T>(string name, long start, T* values, long count, CudaStream? stream)
-        where T : unmanaged => new VariableCall(VariableCall.Kinds.Write, Element<T>.Value, start, values, count).Run(this, NativeText.Encode(name), stream);
+        where T : unmanaged => new VariableCall(VariableCall.Kinds.Write, Element<T>.Value, start, values, count).Run(this, name, stream);
 
     private T[] Read<T>(string name, CudaStream? stream, bool single)
         where T : unmanaged

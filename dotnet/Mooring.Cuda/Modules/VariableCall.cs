@@ -6,6 +6,7 @@ namespace Mooring.Cuda;
 // One write, read or binding of a module's variable. It is a struct and no delegate, so that it allocates nothing.
 internal readonly unsafe struct VariableCall
 {
+    private const int ShortName = 96;
     private const string Sliced = "a slice. Bind its whole buffer and give the kernel an offset, or pass the slice as an argument of the kernel";
 
     private readonly Kinds kind;
@@ -39,7 +40,28 @@ internal readonly unsafe struct VariableCall
 
     public static VariableCall Binding(TextureSurface surface) => new(surface.Texture, (uint)MooringArgumentKind.Surface | (surface.Level << 8));
 
+    public void Run(CudaModule module, string name, CudaStream? stream)
+    {
+        byte* text = stackalloc byte[ShortName];
+        if (NativeText.TryEncode(Require.NotNull(name), text, ShortName))
+        {
+            Run(module, text, stream);
+        }
+        else
+        {
+            Run(module, NativeText.Encode(name), stream);
+        }
+    }
+
     public void Run(CudaModule module, byte[] name, CudaStream? stream)
+    {
+        fixed (byte* text = name)
+        {
+            Run(module, text, stream);
+        }
+    }
+
+    private void Run(CudaModule module, byte* name, CudaStream? stream)
     {
         var wait = new MooringWait { microseconds = SlicedWait.FirstSlice };
         MooringStatus status;
@@ -58,16 +80,10 @@ internal readonly unsafe struct VariableCall
         module.Instance.Check(status);
     }
 
-    private MooringStatus Slice(CudaModule module, byte[] name, CudaStream? stream, MooringWait* wait)
+    private MooringStatus Slice(CudaModule module, byte* name, CudaStream? stream, MooringWait* wait) => kind switch
     {
-        fixed (byte* text = name)
-        {
-            return kind switch
-            {
-                Kinds.Write => NativeMethods.mooring_variable_write(module.Handle, text, element, start, values, count, stream?.Handle, wait),
-                Kinds.Read => NativeMethods.mooring_variable_read(module.Handle, text, element, start, values, count, stream?.Handle, wait),
-                _ => NativeMethods.mooring_variable_bind(module.Handle, text, resource!.Handle, view, stream?.Handle, wait),
-            };
-        }
-    }
+        Kinds.Write => NativeMethods.mooring_variable_write(module.Handle, name, element, start, values, count, stream?.Handle, wait),
+        Kinds.Read => NativeMethods.mooring_variable_read(module.Handle, name, element, start, values, count, stream?.Handle, wait),
+        _ => NativeMethods.mooring_variable_bind(module.Handle, name, resource!.Handle, view, stream?.Handle, wait),
+    };
 }

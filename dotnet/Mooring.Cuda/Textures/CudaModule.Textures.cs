@@ -12,12 +12,12 @@ public sealed unsafe partial class CudaModule
     /// <param name="texture">A texture of this module's instance.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public void BindTexture<T>(string name, Texture<T> texture, CudaStream? stream = null)
-        where T : unmanaged => VariableCall.Binding(texture).Run(this, NativeText.Encode(name), stream);
+        where T : unmanaged => VariableCall.Binding(texture).Run(this, name, stream);
 
     /// <summary>Binds one level of a texture as a surface, and keeps it alive while it is bound.</summary>
     /// <param name="name">A <c>surface&lt;&gt;</c> reference, a <c>.surfref</c> in PTX, or a <c>cudaSurfaceObject_t</c> variable.</param>
     /// <param name="surface">From a texture of this module's instance.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public void BindTexture(string name, TextureSurface surface, CudaStream? stream = null) =>
-        VariableCall.Binding(surface).Run(this, NativeText.Encode(name), stream);
+        VariableCall.Binding(surface).Run(this, name, stream);
 }

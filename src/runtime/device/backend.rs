@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::path::Path;
 
 use mooring_compiler::CodeKind;
-use mooring_driver::{code, search, Blas, Driver, Fft, Solver};
 use mooring_driver::graphics::Graphics;
+use mooring_driver::{code, search, Blas, Driver, Fft, Solver};
 use once_cell::sync::OnceCell;
 
 use super::fault::check;

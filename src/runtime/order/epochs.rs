@@ -50,6 +50,11 @@ impl Epochs {
         self.used.load(Ordering::Acquire)
     }
 
+    /// Whether the current epoch has work.
+    pub fn is_begun(&self) -> bool {
+        self.latest() == self.current.load(Ordering::Relaxed)
+    }
+
     /// Holds the current epoch open, unless another thread is doing so or is closing it.
     #[inline(always)]
     pub fn hold(&self) -> Option<Hold<'_>> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 use mooring_driver::{code, sys};
 
 use super::on_stream::OnStream;
+use super::parting::PARTINGS;
 use super::release::Release;
 use super::timeline::{Mark, Timeline};
 use crate::runtime::base::error::Result;
@@ -89,6 +90,7 @@ impl Fences {
 
     fn record(&mut self, on: OnStream) -> Result<()> {
         let epoch = on.timeline.close_epoch()?;
+        on.timeline.partings.store(PARTINGS, Ordering::Relaxed);
         // Where code prints, a query goes on to wait for its event, which must therefore stay where it is.
         if let Some(last) =
             self.recorded.get_mut(MOST_FENCES - 1).filter(|_| !on.prints.load(Ordering::Relaxed))

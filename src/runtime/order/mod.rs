@@ -6,6 +6,7 @@ mod fences;
 mod losses;
 mod marks;
 mod on_stream;
+mod parting;
 pub mod recent;
 pub mod recording;
 pub mod release;

@@ -4,7 +4,7 @@
 //! is a fence recorded.
 
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering};
 
 use mooring_driver::sys;
 use parking_lot::Mutex;
@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use super::epochs::{Epochs, Hold};
 use super::fences::Fences;
 use super::losses::Losses;
+use super::parting::PARTINGS;
 use super::recent::RecentLaunches;
 use crate::runtime::base::attachments::Attachments;
 use crate::runtime::base::error::Result;
@@ -33,6 +34,8 @@ pub struct Timeline {
     pub(super) losses: Mutex<Losses>,
     /// The worker's round when work was last enqueued.
     pub(super) round: AtomicU64,
+    /// How many more fences may be recorded that nobody has asked for.
+    pub(super) partings: AtomicU32,
     pub recent: RecentLaunches,
     /// These stay with the driver stream when it goes back to the pool.
     pub attachments: Attachments,
@@ -63,6 +66,7 @@ impl Timeline {
             asking: Mutex::default(),
             losses: Mutex::default(),
             round: AtomicU64::new(0),
+            partings: AtomicU32::new(PARTINGS),
             recent: RecentLaunches::default(),
             attachments: Attachments::default(),
         }

@@ -6,11 +6,13 @@ internal sealed partial class Desk
     private const string Source = """
         texture<float, 2, cudaReadModeElementType> image;
         __constant__ int offset;
+        __constant__ long long wide;
+        __constant__ int table[200];
 
         __global__ void mix(float* output, const float* input, int side, int amount) {
             int i = blockIdx.x * blockDim.x + threadIdx.x;
             if (i < side * side)
-                output[i] = ((int)input[i] + (int)tex2D(image, i % side + 0.5f, i / side + 0.5f) + offset + amount) % 64;
+                output[i] = ((int)input[i] + (int)tex2D(image, i % side + 0.5f, i / side + 0.5f) + offset + wide + table[side % 200] + amount) % 64;
         }
 
         __global__ void dawdle(unsigned nanoseconds) { __nanosleep(nanoseconds); }
@@ -69,16 +71,26 @@ internal sealed partial class Desk
         output.Values = Product(a.Values, b.Values);
     }
 
+    /// <summary>Sets some of the constants, often to what they were. The whole table is too large to be gathered.</summary>
     public void SetConstant()
     {
-        code.Offset = random.Next(Modulus);
-        Game.Persist(() => code.Module.SetConstant("offset", code.Offset, AnyStream));
+        for (int count = random.Next(1, 5); count > 0; count--)
+        {
+            (int which, int value, bool isWhole) = (random.Next(3), random.Next(3) * 7, Toss());
+            code.Constants[which] = value;
+            Game.Persist(which switch
+            {
+                0 => () => code.Module.SetConstant("offset", value, AnyStream),
+                1 => () => code.Module.SetConstant("wide", value, AnyStream),
+                _ => () => code.Module.SetConstant("table", isWhole ? 0 : side % 200, Enumerable.Repeat(value, isWhole ? 200 : 1).ToArray(), AnyStream),
+            });
+        }
     }
 
     public void CloneModule()
     {
         Code old = code;
-        code = new Code(Game.Persist(old.Module.Clone)) { Offset = old.Offset, Image = old.Image };
+        code = new Code(Game.Persist(old.Module.Clone)) { Constants = [.. old.Constants], Image = old.Image };
         LetGo(old.Module);
 
         // Otherwise its kernels keep it until a collection, and its load is seldom reused under queued work.
@@ -188,7 +200,7 @@ internal sealed partial class Desk
 
         public CudaModule Module { get; } = module;
 
-        public int Offset { get; set; }
+        public int[] Constants { get; set; } = new int[3];
 
         public Modelled<Texture<float>>? Image { get; set; }
 
@@ -197,10 +209,10 @@ internal sealed partial class Desk
 
         public float[] Mix(float[] input, int amount)
         {
-            (float[] output, float[] texels) = (new float[input.Length], Image!.Values);
+            (float[] output, float[] texels, int offset) = (new float[input.Length], Image!.Values, Constants.Sum());
             for (int i = 0; i < output.Length; i++)
             {
-                output[i] = ((int)input[i] + (int)texels[i] + Offset + amount) % Modulus;
+                output[i] = ((int)input[i] + (int)texels[i] + offset + amount) % Modulus;
             }
 
             return output;

@@ -39,6 +39,8 @@ internal static unsafe class Baseline
     [DllImport(Library)] internal static extern nint baseline_upload(nint stream, ulong to, void* from, long bytes, int repeats);
     [DllImport(Library)] internal static extern nint baseline_download(nint stream, void* to, ulong from, long bytes, int repeats);
     [DllImport(Library)] internal static extern nint baseline_launch(nint stream, ulong sums, ulong terms, int factor, int count, int repeats);
+    [DllImport(Library)] internal static extern nint baseline_loops_load(string source);
+    [DllImport(Library)] internal static extern nint baseline_loop(nint stream, int kind, ulong sums, ulong texture, int rounds);
     [DllImport(Library)] internal static extern nint baseline_record(nint stream, ulong sums, ulong terms, int factor, int count, int launches, out nint graph);
     [DllImport(Library)] internal static extern nint baseline_replay(nint stream, nint graph, int repeats);
     [DllImport(Library)] internal static extern nint baseline_graph_destroy(nint graph);

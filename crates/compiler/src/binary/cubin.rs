@@ -125,7 +125,8 @@ fn list(header: &Header, bytes: &[u8], long: Option<Long>) -> Result<Image, Erro
     if symbols.is_empty() || attribute_bytes > bytes.len() {
         return Err(damaged("its symbols cannot be read"));
     }
-    let (mut image, mut declared) = (Image { complete: true, ..Image::default() }, Vec::new());
+    let (mut image, mut declared) =
+        (Image { complete: true, lists_all_constants: true, ..Image::default() }, Vec::new());
     for symbol in symbols.iter() {
         let name = text(symbols.symbol_name(LE, symbol).map_err(damaged)?)?;
         match (symbol.st_type(), spaces.get(usize::from(symbol.st_shndx(LE)))) {
@@ -146,6 +147,9 @@ fn list(header: &Header, bytes: &[u8], long: Option<Long>) -> Result<Image, Erro
                     ty,
                     folded: false,
                 });
+            }
+            (elf::STT_OBJECT | STT_CUDA_OBJECT, Some(Some(Space::Constant))) => {
+                image.lists_all_constants = false
             }
             (STT_CUDA_TEXTURE | STT_CUDA_SAMPLER | STT_CUDA_SURFACE, _) => {
                 return references::refuse_in_cubin(name)

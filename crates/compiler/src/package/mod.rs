@@ -198,7 +198,11 @@ fn load(manifest: &Value, data: &[u8], kind: Kind, entry: &Value, target: Target
         Some(kernel) => {
             Err(damaged(format_args!("its code and its manifest disagree on the kernel {}", kernel.name)))
         }
-        None => Ok(Image { code: bare.code, ..image }),
+        None => {
+            let lists_all_constants =
+                bare.lists_all_constants && bare.variables.len() == image.variables.len();
+            Ok(Image { code: bare.code, lists_all_constants, ..image })
+        }
     }
 }
 

@@ -120,7 +120,7 @@ impl Graph {
         captured.usage.check(&scope)?;
         let _turns = self.pinned.iter().map(|pinned| pinned.admit(wait)).collect::<Result<Vec<_>>>()?;
         // A replay sees the modules' current constants and bindings, like a launch.
-        let modules = self.modules.iter().map(|module| module.state(&scope, wait));
+        let modules = self.modules.iter().map(|module| module.state_for(stream, &scope, wait));
         let modules = modules.collect::<Result<SmallVec<[_; 4]>>>()?;
         if let Some(turn) = &captured.step_by_step {
             let _turn = turn.lock();

@@ -85,7 +85,7 @@ impl Kernel {
     ) -> Result<()> {
         let scope = self.module.lineage.enter()?;
 
-        let state = self.module.state(&scope, wait)?;
+        let state = self.module.state_for(stream, &scope, wait)?;
         let function = &state.code.functions[self.index];
         let (mut packed, mut used) = (Packed::default(), SmallVec::<[Arc<dyn Tracked>; 12]>::new());
         let (mut written, slices) = (0, scope.checker().map(|_| slices(arguments)).unwrap_or_default());
@@ -108,6 +108,9 @@ impl Kernel {
         let launch = Launch { function: function.raw, shape, name: self.name };
         let uses =
             LaunchUses { module: &self.module, state: &state, arguments: Writing::shared(&used, written) };
+        if !stream.is_recording() {
+            stream.on(&scope)?.part_before(&uses);
+        }
         stream.submit(&scope, uses, move |on| {
             mooring_emulator::with_slices(&slices, || match is_cooperative {
                 true => launch.enqueue::<true>(on, &packed),

@@ -1,19 +1,22 @@
 //! Modules: loaded code with values and bindings of its own, and the launches that use them.
 //!
 //! A write to a variable is a copy that is ordered with every use of the module on any stream. That is
-//! what makes a launch see the values it was enqueued with.
+//! what makes a launch see the values it was enqueued with. Where only the host writes the variable, the copy is
+//! [gathered] with others, and made by the module's next use.
 
 mod arguments;
 mod builtin;
 mod cache;
 mod code;
 mod cooperative;
+mod gathered;
 mod launch;
 mod quick;
 mod runs;
 mod settings;
 mod shape;
 mod variables;
+mod writes;
 
 use std::path::PathBuf;
 use std::ptr;
@@ -37,6 +40,7 @@ use crate::runtime::memory::account::{Charge, Purpose};
 use crate::runtime::memory::trim::take_stream;
 use crate::runtime::order::{Mark, Stream, Tracked, Usage};
 use code::Code;
+use gathered::Gathered;
 use settings::Settings;
 
 /// More compiles at once than there are cores would only take more memory. A few must fit beside a long one.
@@ -58,6 +62,8 @@ pub struct Module {
 pub struct State {
     code: Arc<Code>,
     settings: Settings,
+    /// Of `code`. Made by the first write.
+    gathered: Option<Gathered>,
     /// The one in which the variables were given the settings.
     generation: u64,
 }
@@ -67,7 +73,7 @@ impl State {
     #[inline(always)]
     pub fn each_use(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
         visit(self.code.usage())?;
-        self.settings.each_bound(visit)
+        self.settings.each_bound(&self.code, visit)
     }
 
     /// Visits what is bound so that a launch can write to it.
@@ -80,10 +86,16 @@ impl State {
         ptr::eq(self.code.usage().context, scope.context) && self.generation == scope.generation()
     }
 
-    /// Whether all that a launch uses has a shared use at `mark` noted already.
+    #[inline(always)]
+    fn is_sent(&self) -> bool {
+        self.gathered.as_ref().is_none_or(Gathered::is_sent)
+    }
+
+    /// Whether the device has every value, and all that a launch uses has a shared use at `mark` noted already.
     #[inline(always)]
     fn is_noted(&self, mark: Mark) -> bool {
-        self.code.usage().has_noted(mark)
+        self.is_sent()
+            && self.code.usage().has_noted(mark)
             && self.settings.bound().all(|(usage, writes)| usage.has_noted_use(mark, writes))
     }
 }
@@ -129,7 +141,12 @@ impl Module {
             image,
             source_files,
             _charge,
-            state: RwLock::new(State { generation: code.generation, code, settings: Settings::default() }),
+            state: RwLock::new(State {
+                generation: code.generation,
+                code,
+                settings: Settings::default(),
+                gathered: None,
+            }),
         }
     }
 
@@ -153,14 +170,34 @@ impl Module {
         self.state_mut(scope, wait).map(RwLockWriteGuard::downgrade)
     }
 
+    /// [`Self::state`] for work on `stream` that reads the variables, which are sent there first.
+    #[inline(always)]
+    pub fn state_for(
+        &self,
+        stream: &Stream,
+        scope: &Scope,
+        wait: &mut Wait,
+    ) -> Result<RwLockReadGuard<'_, State>> {
+        let state = self.state.read();
+        if state.is_current(scope) && (state.is_sent() || stream.is_recording()) {
+            return Ok(state);
+        }
+        drop(state);
+        let mut state = self.state_mut(scope, wait)?;
+        if !stream.is_recording() {
+            state.send(stream.on(scope)?)?;
+        }
+        Ok(RwLockWriteGuard::downgrade(state))
+    }
+
     fn state_mut(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockWriteGuard<'_, State>> {
         let is_current = |state: &State| ptr::eq(state.code.usage().context, scope.context);
         if let Some(mut state) = Some(self.state.write()).filter(|state| is_current(state)) {
             if !state.is_current(scope) {
                 // A new worker has loaded the code again by itself.
-                let State { code, settings, generation } = &mut *state;
+                let State { code, settings, gathered, generation } = &mut *state;
                 settings.apply(scope, code)?;
-                *generation = scope.generation();
+                (*gathered, *generation) = (None, scope.generation());
             }
             return Ok(state);
         }
@@ -170,7 +207,7 @@ impl Module {
         let mut state = self.state.write();
         if !is_current(&state) {
             state.settings.apply(scope, &code)?;
-            state.code = code;
+            (state.code, state.gathered) = (code, None);
         }
         Ok(state)
     }

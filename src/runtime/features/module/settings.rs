@@ -24,7 +24,6 @@ pub struct Settings {
 #[derive(Clone)]
 pub struct Binding {
     pub variable: usize,
-    pub name: String,
     pub resource: Arc<dyn Resource>,
     pub view: View,
     /// In the context of the code, unless the resource was lost or unmapped: then launches fail until it is replaced.
@@ -40,15 +39,21 @@ impl Settings {
 
     /// Visits what is bound. An error gets the binding's name.
     #[inline(always)]
-    pub fn each_bound(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
-        for Binding { name, storage, .. } in &self.bindings {
-            visit(storage.usage()).map_err(|error| error.about(format_args!("What is bound to {name}")))?;
+    pub fn each_bound(&self, code: &Code, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        for Binding { variable, storage, .. } in &self.bindings {
+            let name = || &code.image.variables[*variable].name;
+            visit(storage.usage())
+                .map_err(|error| error.about(format_args!("What is bound to {}", name())))?;
         }
         Ok(())
     }
 
     pub fn is_bound(&self, variable: usize) -> bool {
-        self.bindings.iter().any(|binding| binding.variable == variable)
+        self.binding(variable).is_some()
+    }
+
+    pub fn binding(&self, variable: usize) -> Option<&Binding> {
+        self.bindings.iter().find(|binding| binding.variable == variable)
     }
 
     pub fn set(&mut self, variable: usize, offset: usize, bytes: &[u8]) {

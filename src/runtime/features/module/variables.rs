@@ -6,23 +6,23 @@ use mooring_compiler::{Type, VariableInfo};
 
 use super::code::{Code, Global};
 use super::settings::Binding;
-use super::Module;
+use super::{Module, State};
 use crate::runtime::base::element::{check_readable, convert_array, Element};
 use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::features::resource::{check_word_size, Resource, ResourceKind, View};
-use crate::runtime::memory::transfer::{download, upload, Linear};
+use crate::runtime::memory::transfer::{download, Linear};
 use crate::runtime::order::Stream;
 
 pub(super) struct Variable<'a> {
     code: &'a Arc<Code>,
-    index: usize,
+    pub index: usize,
     pub info: &'a VariableInfo,
     global: Global,
 }
 
 impl<'a> Variable<'a> {
-    fn find(code: &'a Arc<Code>, name: &str) -> Result<Self> {
+    pub fn find(code: &'a Arc<Code>, name: &str) -> Result<Self> {
         Self::at(code, code.image.find_variable(name)?)
     }
 
@@ -44,13 +44,19 @@ impl<'a> Variable<'a> {
         Ok(Self { code, index, info, global: code.globals[index].ok_or_else(unused)? })
     }
 
-    pub fn range(&self, offset: usize, bytes: usize) -> Result<Linear> {
+    fn check_range(&self, offset: usize, bytes: usize) -> Result<()> {
         let size = self.global.bytes;
-        let place = if offset == 0 { String::new() } else { format!(" at byte {offset}") };
+        let place = || if offset == 0 { String::new() } else { format!(" at byte {offset}") };
         require!(
             offset <= size && bytes <= size - offset,
-            "it has {size} bytes, but got {bytes} bytes{place}."
+            "it has {size} bytes, but got {bytes} bytes{}.",
+            place()
         );
+        Ok(())
+    }
+
+    pub fn range(&self, offset: usize, bytes: usize) -> Result<Linear> {
+        self.check_range(offset, bytes)?;
         Ok(Linear { address: self.global.address + offset as u64, bytes, storage: self.code.clone() })
     }
 
@@ -73,24 +79,33 @@ impl Module {
         data: &[u8],
         wait: &mut Wait,
     ) -> Result<()> {
-        let scope = self.lineage.enter()?;
-        let on = stream.live(&scope, "Setting a constant")?;
-        let state = &mut *self.state_mut(&scope, wait)?;
+        stream.require_live("Setting a constant")?;
+        let mut state = self.state.write();
         let variable = Variable::find_settable(&state.code, name)?;
         let (bytes, stride) =
             convert_array(element, data, variable.info).map_err(|error| variable.blame(error))?;
-        let offset = first.saturating_mul(stride);
-        let range = variable.range(offset, bytes.len()).map_err(|error| variable.blame(error))?;
+        let (index, offset) = (variable.index, first.saturating_mul(stride));
+        variable.check_range(offset, bytes.len()).map_err(|error| variable.blame(error))?;
         if bytes.is_empty() {
             return Ok(());
         }
-        if bytes.len() < variable.global.bytes && state.settings.is_bound(variable.index) {
-            let error =
-                Error::argument("it is bound, and a write to a part of it would leave half an address.");
-            return Err(variable.blame(error));
+        let is_part = bytes.len() < variable.global.bytes;
+        let refuse_half_an_address = |state: &State| {
+            if !is_part || !state.settings.is_bound(index) {
+                return Ok(());
+            }
+            let reason = "it is bound, and a write to a part of it would leave half an address.";
+            Err(Variable::at(&state.code, index)?.blame(Error::argument(reason)))
+        };
+        refuse_half_an_address(&state)?;
+        if self.lineage.device.fault.is_set() || !state.gather(index, offset, &bytes) {
+            drop(state);
+            let scope = self.lineage.enter()?;
+            state = self.state_mut(&scope, wait)?;
+            refuse_half_an_address(&state)?;
+            state.write_now(stream.on(&scope)?, index, offset, &bytes, wait)?;
         }
-        upload(on, &range, &bytes, wait)?;
-        state.settings.set(variable.index, offset, &bytes);
+        state.settings.set(index, offset, &bytes);
         Ok(())
     }
 
@@ -105,7 +120,7 @@ impl Module {
         wait: &mut Wait,
     ) -> Result<()> {
         let scope = self.lineage.enter()?;
-        let code = self.state(&scope, wait)?.code.clone();
+        let code = self.state_for(stream, &scope, wait)?.code.clone();
         let variable = Variable::find(&code, name)?;
         let range = check_readable(element, &variable.info.ty)
             .and_then(|()| variable.range(first.saturating_mul(element.size), to.len()))
@@ -129,19 +144,25 @@ impl Module {
         view: Option<View>,
         wait: &mut Wait,
     ) -> Result<()> {
+        stream.require_live("Binding a texture")?;
+        let plain = if resource.kind() == ResourceKind::Buffer { View::Pointer(0) } else { View::Texture };
+        let view = view.unwrap_or(plain);
+        if !self.lineage.device.fault.is_set() && self.state.read().has_bound(name, &resource, view) {
+            return Ok(());
+        }
         let scope = self.lineage.enter()?;
-        let on = stream.live(&scope, "Binding a texture")?;
         let state = &mut *self.state_mut(&scope, wait)?;
         let variable = Variable::find_settable(&state.code, name)?;
-        let VariableInfo { name, ty, .. } = variable.info;
-        let plain = if resource.kind() == ResourceKind::Buffer { View::Pointer(0) } else { View::Texture };
-        let view = view.unwrap_or(plain).as_taken_by(ty);
+        let ty = &variable.info.ty;
+        let view = view.as_taken_by(ty);
         let resolved = check_word_size(&*resource, ty, variable.global.bytes)
             .and_then(|()| resource.clone().resolve(&scope, view, ty))
             .map_err(|error| variable.blame(error))?;
-        upload(on, &variable.range(0, 8)?, &resolved.word.to_le_bytes(), wait)?;
-        let (variable, name) = (variable.index, name.clone());
-        state.settings.bind(Binding { variable, name, resource, view, storage: resolved.storage });
+        let (variable, word) = (variable.index, resolved.word.to_le_bytes());
+        if !state.gather(variable, 0, &word) {
+            state.write_now(stream.on(&scope)?, variable, 0, &word, wait)?;
+        }
+        state.settings.bind(Binding { variable, resource, view, storage: resolved.storage });
         Ok(())
     }
 }

@@ -2,8 +2,8 @@
 
 mod binding;
 mod copies;
-mod mipmaps;
 mod foreign;
+mod mipmaps;
 mod over_buffer;
 mod settings;
 mod shape;

@@ -1,0 +1,108 @@
+//! How a value gets into a variable: gathered until the module's next use, or else at once.
+
+use std::slice;
+use std::sync::Arc;
+
+use mooring_compiler::{Space, Type};
+
+use super::code::Code;
+use super::gathered::{Gathered, Home, WORD};
+use super::variables::Variable;
+use super::State;
+use crate::runtime::base::error::Result;
+use crate::runtime::base::wait::Wait;
+use crate::runtime::device::cuda;
+use crate::runtime::features::resource::{Resource, View};
+use crate::runtime::memory::transfer::upload;
+use crate::runtime::order::{OnStream, Overwriting, Tracked};
+
+/// Kernels cannot write to constant memory, and have no way to set a `texture<>` or a `surface<>`.
+fn gathered_for(code: &Code) -> Gathered {
+    let variables = code.image.variables.iter().zip(&code.globals).enumerate();
+    let homes = variables.filter_map(|(variable, (info, global))| {
+        let (global, is_in_bank) = ((*global)?, info.space == Space::Constant);
+        let is_reference = matches!(
+            info.ty,
+            Type::TextureReference { .. } | Type::SurfaceReference(_) | Type::PtxReference { .. }
+        );
+        (is_in_bank || is_reference).then_some(Home {
+            variable,
+            address: global.address,
+            bytes: global.bytes,
+            is_in_bank,
+        })
+    });
+    Gathered::new(homes.collect(), code.image.lists_all_constants && code.globals.iter().all(Option::is_some))
+}
+
+impl State {
+    /// Takes a value for the next use to send, or finds that it is there already. False if it must be written now.
+    #[inline]
+    pub(super) fn gather(&mut self, variable: usize, offset: usize, value: &[u8]) -> bool {
+        let gathered = self.gathered.get_or_insert_with(|| gathered_for(&self.code));
+        match gathered.place(variable, offset, value.len()) {
+            Some(place) if gathered.holds(place.clone(), value) => {}
+            Some(place) if gathered.has_room_for(value.len()) => gathered.change(place, value),
+            _ => return false,
+        }
+        true
+    }
+
+    pub(super) fn write_now(
+        &mut self,
+        on: OnStream,
+        variable: usize,
+        offset: usize,
+        value: &[u8],
+        wait: &mut Wait,
+    ) -> Result<()> {
+        let range = Variable::at(&self.code, variable)?.range(offset, value.len())?;
+        let Some(place) = self.gathered.as_ref().and_then(|it| it.place(variable, offset, value.len()))
+        else {
+            return upload(on, &range, value, wait);
+        };
+        self.send(on)?;
+        let gathered = self.gathered.as_mut().expect("it has the place");
+        gathered.forget(place.clone());
+        upload(on, &range, value, wait).map(|()| gathered.note_sent(place, value))
+    }
+
+    /// Enqueues the gathered changes, after every earlier use of the module.
+    pub(super) fn send(&mut self, on: OnStream) -> Result<()> {
+        let Some(gathered) = self.gathered.as_mut().filter(|gathered| !gathered.is_sent()) else {
+            return Ok(());
+        };
+        let code = self.code.clone() as Arc<dyn Tracked>;
+        on.run(Overwriting::first_of(slice::from_ref(&code)), |on| {
+            // SAFETY: each change lies in the module's variables, and the driver reads ordinary memory before it returns.
+            gathered.send(|address, bytes| unsafe {
+                match bytes.try_into().ok().filter(|_| address.is_multiple_of(WORD as u64)) {
+                    Some(word) => cuda!(on, cuMemsetD32Async(address, u32::from_ne_bytes(word), 1, on.raw())),
+                    None => {
+                        cuda!(on, cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), on.raw()))
+                    }
+                }
+            })
+        })?;
+        // Another stream's launch follows the changes, and need not follow the launch that they are for.
+        on.part();
+        Ok(())
+    }
+
+    /// Whether binding this again would change nothing.
+    pub(super) fn has_bound(&self, name: &str, resource: &Arc<dyn Resource>, view: View) -> bool {
+        let (Ok(Variable { index, info, .. }), Some(gathered)) =
+            (Variable::find(&self.code, name), &self.gathered)
+        else {
+            return false;
+        };
+        let context = self.code.usage().context;
+        gathered.place(index, 0, 0).is_some()
+            && !context.is_lost()
+            && self.settings.binding(index).is_some_and(|bound| {
+                Arc::ptr_eq(&bound.resource, resource)
+                    && bound.view == view.as_taken_by(&info.ty)
+                    && bound.storage.usage().check(context).is_ok()
+            })
+    }
+}
