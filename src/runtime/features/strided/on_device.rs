@@ -91,7 +91,8 @@ fn needs_a_detour(to: &View, from: &View) -> bool {
                 let [a, b] = [first, second].map(|it| it.origin[axis]..it.origin[axis] + it.size[axis]);
                 overlap(&a, &b)
             };
-            // Driver 580 can read the wrong layer in a copy from one array to another.
+            // Within one layered array, driver 580 reads the destination's layer in place of the source's. So no
+            // layer goes straight from array to array.
             let has_layers =
                 [a, b].iter().any(|texture| texture.shape.axes() < 3 && texture.shape.size[2] > 1);
             has_layers || (ptr::eq(&**a, &**b) && first.level == second.level && (0..3).all(meet))
