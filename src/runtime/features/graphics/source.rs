@@ -124,6 +124,9 @@ impl Source {
                     format!("OpenGL buffer {name} has no storage yet, or the device is out of memory.");
                 return error.reworded(message);
             }
+            (Self::Direct3D11 { .. }, code::INVALID_HANDLE) if scope.device.backend.is_emulator() => {
+                "The emulator cannot use a real Direct3D resource. Open a GPU.".into()
+            }
             (Self::Direct3D11 { .. }, code::INVALID_HANDLE | code::INVALID_VALUE) => {
                 format!("The Direct3D 11 resource is of an unsupported kind or has an unsupported format. {FORMATS}")
             }
@@ -138,7 +141,7 @@ fn gl_home(scope: &Scope, graphics: &Graphics) -> Result<Home> {
     let Some(context) = (graphics.gl_context)() else {
         require!(
             !device.backend.is_emulator(),
-            "No OpenGL context is current for the emulator: OpenGL needs a GPU."
+            "No OpenGL context is current for the emulator, which cannot use a real one. Open a GPU."
         );
         return Err(Error::argument("No OpenGL context is current on this thread."));
     };
