@@ -46,6 +46,9 @@ extern "C" {
 #define MOORING_WORKER_STANDBY ((uint32_t)2)
 /// Skips the zeroing of a new buffer.
 #define MOORING_BUFFER_UNINITIALIZED ((uint32_t)1)
+/// An uninitialised buffer for the steps of one operation, which a stream that records may allocate too. There it
+/// never counts as damaged, so each replay must write it before reading it.
+#define MOORING_BUFFER_SCRATCH ((uint32_t)2)
 /// Blends between texels.
 #define MOORING_TEXTURE_LINEAR ((uint32_t)1)
 /// Blends between mipmap levels.
@@ -81,10 +84,6 @@ extern "C" {
 #define MOORING_FFT_INVERSE ((uint32_t)1)
 /// The tensor is a `DLManagedTensor`. Without this flag it is a `DLManagedTensorVersioned`.
 #define MOORING_DLPACK_LEGACY ((uint32_t)1)
-/// Vulkan made the memory as a dedicated allocation.
-#define MOORING_EXTERNAL_DEDICATED ((uint32_t)1)
-/// The graphics API may render to the images in it.
-#define MOORING_EXTERNAL_RENDER_TARGET ((uint32_t)2)
 /// Races between the threads of one launch.
 #define MOORING_CHECK_RACES ((uint32_t)1)
 /// Races between kernels on streams that nothing orders.
@@ -159,14 +158,6 @@ typedef enum MooringBlasRoutine {
     MOORING_BLAS_ROUTINE_SOLVE = 19,
 } MooringBlasRoutine;
 
-typedef enum MooringExternalMemoryKind {
-    MOORING_EXTERNAL_MEMORY_KIND_VULKAN = 0,
-    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D12_HEAP = 1,
-    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D12_RESOURCE = 2,
-    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D11_RESOURCE = 3,
-    MOORING_EXTERNAL_MEMORY_KIND_DIRECT3_D11_LEGACY_RESOURCE = 4,
-} MooringExternalMemoryKind;
-
 typedef enum MooringFindingKind {
     /// The failure is no fault of a kernel on an emulator in this process.
     MOORING_FINDING_KIND_UNKNOWN = 0,
@@ -184,13 +175,6 @@ typedef enum MooringFindingKind {
     /// Such as a stack overflow, or a texture that is not bound.
     MOORING_FINDING_KIND_OTHER = 9,
 } MooringFindingKind;
-
-typedef enum MooringGraphicsKind {
-    MOORING_GRAPHICS_KIND_OPEN_GL_TEXTURE = 0,
-    MOORING_GRAPHICS_KIND_OPEN_GL_BUFFER = 1,
-    MOORING_GRAPHICS_KIND_DIRECT3_D11_TEXTURE = 2,
-    MOORING_GRAPHICS_KIND_DIRECT3_D11_BUFFER = 3,
-} MooringGraphicsKind;
 
 /// The kind of number in an element.
 typedef enum MooringScalar {
@@ -213,12 +197,25 @@ typedef enum MooringScalar {
     MOORING_SCALAR_STRUCT = 14,
 } MooringScalar;
 
-typedef enum MooringSemaphoreKind {
-    MOORING_SEMAPHORE_KIND_VULKAN_TIMELINE = 0,
-    MOORING_SEMAPHORE_KIND_VULKAN_BINARY = 1,
-    MOORING_SEMAPHORE_KIND_DIRECT3_D12_FENCE = 2,
-    MOORING_SEMAPHORE_KIND_DIRECT3_D11_FENCE = 3,
-} MooringSemaphoreKind;
+/// What to compute from the operands of a `MooringSolverCall`. Elements are float, double or two lanes of either.
+typedef enum MooringSolverRoutine {
+    /// `c = inverse(a) b`.
+    MOORING_SOLVER_ROUTINE_SOLVE = 1,
+    /// `b` gets both LU factors of `a`, and the `int32_t` vector `c` the row, from 0, that each row was exchanged with.
+    MOORING_SOLVER_ROUTINE_LU = 2,
+    /// `d` gets the solution for `c`, given the factors `a` and the pivots `b` of `Lu`.
+    MOORING_SOLVER_ROUTINE_SOLVE_LU = 3,
+    /// `b` gets the Cholesky factor of one triangle of `a`, and zeros in its other triangle.
+    MOORING_SOLVER_ROUTINE_CHOLESKY = 4,
+    /// `c` gets the solution for `b`, given the factor `a` of `Cholesky`.
+    MOORING_SOLVER_ROUTINE_SOLVE_CHOLESKY = 5,
+    /// `c` gets the shortest solution that brings `a c` nearest to `b`.
+    MOORING_SOLVER_ROUTINE_LEAST_SQUARES = 6,
+    /// The real vector `b` gets the singular values of `a`. Unless both are absent, `a = c diagonal(b) d`.
+    MOORING_SOLVER_ROUTINE_SVD = 7,
+    /// The real vector `b` gets the eigenvalues of one triangle of `a`. Unless it is absent, `c` gets their vectors.
+    MOORING_SOLVER_ROUTINE_SYMMETRIC_EIGEN = 8,
+} MooringSolverRoutine;
 
 /// The result of a call.
 typedef enum MooringStatus {
@@ -261,17 +258,6 @@ typedef enum MooringTextureKind {
     MOORING_TEXTURE_KIND_CUBEMAP = 5,
     MOORING_TEXTURE_KIND_LAYERED_CUBEMAP = 6,
 } MooringTextureKind;
-
-/// How graphics APIs know a device.
-typedef struct MooringDeviceIdentity {
-    uint32_t size;
-    uint32_t reserved;
-    /// In memory, these two are the 16 bytes of Vulkan's `deviceUUID`.
-    uint64_t uuid_low;
-    uint64_t uuid_high;
-    /// The adapter's `LUID`, or 0 where it has none, as on Linux.
-    uint64_t luid;
-} MooringDeviceIdentity;
 
 /// The type of a value, or of a buffer's or texture's elements. A complex number has two lanes.
 typedef struct MooringElement {
@@ -472,6 +458,8 @@ typedef struct MooringBufferInfo {
     uint64_t length;
     /// For storing in a struct or a constant. A launch that reaches it that way must name the buffer too.
     uint64_t address;
+    /// 1 if it was made by `mooring_buffer_to_read_only`.
+    uint64_t is_read_only;
 } MooringBufferInfo;
 
 typedef struct MooringDeviceInfo {
@@ -605,6 +593,20 @@ typedef struct MooringPair {
     const char* name;
     const char* value;
 } MooringPair;
+
+typedef struct MooringSolverCall {
+    uint32_t size;
+    /// A `MooringSolverRoutine`.
+    uint32_t routine;
+    /// Zero or `MOORING_BLAS_UPPER`.
+    uint32_t flags;
+    /// Zero.
+    uint32_t reserved;
+    MooringMatrix a;
+    MooringMatrix b;
+    MooringMatrix c;
+    MooringMatrix d;
+} MooringSolverCall;
 
 typedef struct MooringTextureInfo {
     uint32_t size;
@@ -882,6 +884,11 @@ MooringStatus mooring_blas(uint64_t instance, const MooringBlasCall* call, uint6
 /// gives up then, the transform may still be enqueued.
 MooringStatus mooring_fft(uint64_t instance, const MooringFftCall* call, uint64_t stream, MooringWait* wait);
 
+/// Computes a routine, waits for it, and enqueues the copies to its outputs. `singular` gets 0, or else the column,
+/// from 1, at which the matrix proved singular, not positive definite or not of full rank. In that case, after a
+/// failure, and if the caller gives up, the outputs are as they were.
+MooringStatus mooring_solver(uint64_t instance, const MooringSolverCall* call, uint64_t stream, uint32_t* singular, MooringWait* wait);
+
 /// Makes a stream that records its work instead of running it.
 MooringStatus mooring_graph_begin(uint64_t instance, uint64_t* stream);
 
@@ -943,38 +950,6 @@ MooringStatus mooring_dlpack_import(uint64_t instance, void* tensor, uint32_t fl
 /// Calls, on this thread, the deleters of imported tensors whose buffers are released and whose work has ended.
 /// It does not wait. `held` gets the number of imported tensors that remain.
 MooringStatus mooring_dlpack_collect(uint64_t* held);
-
-/// Registers a resource of a `MooringGraphicsKind`. `object` is OpenGL's name for it, or its `ID3D11Resource`. Only
-/// an OpenGL texture has a `target`, and only a texture has `options`, which may be null. This waits for running
-/// kernels.
-MooringStatus mooring_graphics_register(uint64_t instance, uint32_t kind, uint64_t object, uint32_t target, MooringElement element, const MooringTextureOptions* options, uint64_t* resource);
-
-/// Maps a registered resource, and gives it as a buffer or a texture. Releasing that id unmaps it, after all its work
-/// on any stream. From then on every use of the view is refused, also through a binding, a graph or a lease.
-MooringStatus mooring_graphics_map(uint64_t resource, uint64_t stream, uint64_t* view);
-
-MooringStatus mooring_device_identity(uint32_t device, MooringDeviceIdentity* identity);
-
-/// Imports an allocation of `bytes`, by a handle of a `MooringExternalMemoryKind`, with `MOORING_EXTERNAL_` flags.
-MooringStatus mooring_external_import(uint64_t instance, uint32_t kind, uint64_t handle, uint64_t bytes, uint32_t flags, uint64_t* memory);
-
-/// Makes a buffer of `length` elements from byte `offset` of imported memory, which it keeps alive.
-MooringStatus mooring_external_buffer(uint64_t memory, uint64_t offset, MooringElement element, uint64_t length, uint64_t* buffer);
-
-/// Makes a texture of the image at byte `offset` of imported memory, which it keeps alive. `options` may be null.
-MooringStatus mooring_external_texture(uint64_t memory, uint64_t offset, MooringElement element, const MooringTextureShape* shape, const MooringTextureOptions* options, uint64_t* texture);
-
-/// Imports a semaphore by a handle of a `MooringSemaphoreKind`. The first one on a device starts Vulkan.
-MooringStatus mooring_semaphore_import(uint64_t instance, uint32_t kind, uint64_t handle, uint64_t* semaphore, MooringWait* wait);
-
-/// Sets a semaphore to `value` once the stream's earlier work has ended. For a binary one, `value` is 0.
-MooringStatus mooring_semaphore_signal(uint64_t semaphore, uint64_t value, uint64_t stream);
-
-/// Waits on the host until a semaphore has reached `value`. Giving the wait up leaves nothing on the device.
-MooringStatus mooring_semaphore_wait(uint64_t semaphore, uint64_t value, MooringWait* wait);
-
-/// The value that a semaphore has now.
-MooringStatus mooring_semaphore_value(uint64_t semaphore, uint64_t* value);
 
 /// Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise.
 MooringStatus mooring_memory_is_damaged(uint64_t memory, uint32_t* is_damaged);

@@ -88,6 +88,7 @@ def init_lib(path):
     c_lib.mooring_kernel_launch_cooperative.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringLaunchShape), ctypes.POINTER(MooringArgument), ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_blas.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringBlasCall), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
     c_lib.mooring_fft.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringFftCall), ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_solver.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringSolverCall), ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(MooringWait)]
     c_lib.mooring_graph_begin.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_graph_end.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_graph_launch.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
@@ -105,16 +106,6 @@ def init_lib(path):
     c_lib.mooring_dlpack_export.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_int64), ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_void_p)]
     c_lib.mooring_dlpack_import.argtypes = [ctypes.c_uint64, ctypes.c_void_p, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_dlpack_collect.argtypes = [ctypes.POINTER(ctypes.c_uint64)]
-    c_lib.mooring_graphics_register.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint32, MooringElement, ctypes.POINTER(MooringTextureOptions), ctypes.POINTER(ctypes.c_uint64)]
-    c_lib.mooring_graphics_map.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
-    c_lib.mooring_device_identity.argtypes = [ctypes.c_uint32, ctypes.POINTER(MooringDeviceIdentity)]
-    c_lib.mooring_external_import.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(ctypes.c_uint64)]
-    c_lib.mooring_external_buffer.argtypes = [ctypes.c_uint64, ctypes.c_uint64, MooringElement, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
-    c_lib.mooring_external_texture.argtypes = [ctypes.c_uint64, ctypes.c_uint64, MooringElement, ctypes.POINTER(MooringTextureShape), ctypes.POINTER(MooringTextureOptions), ctypes.POINTER(ctypes.c_uint64)]
-    c_lib.mooring_semaphore_import.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
-    c_lib.mooring_semaphore_signal.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.c_uint64]
-    c_lib.mooring_semaphore_wait.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
-    c_lib.mooring_semaphore_value.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_memory_is_damaged.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint32)]
     c_lib.mooring_memory_accept_contents.argtypes = [ctypes.c_uint64]
     c_lib.mooring_emulator_create.argtypes = [ctypes.POINTER(MooringEmulatorOptions), ctypes.POINTER(ctypes.c_uint32), ctypes.POINTER(ctypes.c_uint64)]
@@ -199,6 +190,7 @@ def init_lib(path):
     c_lib.mooring_kernel_launch_cooperative.restype = ctypes.c_int
     c_lib.mooring_blas.restype = ctypes.c_int
     c_lib.mooring_fft.restype = ctypes.c_int
+    c_lib.mooring_solver.restype = ctypes.c_int
     c_lib.mooring_graph_begin.restype = ctypes.c_int
     c_lib.mooring_graph_end.restype = ctypes.c_int
     c_lib.mooring_graph_launch.restype = ctypes.c_int
@@ -216,16 +208,6 @@ def init_lib(path):
     c_lib.mooring_dlpack_export.restype = ctypes.c_int
     c_lib.mooring_dlpack_import.restype = ctypes.c_int
     c_lib.mooring_dlpack_collect.restype = ctypes.c_int
-    c_lib.mooring_graphics_register.restype = ctypes.c_int
-    c_lib.mooring_graphics_map.restype = ctypes.c_int
-    c_lib.mooring_device_identity.restype = ctypes.c_int
-    c_lib.mooring_external_import.restype = ctypes.c_int
-    c_lib.mooring_external_buffer.restype = ctypes.c_int
-    c_lib.mooring_external_texture.restype = ctypes.c_int
-    c_lib.mooring_semaphore_import.restype = ctypes.c_int
-    c_lib.mooring_semaphore_signal.restype = ctypes.c_int
-    c_lib.mooring_semaphore_wait.restype = ctypes.c_int
-    c_lib.mooring_semaphore_value.restype = ctypes.c_int
     c_lib.mooring_memory_is_damaged.restype = ctypes.c_int
     c_lib.mooring_memory_accept_contents.restype = ctypes.c_int
     c_lib.mooring_emulator_create.restype = ctypes.c_int
@@ -554,6 +536,12 @@ def mooring_fft(instance: int, call: ctypes.POINTER(MooringFftCall), stream: int
  gives up then, the transform may still be enqueued."""
     return c_lib.mooring_fft(instance, call, stream, wait)
 
+def mooring_solver(instance: int, call: ctypes.POINTER(MooringSolverCall), stream: int, singular: ctypes.POINTER(ctypes.c_uint32), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Computes a routine, waits for it, and enqueues the copies to its outputs. `singular` gets 0, or else the column,
+ from 1, at which the matrix proved singular, not positive definite or not of full rank. In that case, after a
+ failure, and if the caller gives up, the outputs are as they were."""
+    return c_lib.mooring_solver(instance, call, stream, singular, wait)
+
 def mooring_graph_begin(instance: int, stream: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
     """ Makes a stream that records its work instead of running it."""
     return c_lib.mooring_graph_begin(instance, stream)
@@ -633,48 +621,6 @@ def mooring_dlpack_collect(held: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_in
  It does not wait. `held` gets the number of imported tensors that remain."""
     return c_lib.mooring_dlpack_collect(held)
 
-def mooring_graphics_register(instance: int, kind: int, object: int, target: int, element: MooringElement, options: ctypes.POINTER(MooringTextureOptions), resource: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
-    """ Registers a resource of a `MooringGraphicsKind`. `object` is OpenGL's name for it, or its `ID3D11Resource`. Only
- an OpenGL texture has a `target`, and only a texture has `options`, which may be null. This waits for running
- kernels."""
-    return c_lib.mooring_graphics_register(instance, kind, object, target, element, options, resource)
-
-def mooring_graphics_map(resource: int, stream: int, view: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
-    """ Maps a registered resource, and gives it as a buffer or a texture. Releasing that id unmaps it, after all its work
- on any stream. From then on every use of the view is refused, also through a binding, a graph or a lease."""
-    return c_lib.mooring_graphics_map(resource, stream, view)
-
-def mooring_device_identity(device: int, identity: ctypes.POINTER(MooringDeviceIdentity)) -> ctypes.c_int:
-    return c_lib.mooring_device_identity(device, identity)
-
-def mooring_external_import(instance: int, kind: int, handle: int, bytes: int, flags: int, memory: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
-    """ Imports an allocation of `bytes`, by a handle of a `MooringExternalMemoryKind`, with `MOORING_EXTERNAL_` flags."""
-    return c_lib.mooring_external_import(instance, kind, handle, bytes, flags, memory)
-
-def mooring_external_buffer(memory: int, offset: int, element: MooringElement, length: int, buffer: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
-    """ Makes a buffer of `length` elements from byte `offset` of imported memory, which it keeps alive."""
-    return c_lib.mooring_external_buffer(memory, offset, element, length, buffer)
-
-def mooring_external_texture(memory: int, offset: int, element: MooringElement, shape: ctypes.POINTER(MooringTextureShape), options: ctypes.POINTER(MooringTextureOptions), texture: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
-    """ Makes a texture of the image at byte `offset` of imported memory, which it keeps alive. `options` may be null."""
-    return c_lib.mooring_external_texture(memory, offset, element, shape, options, texture)
-
-def mooring_semaphore_import(instance: int, kind: int, handle: int, semaphore: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
-    """ Imports a semaphore by a handle of a `MooringSemaphoreKind`. The first one on a device starts Vulkan."""
-    return c_lib.mooring_semaphore_import(instance, kind, handle, semaphore, wait)
-
-def mooring_semaphore_signal(semaphore: int, value: int, stream: int) -> ctypes.c_int:
-    """ Sets a semaphore to `value` once the stream's earlier work has ended. For a binary one, `value` is 0."""
-    return c_lib.mooring_semaphore_signal(semaphore, value, stream)
-
-def mooring_semaphore_wait(semaphore: int, value: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
-    """ Waits on the host until a semaphore has reached `value`. Giving the wait up leaves nothing on the device."""
-    return c_lib.mooring_semaphore_wait(semaphore, value, wait)
-
-def mooring_semaphore_value(semaphore: int, value: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
-    """ The value that a semaphore has now."""
-    return c_lib.mooring_semaphore_value(semaphore, value)
-
 def mooring_memory_is_damaged(memory: int, is_damaged: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
     """ Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise."""
     return c_lib.mooring_memory_is_damaged(memory, is_damaged)
@@ -713,6 +659,7 @@ MOORING_DEVICE_CREATED = 131072
 MOORING_WORKER = 1
 MOORING_WORKER_STANDBY = 2
 MOORING_BUFFER_UNINITIALIZED = 1
+MOORING_BUFFER_SCRATCH = 2
 MOORING_TEXTURE_LINEAR = 1
 MOORING_TEXTURE_LINEAR_MIPMAPS = 2
 MOORING_TEXTURE_NORMALIZED_COORDINATES = 4
@@ -731,8 +678,6 @@ MOORING_MATRIX_COLUMN_MAJOR = 1
 MOORING_MATRIX_CONJUGATED = 2
 MOORING_FFT_INVERSE = 1
 MOORING_DLPACK_LEGACY = 1
-MOORING_EXTERNAL_DEDICATED = 1
-MOORING_EXTERNAL_RENDER_TARGET = 2
 MOORING_CHECK_RACES = 1
 MOORING_CHECK_STREAM_RACES = 2
 MOORING_CHECK_BARRIERS = 4
@@ -839,14 +784,6 @@ class MooringBlasRoutine:
     Solve = 19
 
 
-class MooringExternalMemoryKind:
-    Vulkan = 0
-    Direct3D12Heap = 1
-    Direct3D12Resource = 2
-    Direct3D11Resource = 3
-    Direct3D11LegacyResource = 4
-
-
 class MooringFindingKind:
     #  The failure is no fault of a kernel on an emulator in this process.
     Unknown = 0
@@ -863,13 +800,6 @@ class MooringFindingKind:
     Assertion = 8
     #  Such as a stack overflow, or a texture that is not bound.
     Other = 9
-
-
-class MooringGraphicsKind:
-    OpenGlTexture = 0
-    OpenGlBuffer = 1
-    Direct3D11Texture = 2
-    Direct3D11Buffer = 3
 
 
 class MooringScalar:
@@ -893,11 +823,24 @@ class MooringScalar:
     Struct = 14
 
 
-class MooringSemaphoreKind:
-    VulkanTimeline = 0
-    VulkanBinary = 1
-    Direct3D12Fence = 2
-    Direct3D11Fence = 3
+class MooringSolverRoutine:
+    """ What to compute from the operands of a `MooringSolverCall`. Elements are float, double or two lanes of either."""
+    #  `c = inverse(a) b`.
+    Solve = 1
+    #  `b` gets both LU factors of `a`, and the `int32_t` vector `c` the row, from 0, that each row was exchanged with.
+    Lu = 2
+    #  `d` gets the solution for `c`, given the factors `a` and the pivots `b` of `Lu`.
+    SolveLu = 3
+    #  `b` gets the Cholesky factor of one triangle of `a`, and zeros in its other triangle.
+    Cholesky = 4
+    #  `c` gets the solution for `b`, given the factor `a` of `Cholesky`.
+    SolveCholesky = 5
+    #  `c` gets the shortest solution that brings `a c` nearest to `b`.
+    LeastSquares = 6
+    #  The real vector `b` gets the singular values of `a`. Unless both are absent, `a = c diagonal(b) d`.
+    Svd = 7
+    #  The real vector `b` gets the eigenvalues of one triangle of `a`. Unless it is absent, `c` gets their vectors.
+    SymmetricEigen = 8
 
 
 class MooringStatus:
@@ -940,75 +883,6 @@ class MooringTextureKind:
     Layered2D = 4
     Cubemap = 5
     LayeredCubemap = 6
-
-
-class MooringDeviceIdentity(ctypes.Structure):
-    """ How graphics APIs know a device."""
-
-    # These fields represent the underlying C data layout
-    _fields_ = [
-        ("size", ctypes.c_uint32),
-        ("reserved", ctypes.c_uint32),
-        ("uuid_low", ctypes.c_uint64),
-        ("uuid_high", ctypes.c_uint64),
-        ("luid", ctypes.c_uint64),
-    ]
-
-    def __init__(self, size: int = None, reserved: int = None, uuid_low: int = None, uuid_high: int = None, luid: int = None):
-        if size is not None:
-            self.size = size
-        if reserved is not None:
-            self.reserved = reserved
-        if uuid_low is not None:
-            self.uuid_low = uuid_low
-        if uuid_high is not None:
-            self.uuid_high = uuid_high
-        if luid is not None:
-            self.luid = luid
-
-    @property
-    def size(self) -> int:
-        return ctypes.Structure.__get__(self, "size")
-
-    @size.setter
-    def size(self, value: int):
-        return ctypes.Structure.__set__(self, "size", value)
-
-    @property
-    def reserved(self) -> int:
-        return ctypes.Structure.__get__(self, "reserved")
-
-    @reserved.setter
-    def reserved(self, value: int):
-        return ctypes.Structure.__set__(self, "reserved", value)
-
-    @property
-    def uuid_low(self) -> int:
-        """ In memory, these two are the 16 bytes of Vulkan's `deviceUUID`."""
-        return ctypes.Structure.__get__(self, "uuid_low")
-
-    @uuid_low.setter
-    def uuid_low(self, value: int):
-        """ In memory, these two are the 16 bytes of Vulkan's `deviceUUID`."""
-        return ctypes.Structure.__set__(self, "uuid_low", value)
-
-    @property
-    def uuid_high(self) -> int:
-        return ctypes.Structure.__get__(self, "uuid_high")
-
-    @uuid_high.setter
-    def uuid_high(self, value: int):
-        return ctypes.Structure.__set__(self, "uuid_high", value)
-
-    @property
-    def luid(self) -> int:
-        """ The adapter's `LUID`, or 0 where it has none, as on Linux."""
-        return ctypes.Structure.__get__(self, "luid")
-
-    @luid.setter
-    def luid(self, value: int):
-        """ The adapter's `LUID`, or 0 where it has none, as on Linux."""
-        return ctypes.Structure.__set__(self, "luid", value)
 
 
 class MooringElement(ctypes.Structure):
@@ -2353,9 +2227,10 @@ class MooringBufferInfo(ctypes.Structure):
         ("element", MooringElement),
         ("length", ctypes.c_uint64),
         ("address", ctypes.c_uint64),
+        ("is_read_only", ctypes.c_uint64),
     ]
 
-    def __init__(self, size: int = None, element: MooringElement = None, length: int = None, address: int = None):
+    def __init__(self, size: int = None, element: MooringElement = None, length: int = None, address: int = None, is_read_only: int = None):
         if size is not None:
             self.size = size
         if element is not None:
@@ -2364,6 +2239,8 @@ class MooringBufferInfo(ctypes.Structure):
             self.length = length
         if address is not None:
             self.address = address
+        if is_read_only is not None:
+            self.is_read_only = is_read_only
 
     @property
     def size(self) -> int:
@@ -2400,6 +2277,16 @@ class MooringBufferInfo(ctypes.Structure):
     def address(self, value: int):
         """ For storing in a struct or a constant. A launch that reaches it that way must name the buffer too."""
         return ctypes.Structure.__set__(self, "address", value)
+
+    @property
+    def is_read_only(self) -> int:
+        """ 1 if it was made by `mooring_buffer_to_read_only`."""
+        return ctypes.Structure.__get__(self, "is_read_only")
+
+    @is_read_only.setter
+    def is_read_only(self, value: int):
+        """ 1 if it was made by `mooring_buffer_to_read_only`."""
+        return ctypes.Structure.__set__(self, "is_read_only", value)
 
 
 class MooringDeviceInfo(ctypes.Structure):
@@ -3275,6 +3162,109 @@ class MooringPair(ctypes.Structure):
     @value.setter
     def value(self, value: ctypes.POINTER(ctypes.c_char)):
         return ctypes.Structure.__set__(self, "value", value)
+
+
+class MooringSolverCall(ctypes.Structure):
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("routine", ctypes.c_uint32),
+        ("flags", ctypes.c_uint32),
+        ("reserved", ctypes.c_uint32),
+        ("a", MooringMatrix),
+        ("b", MooringMatrix),
+        ("c", MooringMatrix),
+        ("d", MooringMatrix),
+    ]
+
+    def __init__(self, size: int = None, routine: int = None, flags: int = None, reserved: int = None, a: MooringMatrix = None, b: MooringMatrix = None, c: MooringMatrix = None, d: MooringMatrix = None):
+        if size is not None:
+            self.size = size
+        if routine is not None:
+            self.routine = routine
+        if flags is not None:
+            self.flags = flags
+        if reserved is not None:
+            self.reserved = reserved
+        if a is not None:
+            self.a = a
+        if b is not None:
+            self.b = b
+        if c is not None:
+            self.c = c
+        if d is not None:
+            self.d = d
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def routine(self) -> int:
+        """ A `MooringSolverRoutine`."""
+        return ctypes.Structure.__get__(self, "routine")
+
+    @routine.setter
+    def routine(self, value: int):
+        """ A `MooringSolverRoutine`."""
+        return ctypes.Structure.__set__(self, "routine", value)
+
+    @property
+    def flags(self) -> int:
+        """ Zero or `MOORING_BLAS_UPPER`."""
+        return ctypes.Structure.__get__(self, "flags")
+
+    @flags.setter
+    def flags(self, value: int):
+        """ Zero or `MOORING_BLAS_UPPER`."""
+        return ctypes.Structure.__set__(self, "flags", value)
+
+    @property
+    def reserved(self) -> int:
+        """ Zero."""
+        return ctypes.Structure.__get__(self, "reserved")
+
+    @reserved.setter
+    def reserved(self, value: int):
+        """ Zero."""
+        return ctypes.Structure.__set__(self, "reserved", value)
+
+    @property
+    def a(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "a")
+
+    @a.setter
+    def a(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "a", value)
+
+    @property
+    def b(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "b")
+
+    @b.setter
+    def b(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "b", value)
+
+    @property
+    def c(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "c")
+
+    @c.setter
+    def c(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "c", value)
+
+    @property
+    def d(self) -> MooringMatrix:
+        return ctypes.Structure.__get__(self, "d")
+
+    @d.setter
+    def d(self, value: MooringMatrix):
+        return ctypes.Structure.__set__(self, "d", value)
 
 
 class MooringTextureInfo(ctypes.Structure):

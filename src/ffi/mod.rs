@@ -42,8 +42,10 @@ pub mod module;
 pub mod operation;
 pub mod package;
 pub mod pinned;
+pub mod solver;
 pub mod status;
 pub mod stream;
+pub mod strided;
 mod table;
 mod testing;
 pub mod texel;
@@ -85,6 +87,7 @@ pub fn inventory() -> Inventory {
         pinned::register,
         texture::register,
         texel::register,
+        strided::register,
         module::register,
         package::register,
         variable::register,
@@ -92,6 +95,7 @@ pub fn inventory() -> Inventory {
         launch::register,
         blas::register,
         fft::register,
+        solver::register,
         graph::register,
         kept::register,
         interop::register,

@@ -29,6 +29,9 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     /// </summary>
     public ulong Address => Describe(Instance, Handle).address + ByteOffset;
 
+    /// <summary>Whether the memory came from <see cref="ToReadOnly"/>, so that a kernel's write to it would be a fault.</summary>
+    public bool IsReadOnly => Describe(Instance, Handle).is_read_only != 0;
+
     // Where a slice starts in the native buffer.
     internal ulong ByteOffset { get; }
 
@@ -69,6 +72,15 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     {
         Instance.NoteRecordable(stream, "A buffer's Clear");
         Instance.Check(NativeMethods.mooring_buffer_clear(Handle, ByteOffset, Bytes, stream?.Handle));
+    }
+
+    /// <summary>Enqueues setting every element to <paramref name="value"/>.</summary>
+    /// <param name="value">A value of any size.</param>
+    /// <param name="stream">The stream, or null for the instance's own.</param>
+    public void Fill(T value, CudaStream? stream = null)
+    {
+        Instance.NoteRecordable(stream, "A buffer's Fill");
+        Instance.Check(NativeMethods.mooring_buffer_fill(Handle, ByteOffset, Bytes, &value, (ulong)sizeof(T), stream?.Handle));
     }
 
     /// <summary>

@@ -28,6 +28,15 @@ enum Memory {
     Cast(Arc<Buffer>),
 }
 
+/// What a new buffer holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contents {
+    Zeroed,
+    Uninitialized,
+    /// Uninitialised, and of use only within one operation, which a graph may record.
+    Scratch,
+}
+
 impl Buffer {
     pub fn new(memory: Allocation, element: Element) -> Self {
         Self { memory: Memory::Own(memory), element }
@@ -54,16 +63,35 @@ impl Buffer {
         limit: &Limit,
         element: Element,
         length: u64,
-        is_zeroed: bool,
+        contents: Contents,
         wait: &mut Wait,
     ) -> Result<Arc<Self>> {
         let scope = stream.lineage.enter()?;
-        let on = stream.live(&scope, "An allocation")?;
+        let on = match contents {
+            Contents::Scratch => stream.on(&scope)?,
+            _ => stream.live(&scope, "An allocation")?,
+        };
         let memory = Allocation::take(on, element.bytes_of(length)?, limit, Purpose::Resource, wait)?;
-        if is_zeroed {
+        if contents == Contents::Zeroed {
             zero(on, &memory)?;
+        } else if stream.is_recording() {
+            // Only the graph will hold it, so nobody could mend it. Outside a graph, damage is what stops an
+            // operation whose first steps were lost.
+            memory.usage().make_immune();
         }
         Ok(Arc::new(Self::new(memory, element)))
+    }
+
+    /// The pitch in bytes, and the length, of `rows` rows of `width` elements. A texture may start at each row.
+    pub fn pitched(element: Element, width: u64, rows: u64) -> Result<(usize, u64)> {
+        const ALIGNMENT: u64 = 512;
+        let step = ALIGNMENT >> element.size.trailing_zeros().min(ALIGNMENT.ilog2());
+        let pitch = width.checked_next_multiple_of(step);
+        let (pitch, length) =
+            pitch.zip(pitch.and_then(|pitch| pitch.checked_mul(rows))).ok_or_else(|| {
+                Error::argument(format!("The length overflows: {rows} rows of {width} elements each."))
+            })?;
+        Ok((element.bytes_of(pitch)?, length))
     }
 
     /// A copy of `from` that nothing can write to. It waits for the copy.

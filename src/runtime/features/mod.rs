@@ -14,4 +14,6 @@ pub mod library;
 pub mod module;
 pub mod pinned;
 pub mod resource;
+pub mod solver;
+pub mod strided;
 pub mod texture;
