@@ -61,6 +61,35 @@ public sealed class OpenGlTests
     }
 
     [Fact]
+    public void StridedCopiesAndFillsReachAViewOnlyInItsScope()
+    {
+        using var gl = new OpenGl();
+        using CudaInstance gpu = CudaInstance.Open();
+        (GlObject image, GlObject vertices, int[] padded) = (gl.Texture(Image), gl.Buffer(100), Painter.Noise(40 * Image.Height));
+        StridedLayout bottomUp = StridedLayout.Of2D<UChar4>(Image.Width, Image.Height, -4 * 40);
+        GraphicsTexture<UChar4> texture = gpu.RegisterOpenGLTexture<UChar4>(image.Name, OpenGLTarget.Texture2D);
+        foreach (StridedView source in new[] { bottomUp.Over(padded), bottomUp.Over(gpu.Upload(padded)) })
+        {
+            image.Write(new int[Image.Length]);
+            StridedView destination;
+            using (Texture<UChar4> view = texture.Map())
+            {
+                gpu.Copy(source, destination = view);
+            }
+
+            Assert.Throws<ObjectDisposedException>(() => gpu.Copy(source, destination));
+            Assert.Equal(Enumerable.Range(1, Image.Height).SelectMany(row => padded.Skip(40 * (Image.Height - row)).Take(Image.Width)), image.Read());
+        }
+
+        using (DeviceBuffer<int> view = gpu.RegisterOpenGLBuffer<int>(vertices.Name).Map())
+        {
+            view.Fill(123456);
+        }
+
+        Assert.Equal(Enumerable.Repeat(123456, 100), vertices.Read());
+    }
+
+    [Fact]
     public void AViewThatOutlivesItsScopeThrowsByEveryRoute()
     {
         using var gl = new OpenGl();
