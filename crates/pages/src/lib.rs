@@ -4,4 +4,4 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
-pub use system::{borrow_raw, create, into_raw, raw, take_raw, Handle, View};
+pub use system::{borrow_raw, create, hand_over, into_raw, raw, take_raw, Handle, View};

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
+use std::sync::Mutex;
 
 use memmap2::{MmapOptions, MmapRaw};
 use rustix::fs::{self, MemfdFlags, SealFlags};
@@ -25,6 +26,38 @@ pub fn raw(handle: &Handle) -> usize {
 /// [`raw`], for C code that will close it.
 pub fn into_raw(handle: Handle) -> usize {
     handle.into_raw_fd() as usize
+}
+
+/// Gives `import` a copy of the descriptor, which it owns if it succeeds.
+///
+/// After some failures a driver has closed the copy, and after others it has not. So the copy gets a high number,
+/// which no other thread is given meanwhile, and is closed here if that number still names the same file.
+///
+/// # Safety
+/// The handle is open.
+pub unsafe fn hand_over<T, E>(
+    raw: usize,
+    import: impl FnOnce(usize) -> Result<T, E>,
+) -> io::Result<Result<T, E>> {
+    const HIGH: i32 = 512;
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+    // SAFETY: the descriptor is only asked about, which fails if it is closed.
+    let file_of = |raw: usize| {
+        fs::fstat(unsafe { BorrowedFd::borrow_raw(raw as i32) }).map(|it| (it.st_dev, it.st_ino))
+    };
+    let _turn = ONE_AT_A_TIME.lock();
+    // SAFETY: the caller's promise.
+    let lowest = unsafe { borrow_raw(raw) }?;
+    // Where that many are open already, the lowest free number is the one that other threads get too.
+    let copy =
+        into_raw(rustix::io::fcntl_dupfd_cloexec(&lowest, lowest.as_raw_fd() + HIGH).unwrap_or(lowest));
+    let imported = import(copy);
+    if imported.is_err() && file_of(copy) == file_of(raw) {
+        // SAFETY: the copy is still open, and the driver has refused it.
+        drop(unsafe { take_raw(copy) });
+    }
+    Ok(imported)
 }
 
 /// # Safety

@@ -36,6 +36,17 @@ pub fn into_raw(handle: Handle) -> usize {
     handle.into_raw_handle() as usize
 }
 
+/// Gives `import` the handle. Windows' drivers never take one over.
+///
+/// # Safety
+/// The handle is open.
+pub unsafe fn hand_over<T, E>(
+    raw: usize,
+    import: impl FnOnce(usize) -> Result<T, E>,
+) -> io::Result<Result<T, E>> {
+    Ok(import(raw))
+}
+
 /// # Safety
 /// The handle is open, and nothing else will close it.
 pub unsafe fn take_raw(raw: usize) -> Handle {

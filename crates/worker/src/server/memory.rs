@@ -36,30 +36,24 @@ pub fn export(mapper: Mapper, bytes: usize) -> Result<Handle, Code> {
 
 /// Device memory as something that arrays can be laid over.
 pub fn import_for_arrays(mapper: Mapper, handle: &Handle, bytes: usize) -> Result<CUexternalMemory, Code> {
-    let (copy, mut memory) = (handle.try_clone().or(Err(code::OUT_OF_MEMORY))?, ptr::null_mut());
-    // SAFETY: the union is plain data.
-    let mut named: CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st__bindgen_ty_1 = unsafe { std::mem::zeroed() };
-    let kind = if cfg!(windows) {
-        named.win32.handle = pages::raw(&copy) as _;
-        CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_WIN32
-    } else {
-        named.fd = pages::raw(&copy) as _;
-        CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD
+    let import = |raw: usize| {
+        // SAFETY: the union is plain data.
+        let mut named: CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st__bindgen_ty_1 = unsafe { std::mem::zeroed() };
+        let type_ = if cfg!(windows) {
+            named.win32.handle = raw as _;
+            CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_WIN32
+        } else {
+            named.fd = raw as _;
+            CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD
+        };
+        let (size, mut memory) = (bytes as u64, ptr::null_mut());
+        let descriptor =
+            CUDA_EXTERNAL_MEMORY_HANDLE_DESC { type_, handle: named, size, flags: 0, reserved: [0; 16] };
+        // SAFETY: the input and the output are valid.
+        ok(unsafe { (mapper.driver.cuImportExternalMemory)(&mut memory, &descriptor) }).map(|()| memory)
     };
-    let descriptor = CUDA_EXTERNAL_MEMORY_HANDLE_DESC {
-        type_: kind,
-        handle: named,
-        size: bytes as u64,
-        flags: 0,
-        reserved: [0; 16],
-    };
-    // SAFETY: the input and the output are valid.
-    ok(unsafe { (mapper.driver.cuImportExternalMemory)(&mut memory, &descriptor) })?;
-    if cfg!(unix) {
-        // The driver has taken the descriptor over.
-        pages::into_raw(copy);
-    }
-    Ok(memory)
+    // SAFETY: the handle is open.
+    unsafe { pages::hand_over(pages::raw(handle), import) }.or(Err(code::OUT_OF_MEMORY))?
 }
 
 /// Takes a size, and replies with a handle.

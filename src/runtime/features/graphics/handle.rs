@@ -24,57 +24,30 @@ pub fn explain_refusal(error: Error, what: &str, device: &Device) -> Error {
     Error::argument(message).with_driver_code(error.driver_code())
 }
 
-/// Gives `import` the handle. Windows' drivers never take one over.
-#[cfg(windows)]
+/// Gives `import` the handle, or a copy of a descriptor, which it owns if it succeeds.
 pub fn hand_over<T>(handle: u64, import: impl FnOnce(usize) -> Result<T>) -> Result<T> {
+    require_open(handle)?;
+    let message = "Out of file descriptors. Raise the process's limit (ulimit -n).";
+    // SAFETY: the handle is open, as far as can be told.
+    unsafe { mooring_pages::hand_over(handle as usize, import) }
+        .map_err(|_| Error::new(Kind::OutOfMemory, message))?
+}
+
+#[cfg(windows)]
+fn require_open(handle: u64) -> Result<()> {
     require!(
         handle != 0 && handle != u64::MAX,
         "The handle is {}, which is never a shared handle.",
         handle as i64
     );
-    import(handle as usize)
-}
-
-/// Gives `import` a copy of the descriptor, which it owns if it succeeds.
-///
-/// After some failures the driver has closed the copy, and after others it has not. So the copy gets a high number,
-/// which no other thread is given meanwhile, and is closed here if that number still names the same file.
-#[cfg(unix)]
-pub fn hand_over<T>(handle: u64, import: impl FnOnce(usize) -> Result<T>) -> Result<T> {
-    const HIGH: i32 = 512;
-    static ONE_AT_A_TIME: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
-
-    let descriptor = i32::try_from(handle).unwrap_or(-1);
-    let file = file_of(descriptor);
-    require!(file.is_some(), "The handle is {}, which is not an open file descriptor.", handle as i64);
-    let _turn = ONE_AT_A_TIME.lock();
-    // SAFETY: no pointers are passed.
-    let copy_from = |lowest: i32| Some(unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, lowest) });
-    let copy_from = |lowest| copy_from(lowest).filter(|&copy| copy >= 0);
-    let failure =
-        || Error::new(Kind::OutOfMemory, "Out of file descriptors. Raise the process's limit (ulimit -n).");
-    // Where that many are open already, the lowest free number is the one that other threads get too.
-    let lowest = copy_from(0).ok_or_else(failure)?;
-    let copy = copy_from(lowest + HIGH).inspect(|_| close(lowest)).unwrap_or(lowest);
-    import(copy as usize).inspect_err(|_| {
-        if file_of(copy) == file {
-            close(copy);
-        }
-    })
+    Ok(())
 }
 
 #[cfg(unix)]
-fn close(own: i32) {
-    // SAFETY: the descriptor is a copy that was made here.
-    unsafe { libc::close(own) };
-}
-
-/// The device and the inode of an open descriptor.
-#[cfg(unix)]
-fn file_of(descriptor: i32) -> Option<(libc::dev_t, libc::ino_t)> {
-    // SAFETY: `stat` is plain numbers, and any descriptor may be asked about.
-    unsafe {
-        let mut status: libc::stat = std::mem::zeroed();
-        (libc::fstat(descriptor, &mut status) == 0).then_some((status.st_dev, status.st_ino))
-    }
+fn require_open(handle: u64) -> Result<()> {
+    // SAFETY: any number may be asked about.
+    let is_open =
+        i32::try_from(handle).is_ok_and(|descriptor| unsafe { libc::fcntl(descriptor, libc::F_GETFD) } >= 0);
+    require!(is_open, "The handle is {}, which is not an open file descriptor.", handle as i64);
+    Ok(())
 }
