@@ -28,7 +28,8 @@ pub fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>
         let feed = files::target().join("wine/feed");
         static PACKED: OnceLock<Result<Vec<PathBuf>>> = OnceLock::new();
         let natives = [("win-x64".into(), library.clone()), (native::platform(), built.library.clone())];
-        let packed = PACKED.get_or_init(|| xtask::package::nuget(&built.tools, &natives, &feed));
+        let packed =
+            PACKED.get_or_init(|| xtask::package::nuget(&built.tools, &natives, Profile::Debug, &feed));
         packed.as_ref().map_err(|error| anyhow!("{error:#}"))?;
         Consumers::create(&built.tools, name, Reference::Package(&feed))
     };
