@@ -95,7 +95,8 @@ pub fn write(options: &Options) -> Result<()> {
     if options.net8 {
         archive.extend(runtimes::net8(&tools.with_net8()?, &work)?);
     }
-    archive.extend(compress(&work.join("programs"), "-6", true)?);
+    // The dictionary spans all the programs, so that both targets' assemblies share the algorithms' kernels.
+    archive.extend(compress(&work.join("programs"), "--lzma2=preset=6,dict=64MiB", true)?);
     let megabytes = archive.len() as f64 / f64::from(1 << 20);
     ensure!(archive.len() < LIMIT, "the bundle has grown to {megabytes:.1} MiB; `--no-net8` makes room");
     let path = files::target().join(format!("{NAME}.tar.xz"));
