@@ -22,10 +22,12 @@ pub mod diagnostics;
 pub mod dlpack;
 pub mod element;
 pub mod emulator;
+pub mod external;
 pub mod fft;
 pub mod finding;
 mod generator;
 pub mod graph;
+pub mod graphics;
 mod guard;
 mod id;
 pub mod instance;
@@ -40,8 +42,10 @@ pub mod module;
 pub mod operation;
 pub mod package;
 pub mod pinned;
+pub mod solver;
 pub mod status;
 pub mod stream;
+pub mod strided;
 mod table;
 mod testing;
 pub mod texel;
@@ -83,6 +87,7 @@ pub fn inventory() -> Inventory {
         pinned::register,
         texture::register,
         texel::register,
+        strided::register,
         module::register,
         package::register,
         variable::register,
@@ -90,10 +95,13 @@ pub fn inventory() -> Inventory {
         launch::register,
         blas::register,
         fft::register,
+        solver::register,
         graph::register,
         kept::register,
         interop::register,
         dlpack::register,
+        graphics::register,
+        external::register,
         damage::register,
         emulator::register,
         finding::register,

@@ -30,12 +30,15 @@ const UNSAFE_ROWS: &[&str] = &[
     "cuMipmappedArrayDestroy",
     "cuTexObject",
     "cuSurfObject",
+    "cuGraphics",
     "cuModuleLoad",
     "cuModuleUnload",
     "cublasCreate",
     "cublasDestroy",
     "cufftMakePlan",
     "cufftDestroy",
+    "cusolverDnCreate",
+    "cusolverDnDestroy",
 ];
 
 /// The captures that were begun in a mode other than the relaxed one.

@@ -88,6 +88,14 @@ namespace Mooring.Cuda.Interop
         /// </summary>
         internal const uint MOORING_CHECK_DISPOSED = 32;
         /// <summary>
+        ///  Vulkan made the memory as a dedicated allocation.
+        /// </summary>
+        internal const uint MOORING_EXTERNAL_DEDICATED = 1;
+        /// <summary>
+        ///  The graphics API may render to the images in it.
+        /// </summary>
+        internal const uint MOORING_EXTERNAL_RENDER_TARGET = 2;
+        /// <summary>
         ///  The inverse transform, whose exponent is positive.
         /// </summary>
         internal const uint MOORING_FFT_INVERSE = 1;
@@ -243,6 +251,15 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_buffer_clear(ulong buffer, ulong offset, ulong bytes, ulong stream);
 
         /// <summary>
+        ///  Repeats the `value_bytes` at `value` through `bytes`, which must be a multiple of them.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_fill(ResourceHandle buffer, ulong offset, ulong bytes, void* value, ulong value_bytes, ResourceHandle stream)
+        { var returned = _mooring_buffer_fill(buffer?.Id ?? 0, offset, bytes, value, value_bytes, stream?.Id ?? 0); GC.KeepAlive(buffer); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_buffer_fill", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_buffer_fill(ulong buffer, ulong offset, ulong bytes, void* value, ulong value_bytes, ulong stream);
+
+        /// <summary>
         ///  Gives 1 if using the memory fails until it is overwritten or accepted, and 0 otherwise.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -369,6 +386,69 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_emulator_take_output(ulong emulator, byte** text);
 
         /// <summary>
+        ///  Imports an allocation of `bytes`, by a handle of a `MooringExternalMemoryKind`, with `MOORING_EXTERNAL_` flags.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_external_import(ResourceHandle instance, uint kind, ulong handle, ulong bytes, uint flags, ulong* memory)
+        { var returned = _mooring_external_import(instance?.Id ?? 0, kind, handle, bytes, flags, memory); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_external_import", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_external_import(ulong instance, uint kind, ulong handle, ulong bytes, uint flags, ulong* memory);
+
+        /// <summary>
+        ///  Makes a buffer of `length` elements from byte `offset` of imported memory, which it keeps alive.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_external_buffer(ResourceHandle memory, ulong offset, MooringElement element, ulong length, ulong* buffer)
+        { var returned = _mooring_external_buffer(memory?.Id ?? 0, offset, element, length, buffer); GC.KeepAlive(memory); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_external_buffer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_external_buffer(ulong memory, ulong offset, MooringElement element, ulong length, ulong* buffer);
+
+        /// <summary>
+        ///  Makes a texture of the image at byte `offset` of imported memory, which it keeps alive. `options` may be null.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_external_texture(ResourceHandle memory, ulong offset, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, ulong* texture)
+        { var returned = _mooring_external_texture(memory?.Id ?? 0, offset, element, shape, options, texture); GC.KeepAlive(memory); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_external_texture", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_external_texture(ulong memory, ulong offset, MooringElement element, MooringTextureShape* shape, MooringTextureOptions* options, ulong* texture);
+
+        /// <summary>
+        ///  Imports a semaphore by a handle of a `MooringSemaphoreKind`. The first one on a device starts Vulkan.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_semaphore_import(ResourceHandle instance, uint kind, ulong handle, ulong* semaphore, MooringWait* wait)
+        { var returned = _mooring_semaphore_import(instance?.Id ?? 0, kind, handle, semaphore, wait); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_semaphore_import", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_semaphore_import(ulong instance, uint kind, ulong handle, ulong* semaphore, MooringWait* wait);
+
+        /// <summary>
+        ///  Sets a semaphore to `value` once the stream's earlier work has ended. For a binary one, `value` is 0.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_semaphore_signal(ResourceHandle semaphore, ulong value, ResourceHandle stream)
+        { var returned = _mooring_semaphore_signal(semaphore?.Id ?? 0, value, stream?.Id ?? 0); GC.KeepAlive(semaphore); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_semaphore_signal", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_semaphore_signal(ulong semaphore, ulong value, ulong stream);
+
+        /// <summary>
+        ///  Waits on the host until a semaphore has reached `value`. Giving the wait up leaves nothing on the device.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_semaphore_wait(ResourceHandle semaphore, ulong value, MooringWait* wait)
+        { var returned = _mooring_semaphore_wait(semaphore?.Id ?? 0, value, wait); GC.KeepAlive(semaphore); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_semaphore_wait", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_semaphore_wait(ulong semaphore, ulong value, MooringWait* wait);
+
+        /// <summary>
+        ///  The value that a semaphore has now.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_semaphore_value(ResourceHandle semaphore, ulong* value)
+        { var returned = _mooring_semaphore_value(semaphore?.Id ?? 0, value); GC.KeepAlive(semaphore); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_semaphore_value", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_semaphore_value(ulong semaphore, ulong* value);
+
+        /// <summary>
         ///  Checks a transform and enqueues it. It waits only while a new shape is planned, or for memory. If the caller
         ///  gives up then, the transform may still be enqueued.
         /// </summary>
@@ -422,6 +502,33 @@ namespace Mooring.Cuda.Interop
         { var returned = _mooring_graph_launch(graph?.Id ?? 0, stream?.Id ?? 0, wait); GC.KeepAlive(graph); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_graph_launch", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_graph_launch(ulong graph, ulong stream, MooringWait* wait);
+
+        /// <summary>
+        ///  Registers a resource of a `MooringGraphicsKind`. `object` is OpenGL's name for it, or its `ID3D11Resource`. Only
+        ///  an OpenGL texture has a `target`, and only a texture has `options`, which may be null. This waits for running
+        ///  kernels.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graphics_register(ResourceHandle instance, uint kind, ulong @object, uint target, MooringElement element, MooringTextureOptions* options, ulong* resource)
+        { var returned = _mooring_graphics_register(instance?.Id ?? 0, kind, @object, target, element, options, resource); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_graphics_register", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_graphics_register(ulong instance, uint kind, ulong @object, uint target, MooringElement element, MooringTextureOptions* options, ulong* resource);
+
+        /// <summary>
+        ///  Maps a registered resource, and gives it as a buffer or a texture. Releasing that id unmaps it, after all its work
+        ///  on any stream. From then on every use of the view is refused, also through a binding, a graph or a lease.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_graphics_map(ResourceHandle resource, ResourceHandle stream, ulong* view)
+        { var returned = _mooring_graphics_map(resource?.Id ?? 0, stream?.Id ?? 0, view); GC.KeepAlive(resource); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_graphics_map", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_graphics_map(ulong resource, ulong stream, ulong* view);
+
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_device_identity(uint device, MooringDeviceIdentity* identity)
+        { var returned = _mooring_device_identity(device, identity); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_device_identity", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_device_identity(uint device, MooringDeviceIdentity* identity);
 
         /// <summary>
         ///  Opens an instance. `options` may be null.
@@ -865,6 +972,17 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_pinned_transfer(ulong pinned, ulong pinned_offset, ulong buffer, ulong buffer_offset, ulong bytes, uint to_host, ulong stream, MooringWait* wait);
 
         /// <summary>
+        ///  Computes a routine, waits for it, and enqueues the copies to its outputs. `singular` gets 0, or else the column,
+        ///  from 1, at which the matrix proved singular, not positive definite or not of full rank. In that case, after a
+        ///  failure, and if the caller gives up, the outputs are as they were.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_solver(ResourceHandle instance, MooringSolverCall* call, ResourceHandle stream, uint* singular, MooringWait* wait)
+        { var returned = _mooring_solver(instance?.Id ?? 0, call, stream?.Id ?? 0, singular, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_solver", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_solver(ulong instance, MooringSolverCall* call, ulong stream, uint* singular, MooringWait* wait);
+
+        /// <summary>
         ///  The message of this thread's last failure, or empty text.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -958,6 +1076,27 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_event_elapsed(ulong start, ulong end, float* milliseconds, MooringWait* wait);
 
         /// <summary>
+        ///  Copies between two views of one size, and leaves the bytes between their rows alone. The pixels are of one type, or
+        ///  have three and four channels of one type. It waits as the packed copy between the same places does. For a download,
+        ///  `mooring_operation_finish` takes the destination's `host` and `host_bytes`.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_strided_copy(ResourceHandle instance, MooringStridedView* destination, MooringStridedView* source, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_strided_copy(instance?.Id ?? 0, destination, source, stream?.Id ?? 0, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_strided_copy", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_strided_copy(ulong instance, MooringStridedView* destination, MooringStridedView* source, ulong stream, MooringWait* wait);
+
+        /// <summary>
+        ///  `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
+        ///  pitch is a whole number of elements.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_buffer_allocate_pitched(ResourceHandle instance, MooringElement element, ulong width, ulong rows, uint flags, ResourceHandle stream, ulong* buffer, ulong* row_pitch_bytes, MooringWait* wait)
+        { var returned = _mooring_buffer_allocate_pitched(instance?.Id ?? 0, element, width, rows, flags, stream?.Id ?? 0, buffer, row_pitch_bytes, wait); GC.KeepAlive(instance); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_buffer_allocate_pitched", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_buffer_allocate_pitched(ulong instance, MooringElement element, ulong width, ulong rows, uint flags, ulong stream, ulong* buffer, ulong* row_pitch_bytes, MooringWait* wait);
+
+        /// <summary>
         ///  Copies from the host. It returns once `host` has been read, which may be before the data arrives.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -992,6 +1131,16 @@ namespace Mooring.Cuda.Interop
         { var returned = _mooring_texture_transfer(texture?.Id ?? 0, region, pinned?.Id ?? 0, offset, bytes, into_texture, stream?.Id ?? 0, wait); GC.KeepAlive(texture); GC.KeepAlive(pinned); GC.KeepAlive(stream); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_texture_transfer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_texture_transfer(ulong texture, MooringTextureRegion* region, ulong pinned, ulong offset, ulong bytes, uint into_texture, ulong stream, MooringWait* wait);
+
+        /// <summary>
+        ///  Enqueues computing every level after the first, each from the one before. It waits only while Mooring's kernel is
+        ///  loaded, or room is made for a temporary copy of the texture.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_texture_generate_mipmaps(ResourceHandle texture, ResourceHandle stream, MooringWait* wait)
+        { var returned = _mooring_texture_generate_mipmaps(texture?.Id ?? 0, stream?.Id ?? 0, wait); GC.KeepAlive(texture); GC.KeepAlive(stream); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_texture_generate_mipmaps", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_texture_generate_mipmaps(ulong texture, ulong stream, MooringWait* wait);
 
         /// <summary>
         ///  Creates a texture with storage of its own, zeroed in the stream's order. `options` may be null.
@@ -1331,6 +1480,25 @@ namespace Mooring.Cuda.Interop
         public uint thread_z;
     }
 
+    /// <summary>
+    ///  How graphics APIs know a device.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringDeviceIdentity
+    {
+        public uint size;
+        public uint reserved;
+        /// <summary>
+        ///  In memory, these two are the 16 bytes of Vulkan's `deviceUUID`.
+        /// </summary>
+        public ulong uuid_low;
+        public ulong uuid_high;
+        /// <summary>
+        ///  The adapter's `LUID`, or 0 where it has none, as on Linux.
+        /// </summary>
+        public ulong luid;
+    }
+
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct MooringInstanceOptions
     {
@@ -1565,6 +1733,28 @@ namespace Mooring.Cuda.Interop
         public ulong operation;
     }
 
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringSolverCall
+    {
+        public uint size;
+        /// <summary>
+        ///  A `MooringSolverRoutine`.
+        /// </summary>
+        public uint routine;
+        /// <summary>
+        ///  Zero or `MOORING_BLAS_UPPER`.
+        /// </summary>
+        public uint flags;
+        /// <summary>
+        ///  Zero.
+        /// </summary>
+        public uint reserved;
+        public MooringMatrix a;
+        public MooringMatrix b;
+        public MooringMatrix c;
+        public MooringMatrix d;
+    }
+
     /// <summary>
     ///  One message from the compiler.
     /// </summary>
@@ -1607,6 +1797,47 @@ namespace Mooring.Cuda.Interop
         ///  Non-zero if the worker was ended, or an emulated kernel stopped, for running past its time limit.
         /// </summary>
         public uint timed_out;
+    }
+
+    /// <summary>
+    ///  One end of a strided copy: rows of pixels in host memory, a pinned buffer or a buffer, or a box in a texture.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringStridedView
+    {
+        public uint size;
+        /// <summary>
+        ///  In pixels.
+        /// </summary>
+        public uint width;
+        public uint height;
+        public uint depth;
+        public MooringElement pixel;
+        /// <summary>
+        ///  The id of a buffer, a pinned buffer or a texture, or 0 for `host`.
+        /// </summary>
+        public ulong memory;
+        /// <summary>
+        ///  The lowest address of the caller's memory.
+        /// </summary>
+        public void* host;
+        public ulong host_bytes;
+        /// <summary>
+        ///  The byte at which the first row starts. This and the pitches are ignored for a texture.
+        /// </summary>
+        public ulong offset;
+        /// <summary>
+        ///  From the start of one row to the start of the next. It may be negative.
+        /// </summary>
+        public long row_pitch_bytes;
+        public long slice_pitch_bytes;
+        /// <summary>
+        ///  The box's corner and mipmap level. These four are only for a texture.
+        /// </summary>
+        public uint x;
+        public uint y;
+        public uint z;
+        public uint level;
     }
 
     /// <summary>
@@ -1785,6 +2016,23 @@ namespace Mooring.Cuda.Interop
         Struct = 14,
     }
 
+    internal enum MooringExternalMemoryKind : uint
+    {
+        Vulkan = 0,
+        Direct3D12Heap = 1,
+        Direct3D12Resource = 2,
+        Direct3D11Resource = 3,
+        Direct3D11LegacyResource = 4,
+    }
+
+    internal enum MooringSemaphoreKind : uint
+    {
+        VulkanTimeline = 0,
+        VulkanBinary = 1,
+        Direct3D12Fence = 2,
+        Direct3D11Fence = 3,
+    }
+
     internal enum MooringFindingKind : uint
     {
         /// <summary>
@@ -1812,6 +2060,14 @@ namespace Mooring.Cuda.Interop
         ///  Such as a stack overflow, or a texture that is not bound.
         /// </summary>
         Other = 9,
+    }
+
+    internal enum MooringGraphicsKind : uint
+    {
+        OpenGlTexture = 0,
+        OpenGlBuffer = 1,
+        Direct3D11Texture = 2,
+        Direct3D11Buffer = 3,
     }
 
     internal enum MooringArgumentKind : uint
@@ -1846,6 +2102,45 @@ namespace Mooring.Cuda.Interop
         ///  reports an access outside them.
         /// </summary>
         Slice = 7,
+    }
+
+    /// <summary>
+    ///  What to compute from the operands of a `MooringSolverCall`. Elements are float, double or two lanes of either.
+    /// </summary>
+    internal enum MooringSolverRoutine : uint
+    {
+        /// <summary>
+        ///  `c = inverse(a) b`.
+        /// </summary>
+        Solve = 1,
+        /// <summary>
+        ///  `b` gets both LU factors of `a`, and the `int32_t` vector `c` the row, from 0, that each row was exchanged with.
+        /// </summary>
+        Lu = 2,
+        /// <summary>
+        ///  `d` gets the solution for `c`, given the factors `a` and the pivots `b` of `Lu`.
+        /// </summary>
+        SolveLu = 3,
+        /// <summary>
+        ///  `b` gets the Cholesky factor of one triangle of `a`, and zeros in its other triangle.
+        /// </summary>
+        Cholesky = 4,
+        /// <summary>
+        ///  `c` gets the solution for `b`, given the factor `a` of `Cholesky`.
+        /// </summary>
+        SolveCholesky = 5,
+        /// <summary>
+        ///  `c` gets the shortest solution that brings `a c` nearest to `b`.
+        /// </summary>
+        LeastSquares = 6,
+        /// <summary>
+        ///  The real vector `b` gets the singular values of `a`. Unless both are absent, `a = c diagonal(b) d`.
+        /// </summary>
+        Svd = 7,
+        /// <summary>
+        ///  The real vector `b` gets the eigenvalues of one triangle of `a`. Unless it is absent, `c` gets their vectors.
+        /// </summary>
+        SymmetricEigen = 8,
     }
 
     /// <summary>

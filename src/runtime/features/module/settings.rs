@@ -24,10 +24,9 @@ pub struct Settings {
 #[derive(Clone)]
 pub struct Binding {
     pub variable: usize,
-    pub name: String,
     pub resource: Arc<dyn Resource>,
     pub view: View,
-    /// In the context of the code, unless the resource was lost: then launches fail until it is replaced.
+    /// In the context of the code, unless the resource was lost or unmapped: then launches fail until it is replaced.
     pub storage: Arc<dyn Tracked>,
 }
 
@@ -40,15 +39,21 @@ impl Settings {
 
     /// Visits what is bound. An error gets the binding's name.
     #[inline(always)]
-    pub fn each_bound(&self, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
-        for Binding { name, storage, .. } in &self.bindings {
-            visit(storage.usage()).map_err(|error| error.about(format_args!("What is bound to {name}")))?;
+    pub fn each_bound(&self, code: &Code, visit: &mut impl FnMut(&Usage) -> Result<()>) -> Result<()> {
+        for Binding { variable, storage, .. } in &self.bindings {
+            let name = || &code.image.variables[*variable].name;
+            visit(storage.usage())
+                .map_err(|error| error.about(format_args!("What is bound to {}", name())))?;
         }
         Ok(())
     }
 
     pub fn is_bound(&self, variable: usize) -> bool {
-        self.bindings.iter().any(|binding| binding.variable == variable)
+        self.binding(variable).is_some()
+    }
+
+    pub fn binding(&self, variable: usize) -> Option<&Binding> {
+        self.bindings.iter().find(|binding| binding.variable == variable)
     }
 
     pub fn set(&mut self, variable: usize, offset: usize, bytes: &[u8]) {
@@ -81,7 +86,7 @@ impl Settings {
                     write(&variable, 0, &resolved.word.to_le_bytes())?;
                     binding.storage = resolved.storage;
                 }
-                Err(error) if error.kind() == Kind::DeviceLost => {}
+                Err(error) if matches!(error.kind(), Kind::DeviceLost | Kind::Disposed) => {}
                 Err(error) => return Err(error),
             }
         }

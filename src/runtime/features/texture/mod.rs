@@ -2,6 +2,8 @@
 
 mod binding;
 mod copies;
+mod foreign;
+mod mipmaps;
 mod over_buffer;
 mod settings;
 mod shape;
