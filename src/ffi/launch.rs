@@ -5,7 +5,7 @@ use interoptopus::{ffi_function, ffi_type};
 use super::element::MooringElement;
 use super::guard::guard;
 use super::marshal::array;
-use super::operation::{waiting, MooringWait};
+use super::operation::{is_first_slice, waiting, MooringWait};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
 use crate::runtime::base::error::{Error, Result};
@@ -137,8 +137,8 @@ pub unsafe extern "C" fn mooring_kernel_launch(
         let (shape, arguments) =
             (&array(shape, 1, "shape")?[0], array(arguments, count.into(), "arguments")?);
 
-        let is_first_slice = wait.is_null() || (wait.is_aligned() && (*wait).operation == 0);
-        let quick = if is_first_slice { launch_quickly(kernel, shape, arguments, stream) } else { None };
+        let quick =
+            if is_first_slice(wait) { launch_quickly(kernel, shape, arguments, stream) } else { None };
         quick.unwrap_or_else(|| launch(kernel, shape, false, arguments, stream, wait))
     })
 }

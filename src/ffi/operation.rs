@@ -75,6 +75,16 @@ pub(super) unsafe fn waiting<T>(
     result
 }
 
+/// Whether a call has no operation to go on with, so that it may end without [`waiting`].
+///
+/// # Safety
+/// As for [`waiting`].
+#[inline(always)]
+pub(super) unsafe fn is_first_slice(raw: *const MooringWait) -> bool {
+    // SAFETY: the caller's promise.
+    raw.is_null() || (raw.is_aligned() && unsafe { (*raw).operation } == 0)
+}
+
 fn pending(id: u64) -> Result<Arc<Operation>> {
     match table::get(MooringId(id), "wait.operation") {
         Err(error) if error.kind() == Kind::Disposed => Err(Error::new(

@@ -7,10 +7,25 @@ use interoptopus::ffi_function;
 use super::element::MooringElement;
 use super::guard::guard;
 use super::marshal::{array, array_mut, text, CChar, Out};
-use super::operation::{waiting, MooringWait};
+use super::operation::{is_first_slice, waiting, MooringWait};
 use super::status::MooringStatus;
-use super::table::{self, MooringId};
+use super::table::{self, InstanceKey, MooringId, Table};
 use crate::runtime::features::module::Module;
+use crate::runtime::order::Stream;
+
+/// Makes `attempt` while the id table is locked, which saves counting references, and gives whether that was all.
+#[inline(always)]
+fn quickly(
+    module: MooringId,
+    stream: MooringId,
+    attempt: impl FnOnce(&Table, InstanceKey, &Module, &Stream) -> Option<()>,
+) -> bool {
+    let table = table::read();
+    let found = table.peek::<Module>(module);
+    found
+        .and_then(|(module, owner)| attempt(&table, owner, module, table.peek_stream(owner, stream)?))
+        .is_some()
+}
 
 /// Sets a variable or part of one. Launches that are already enqueued, on any stream, keep the old value.
 #[ffi_function]
@@ -29,6 +44,12 @@ pub unsafe extern "C" fn mooring_variable_write(
     guard(|| unsafe {
         let (name, element) = (text(name, "name")?, element.read()?);
         let host = array(host.cast(), element.bytes_of(count)? as u64, "host")?;
+        let write = |_: &Table, _, module: &Module, stream: &Stream| {
+            module.write_quickly(stream, name, element, first as usize, host)
+        };
+        if is_first_slice(wait) && quickly(module, stream, write) {
+            return Ok(());
+        }
         let (module, stream, owner) = table::with_stream::<Module>(module, "module", stream)?;
         waiting(wait, owner, |wait| module.write(&stream, name, element, first as usize, host, wait))
     })
@@ -91,6 +112,13 @@ pub unsafe extern "C" fn mooring_variable_bind(
         let name = text(name, "name")?;
         let view =
             (view != 0).then(|| super::launch::view_of(view & 0xff, (view >> 8).into())).transpose()?;
+        let is_bound = |table: &Table, owner, module: &Module, stream: &Stream| {
+            let resource = table.owned_resource(owner, resource, "resource").ok()?;
+            module.has_bound(stream, name, resource, view).then_some(())
+        };
+        if is_first_slice(wait) && quickly(module, stream, is_bound) {
+            return Ok(());
+        }
         let (module, stream, owner) = table::with_stream::<Module>(module, "module", stream)?;
         let resource = table::read().owned_resource(owner, resource, "resource")?.clone();
         waiting(wait, owner, |wait| module.bind(&stream, name, resource, view, wait))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::binary::fatbin::Choices;
-use crate::lookup::Index;
+use crate::lookup::{Index, Recent};
 use crate::package::Origin;
 use crate::{Diagnostic, Meaning, Type};
 
@@ -31,6 +31,7 @@ pub struct Image {
     /// These are filled by the first search, so no name or symbol may change after it.
     pub(crate) kernel_index: Index,
     pub(crate) variable_index: Index,
+    pub(crate) recent_variables: Recent,
 }
 
 #[derive(Clone, Debug, PartialEq)]

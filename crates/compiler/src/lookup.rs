@@ -1,5 +1,6 @@
 //! Finds a kernel or a variable by the name that a caller would write.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::OnceLock;
 
 use crate::{names, Error, Image};
@@ -40,13 +41,40 @@ impl Image {
     }
 
     /// The index in `variables`, by the same rules.
+    #[inline]
     pub fn find_variable(&self, name: &str) -> Result<usize, Error> {
-        self.variable_index.find(
-            "variable",
-            self.variables.iter().map(|it| (&*it.symbol, &*it.name)),
-            name,
-            "",
+        let slot = self.recent_variables.slot(name);
+        let is_named = |&position: &usize| self.variables.get(position).is_some_and(|it| it.name == name);
+        slot.load(Relaxed).checked_sub(1).filter(is_named).map_or_else(
+            || {
+                let entries = self.variables.iter().map(|it| (&*it.symbol, &*it.name));
+                let found = self.variable_index.find("variable", entries, name, "")?;
+                if is_named(&found) {
+                    slot.store(found + 1, Relaxed);
+                }
+                Ok(found)
+            },
+            Ok,
         )
+    }
+}
+
+/// By a name's hash: 1 more than the position of an entry that its own name has found, or 0. Loops set the same
+/// variables by name again and again.
+#[derive(Debug, Default)]
+pub struct Recent([AtomicUsize; 32]);
+
+impl Clone for Recent {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl Recent {
+    #[inline]
+    fn slot(&self, name: &str) -> &AtomicUsize {
+        &self.0[name.bytes().fold(0, |hash: usize, byte| hash.wrapping_mul(33) ^ usize::from(byte))
+            % self.0.len()]
     }
 }
 

@@ -12,6 +12,8 @@ internal static class Element<T>
     // A struct is opaque here.
     private static readonly unsafe MooringElement Plain = Element.Describe(typeof(T), sizeof(T));
 
+    public static readonly bool MayBeReordered = Plain.scalar == (ushort)MooringScalar.Opaque && typeof(T).IsAutoLayout;
+
     // A struct's element, as one word so that it cannot tear. Describing it may fail, which a type's initialiser must not.
     private static long described;
 

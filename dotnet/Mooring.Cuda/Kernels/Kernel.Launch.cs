@@ -102,11 +102,22 @@ public sealed unsafe partial class Kernel
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
+    private void LaunchWithLargeValues(CudaStream? stream, LaunchShape shape, in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4)
+    {
+        KernelArg.WideValue* room = stackalloc KernelArg.WideValue[4];
+        MooringArgument* packed = stackalloc[] { a1.Unfold(room), a2.Unfold(room + 1), a3.Unfold(room + 2), a4.Unfold(room + 3) };
+        if (!TryEnqueue(stream, shape, packed, 4, KernelArg.WideBytes))
+        {
+            Launch(stream, shape, [a1, a2, a3, a4]);
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     private void LaunchWithLargeValues(
         CudaStream? stream, LaunchShape shape,
         in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4,
-        in KernelArg a5 = default, in KernelArg a6 = default, in KernelArg a7 = default, in KernelArg a8 = default,
-        in KernelArg a9 = default, in KernelArg a10 = default, in KernelArg a11 = default, in KernelArg a12 = default)
+        in KernelArg a5, in KernelArg a6, in KernelArg a7, in KernelArg a8,
+        in KernelArg a9, in KernelArg a10, in KernelArg a11, in KernelArg a12)
     {
         KernelArg.WideValue* room = stackalloc KernelArg.WideValue[12];
         MooringArgument* packed = stackalloc[]

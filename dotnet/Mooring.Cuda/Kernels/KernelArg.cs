@@ -106,7 +106,7 @@ public readonly unsafe partial struct KernelArg
         where T : unmanaged
     {
         MooringElement element = Element<T>.Value;
-        return element.scalar is (ushort)MooringScalar.Opaque or (ushort)MooringScalar.Struct && typeof(T).IsAutoLayout
+        return Element<T>.MayBeReordered
             ? throw Require.Refusal(nameof(value), "a struct with a fixed layout", $"{typeof(T)}, whose fields .NET may reorder")
             : Holding(value, element);
     }

@@ -99,16 +99,11 @@ impl Stream {
 
     /// [`Self::on`] for an operation that cannot be recorded. `what` names the operation.
     pub fn live<'a>(&self, scope: &'a Scope, what: &str) -> Result<OnStream<'a>> {
-        self.require_live(what).and_then(|()| self.on(scope))
-    }
-
-    #[inline]
-    pub fn require_live(&self, what: &str) -> Result<()> {
         require!(
             self.recorder.is_none(),
             "{what} cannot be recorded in a graph. Do it before or between replays."
         );
-        Ok(())
+        self.on(scope)
     }
 
     /// [`OnStream::run`], or for a stream that records, a step of the graph, which then keeps `uses` alive.

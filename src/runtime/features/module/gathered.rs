@@ -78,7 +78,8 @@ impl Gathered {
     /// Whether the device has `value` there, or will have it.
     #[inline]
     pub fn holds(&self, place: Range<usize>, value: &[u8]) -> bool {
-        self.bytes[place.clone()] == *value && self.knows(place)
+        let held = self.bytes[place.clone()].iter().zip(&self.known[place]).zip(value);
+        held.fold(true, |all, ((byte, &is_known), new)| all & is_known & (byte == new))
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! A module's `__constant__` and `__device__` variables, and what is bound to them.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use mooring_compiler::{Type, VariableInfo};
@@ -22,11 +23,13 @@ pub(super) struct Variable<'a> {
 }
 
 impl<'a> Variable<'a> {
+    #[inline]
     pub fn find(code: &'a Arc<Code>, name: &str) -> Result<Self> {
         Self::at(code, code.image.find_variable(name)?)
     }
 
     /// [`Self::find`], for the host to set.
+    #[inline]
     fn find_settable(code: &'a Arc<Code>, name: &str) -> Result<Self> {
         let variable = Self::find(code, name)?;
         if variable.info.folded {
@@ -37,6 +40,7 @@ impl<'a> Variable<'a> {
         Ok(variable)
     }
 
+    #[inline]
     pub fn at(code: &'a Arc<Code>, index: usize) -> Result<Self> {
         let info = &code.image.variables[index];
         let unused =
@@ -44,6 +48,7 @@ impl<'a> Variable<'a> {
         Ok(Self { code, index, info, global: code.globals[index].ok_or_else(unused)? })
     }
 
+    #[inline]
     fn check_range(&self, offset: usize, bytes: usize) -> Result<()> {
         let size = self.global.bytes;
         let place = || if offset == 0 { String::new() } else { format!(" at byte {offset}") };
@@ -60,11 +65,44 @@ impl<'a> Variable<'a> {
         Ok(Linear { address: self.global.address + offset as u64, bytes, storage: self.code.clone() })
     }
 
+    #[cold]
     fn blame(&self, error: Error) -> Error {
         match self.info.ty {
             Type::Unknown => error.about(format_args!("Variable {}", self.info.name)),
             ref ty => error.about(format_args!("Variable {} ({ty})", self.info.name)),
         }
+    }
+}
+
+impl State {
+    /// The variable that a write is to, the byte at which it starts, and its bytes in the variable's own type.
+    #[inline(always)]
+    fn check_write<'a>(
+        &self,
+        name: &str,
+        element: Element,
+        first: usize,
+        data: &'a [u8],
+    ) -> Result<(usize, usize, Cow<'a, [u8]>)> {
+        let variable = Variable::find_settable(&self.code, name)?;
+        let (bytes, stride) =
+            convert_array(element, data, variable.info).map_err(|error| variable.blame(error))?;
+        let offset = first.saturating_mul(stride);
+        variable.check_range(offset, bytes.len()).map_err(|error| variable.blame(error))?;
+        if (1..variable.global.bytes).contains(&bytes.len()) && self.settings.is_bound(variable.index) {
+            let error =
+                Error::argument("it is bound, and a write to a part of it would leave half an address.");
+            return Err(variable.blame(error));
+        }
+        Ok((variable.index, offset, bytes))
+    }
+}
+
+fn plain_view(resource: &dyn Resource) -> View {
+    if resource.kind() == ResourceKind::Buffer {
+        View::Pointer(0)
+    } else {
+        View::Texture
     }
 }
 
@@ -79,34 +117,59 @@ impl Module {
         data: &[u8],
         wait: &mut Wait,
     ) -> Result<()> {
-        stream.require_live("Setting a constant")?;
-        let mut state = self.state.write();
-        let variable = Variable::find_settable(&state.code, name)?;
-        let (bytes, stride) =
-            convert_array(element, data, variable.info).map_err(|error| variable.blame(error))?;
-        let (index, offset) = (variable.index, first.saturating_mul(stride));
-        variable.check_range(offset, bytes.len()).map_err(|error| variable.blame(error))?;
+        let scope = self.lineage.enter()?;
+        let on = stream.live(&scope, "Setting a constant")?;
+        let state = &mut *self.state_mut(&scope, wait)?;
+        let (variable, offset, bytes) = state.check_write(name, element, first, data)?;
         if bytes.is_empty() {
             return Ok(());
         }
-        let is_part = bytes.len() < variable.global.bytes;
-        let refuse_half_an_address = |state: &State| {
-            if !is_part || !state.settings.is_bound(index) {
-                return Ok(());
-            }
-            let reason = "it is bound, and a write to a part of it would leave half an address.";
-            Err(Variable::at(&state.code, index)?.blame(Error::argument(reason)))
-        };
-        refuse_half_an_address(&state)?;
-        if self.lineage.device.fault.is_set() || !state.gather(index, offset, &bytes) {
-            drop(state);
-            let scope = self.lineage.enter()?;
-            state = self.state_mut(&scope, wait)?;
-            refuse_half_an_address(&state)?;
-            state.write_now(stream.on(&scope)?, index, offset, &bytes, wait)?;
+        if state.gather(variable, offset, &bytes).is_none() {
+            state.write_now(on, variable, offset, &bytes, wait)?;
         }
-        state.settings.set(index, offset, &bytes);
+        state.settings.set(variable, offset, &bytes);
         Ok(())
+    }
+
+    /// [`Self::write`] for a value that can be gathered. It neither waits, drops anything nor calls the driver.
+    /// Whatever is unusual or wrong gives `None`, with nothing done.
+    #[inline(always)]
+    pub fn write_quickly(
+        &self,
+        stream: &Stream,
+        name: &str,
+        element: Element,
+        first: usize,
+        data: &[u8],
+    ) -> Option<()> {
+        let mut state = self.state.try_write().filter(|_| self.takes_values(stream))?;
+        let (variable, offset, bytes) = state.check_write(name, element, first, data).ok()?;
+        if state.settings.is_bound(variable) {
+            return None;
+        }
+        if state.gather(variable, offset, &bytes)? {
+            state.settings.set(variable, offset, &bytes);
+        }
+        Some(())
+    }
+
+    /// Whether [`Self::bind`] would change nothing, in the manner of [`Self::write_quickly`].
+    #[inline(always)]
+    pub fn has_bound(
+        &self,
+        stream: &Stream,
+        name: &str,
+        resource: &Arc<dyn Resource>,
+        view: Option<View>,
+    ) -> bool {
+        let view = view.unwrap_or_else(|| plain_view(&**resource));
+        self.takes_values(stream)
+            && self.state.try_read().is_some_and(|state| state.has_bound(name, resource, view))
+    }
+
+    #[inline(always)]
+    fn takes_values(&self, stream: &Stream) -> bool {
+        !stream.is_recording() && !self.lineage.device.fault.is_set()
     }
 
     /// Reads a variable back, from its `first` element of `element`'s kind.
@@ -144,23 +207,18 @@ impl Module {
         view: Option<View>,
         wait: &mut Wait,
     ) -> Result<()> {
-        stream.require_live("Binding a texture")?;
-        let plain = if resource.kind() == ResourceKind::Buffer { View::Pointer(0) } else { View::Texture };
-        let view = view.unwrap_or(plain);
-        if !self.lineage.device.fault.is_set() && self.state.read().has_bound(name, &resource, view) {
-            return Ok(());
-        }
         let scope = self.lineage.enter()?;
+        let on = stream.live(&scope, "Binding a texture")?;
         let state = &mut *self.state_mut(&scope, wait)?;
         let variable = Variable::find_settable(&state.code, name)?;
         let ty = &variable.info.ty;
-        let view = view.as_taken_by(ty);
+        let view = view.unwrap_or_else(|| plain_view(&*resource)).as_taken_by(ty);
         let resolved = check_word_size(&*resource, ty, variable.global.bytes)
             .and_then(|()| resource.clone().resolve(&scope, view, ty))
             .map_err(|error| variable.blame(error))?;
         let (variable, word) = (variable.index, resolved.word.to_le_bytes());
-        if !state.gather(variable, 0, &word) {
-            state.write_now(stream.on(&scope)?, variable, 0, &word, wait)?;
+        if state.gather(variable, 0, &word).is_none() {
+            state.write_now(on, variable, 0, &word, wait)?;
         }
         state.settings.bind(Binding { variable, resource, view, storage: resolved.storage });
         Ok(())

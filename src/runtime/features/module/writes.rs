@@ -36,16 +36,15 @@ fn gathered_for(code: &Code) -> Gathered {
 }
 
 impl State {
-    /// Takes a value for the next use to send, or finds that it is there already. False if it must be written now.
+    /// Takes a value for the next use to send, and gives whether it is a new one. `None` if it must be written now.
     #[inline]
-    pub(super) fn gather(&mut self, variable: usize, offset: usize, value: &[u8]) -> bool {
+    pub(super) fn gather(&mut self, variable: usize, offset: usize, value: &[u8]) -> Option<bool> {
         let gathered = self.gathered.get_or_insert_with(|| gathered_for(&self.code));
-        match gathered.place(variable, offset, value.len()) {
-            Some(place) if gathered.holds(place.clone(), value) => {}
-            Some(place) if gathered.has_room_for(value.len()) => gathered.change(place, value),
-            _ => return false,
+        let place = gathered.place(variable, offset, value.len())?;
+        if gathered.holds(place.clone(), value) {
+            return Some(false);
         }
-        true
+        gathered.has_room_for(value.len()).then(|| gathered.change(place, value)).map(|()| true)
     }
 
     pub(super) fn write_now(
