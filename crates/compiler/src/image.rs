@@ -21,6 +21,9 @@ pub struct Image {
     pub complete: bool,
     /// Whether constant memory is known to hold nothing but `variables` and the padding between them.
     pub lists_all_constants: bool,
+    /// Whether the code is known to take no address of a constant or a function. It could store one, which would mean
+    /// something else to another load of it.
+    pub takes_no_addresses: bool,
     /// The compiler's warnings.
     pub diagnostics: Vec<Diagnostic>,
     /// The name and text of each file that it was compiled from, if that was for the emulator, whose faults quote them.

@@ -11,7 +11,6 @@ public sealed class GatheredWriteTests : InstanceTest
         __constant__ int untouched = 77;
         __constant__ short pair[2];
         __constant__ int table[300];
-        __device__ int counter;
         texture<int, 2> image;
 
         __global__ void look(int* seen) {
@@ -19,7 +18,7 @@ public sealed class GatheredWriteTests : InstanceTest
             seen[0] = tiny, seen[1] = wide, seen[2] = untouched, seen[3] = pair[0], seen[4] = pair[1], seen[5] = tex2D(image, 0, 0);
         }
 
-        __global__ void count() { counter++; }
+        __global__ void dawdle(unsigned nanoseconds) { __nanosleep(nanoseconds); }
         """;
 
     private static readonly LaunchShape One = new(1, 1);
@@ -76,7 +75,9 @@ public sealed class GatheredWriteTests : InstanceTest
                     old.Unload();
                     break;
                 default:
-                    looks.Add((Look(stream, isRecorded: step % 8 == 0), [.. model]));
+                    // A sleeper keeps the load busy, so that the next change goes to another. A recording ends that.
+                    looks.Add((Look(stream, isRecorded: step % 64 == 0), [.. model]));
+                    module.GetKernel("dawdle").Launch(stream, One, value * 200_000);
                     break;
             }
         }
@@ -87,6 +88,7 @@ public sealed class GatheredWriteTests : InstanceTest
     [Fact]
     public void AVariableThatKernelsWriteIsSetEvenToTheSameValue()
     {
+        module = Gpu.Compile("__device__ int counter; __global__ void count() { counter++; }");
         for (int round = 0; round < 2; round++)
         {
             module.SetConstant("counter", 5);
@@ -151,6 +153,56 @@ public sealed class GatheredWriteTests : InstanceTest
         slow.GetKernel("look").Launch(second, One, seen);
         Assert.Equal([5], seen.Slice(0, 1).ToArray(second));
         Assert.False(slept.IsComplete, "the launch waited for another stream's kernel");
+    }
+
+    [Fact]
+    public void OnceWarmLaunchesWithDifferentValuesOverlap()
+    {
+        CudaModule slow = Gpu.Compile($"{Work.Source}\n{Source}");
+        using CudaStream first = Gpu.CreateStream(), second = Gpu.CreateStream();
+        using DeviceBuffer<int> early = Gpu.Allocate<int>(Seen), late = Gpu.Allocate<int>(Seen);
+        slow.BindTexture("image", textures[2]);
+        foreach (int milliseconds in new[] { 300, 1500 })
+        {
+            Gpu.Synchronize();
+            slow.SetConstant("wide", milliseconds);
+            slow.GetKernel("sleep_for").Launch(first, One, milliseconds);
+            slow.GetKernel("look").Launch(first, One, early);
+            using CudaEvent slept = first.RecordEvent();
+            slow.SetConstant("wide", -milliseconds);
+            slow.GetKernel("look").Launch(second, One, late);
+            Assert.Equal([9, -milliseconds, 77, 0, 0, 2], late.Slice(TableLength).ToArray(second));
+            Assert.True(milliseconds == 300 || !slept.IsComplete, "the new value waited for another stream's kernel");
+            Assert.Equal([9, milliseconds, 77, 0, 0, 2], early.Slice(TableLength).ToArray(first));
+        }
+    }
+
+    [Theory]
+    [InlineData(false)]
+    [InlineData(true)]
+    public void AStoredAddressOfAConstantAndAGraphKeepSeeingNewValues(bool isRecorded)
+    {
+        module = Gpu.Compile($$"""
+            {{Work.Source}}
+            __constant__ int value;
+            __global__ void point(unsigned long long* address) { *address = {{(isRecorded ? "0" : "(size_t)&value")}}; }
+            __global__ void read(unsigned long long* address, int* seen) { *seen = {{(isRecorded ? "value" : "*(int*)*address")}}; }
+            """);
+        using CudaStream first = Gpu.CreateStream(), second = Gpu.CreateStream();
+        using DeviceBuffer<ulong> address = Gpu.Allocate<ulong>(1);
+        using DeviceBuffer<int> seen = Gpu.Allocate<int>(1);
+        module.GetKernel("point").Launch(One, address);
+        void Read(CudaStream stream) => module.GetKernel("read").Launch(stream, One, address, seen);
+        using CudaGraph? graph = isRecorded ? Gpu.Record(Read) : null;
+        for (int round = 1; round <= 3; round++)
+        {
+            Gpu.Synchronize();
+            module.SetConstant("value", -round);
+            module.GetKernel("sleep_for").Launch(first, One, 50);
+            module.SetConstant("value", round);
+            (graph is null ? Read : (Action<CudaStream>)graph.Launch)(second);
+            Assert.Equal([round], seen.ToArray(second));
+        }
     }
 
     [Fact]

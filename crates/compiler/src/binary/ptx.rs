@@ -140,12 +140,15 @@ fn list<'a>(text: &str, program: &Program<'a>, probes: &HashMap<&str, &'a str>, 
     let generated = |it: &Variable| {
         names::is_generated(it.name) && (!it.initializer.bytes.is_empty() || is_empty_string(it))
     };
-    let variables =
-        program.variables.iter().filter(|it| !generated(it) && !names::is_library_constant(it.name));
+    let is_listed = |it: &&Variable| !generated(it) && !names::is_library_constant(it.name);
+    let mut constants = program.variables.iter().filter(|it| state_space(it) == Some(Space::Constant));
+    let has = |word: &&str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
     let mut image = Image {
         code: [text.as_bytes(), b"\0"].concat(),
-        variables: variables.filter_map(variable).collect(),
+        variables: program.variables.iter().filter(is_listed).filter_map(variable).collect(),
         complete: !hidden,
+        lists_all_constants: !hidden && constants.all(|it| is_listed(&it)),
+        takes_no_addresses: !["cvta.const", "generic(", ".callprototype", ".calltargets"].iter().any(has),
         ..Image::default()
     };
     kernels::add(&mut image, program.kernels().map(kernel).collect(), long);

@@ -20,6 +20,7 @@ pub fn symbols(value: &Value) -> Option<Image> {
         kernels: each(&value["kernels"], |it| tables.kernel(it))?,
         variables: each(&value["variables"], |it| tables.variable(it))?,
         complete: flag(&value["complete"]),
+        takes_no_addresses: flag(&value["addressless"]),
         ..Image::default()
     })
 }

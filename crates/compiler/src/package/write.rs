@@ -17,6 +17,7 @@ pub fn symbols(image: &Image) -> Value {
     let variables: Vec<_> = image.variables.iter().map(|it| tables.variable(it)).collect();
     json!({
         "complete": image.complete,
+        "addressless": image.takes_no_addresses,
         "enums": tables.enums,
         "kernels": kernels,
         "records": tables.records,

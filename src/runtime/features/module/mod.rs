@@ -15,6 +15,7 @@ mod quick;
 mod runs;
 mod settings;
 mod shape;
+mod twins;
 mod variables;
 mod writes;
 
@@ -42,6 +43,7 @@ use crate::runtime::order::{Mark, Stream, Tracked, Usage};
 use code::Code;
 use gathered::Gathered;
 use settings::Settings;
+use twins::Twins;
 
 /// More compiles at once than there are cores would only take more memory. A few must fit beside a long one.
 static COMPILES: Lazy<Line> =
@@ -64,6 +66,7 @@ pub struct State {
     settings: Settings,
     /// Of `code`. Made by the first write.
     gathered: Option<Gathered>,
+    twins: Twins,
     /// The one in which the variables were given the settings.
     generation: u64,
 }
@@ -146,6 +149,7 @@ impl Module {
                 code,
                 settings: Settings::default(),
                 gathered: None,
+                twins: Twins::default(),
             }),
         }
     }
@@ -178,16 +182,16 @@ impl Module {
         scope: &Scope,
         wait: &mut Wait,
     ) -> Result<RwLockReadGuard<'_, State>> {
-        let state = self.state.read();
-        if state.is_current(scope) && (state.is_sent() || stream.is_recording()) {
-            return Ok(state);
+        let state = self.state(scope, wait)?;
+        if stream.is_recording() {
+            state.twins.note_recording();
+        } else if !state.is_sent() {
+            drop(state);
+            self.load_twins(scope, wait)?;
+            let mut state = self.state_mut(scope, wait)?;
+            return state.send(stream.on(scope)?).map(|()| RwLockWriteGuard::downgrade(state));
         }
-        drop(state);
-        let mut state = self.state_mut(scope, wait)?;
-        if !stream.is_recording() {
-            state.send(stream.on(scope)?)?;
-        }
-        Ok(RwLockWriteGuard::downgrade(state))
+        Ok(state)
     }
 
     fn state_mut(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockWriteGuard<'_, State>> {
@@ -195,7 +199,8 @@ impl Module {
         if let Some(mut state) = Some(self.state.write()).filter(|state| is_current(state)) {
             if !state.is_current(scope) {
                 // A new worker has loaded the code again by itself.
-                let State { code, settings, gathered, generation } = &mut *state;
+                let State { code, settings, gathered, twins, generation } = &mut *state;
+                twins.forget();
                 settings.apply(scope, code)?;
                 (*gathered, *generation) = (None, scope.generation());
             }
@@ -208,6 +213,7 @@ impl Module {
         if !is_current(&state) {
             state.settings.apply(scope, &code)?;
             (state.code, state.gathered) = (code, None);
+            state.twins.forget();
         }
         Ok(state)
     }
@@ -215,7 +221,9 @@ impl Module {
 
 impl Drop for Module {
     fn drop(&mut self) {
-        cache::put(self.state.get_mut().code.clone());
+        let state = self.state.get_mut();
+        state.twins.release();
+        cache::put(state.code.clone());
     }
 }
 

@@ -26,6 +26,8 @@ pub struct Binding {
     pub variable: usize,
     pub resource: Arc<dyn Resource>,
     pub view: View,
+    /// What the variable gets.
+    pub word: u64,
     /// In the context of the code, unless the resource was lost or unmapped: then launches fail until it is replaced.
     pub storage: Arc<dyn Tracked>,
 }
@@ -46,6 +48,14 @@ impl Settings {
                 .map_err(|error| error.about(format_args!("What is bound to {}", name())))?;
         }
         Ok(())
+    }
+
+    /// Gives each variable, offset and bytes that have been set or bound.
+    pub fn each_value(&self, mut visit: impl FnMut(usize, usize, &[u8])) {
+        for (&variable, runs) in &self.values {
+            runs.iter().for_each(|(offset, run)| visit(variable, offset, run));
+        }
+        self.bindings.iter().for_each(|binding| visit(binding.variable, 0, &binding.word.to_le_bytes()));
     }
 
     pub fn is_bound(&self, variable: usize) -> bool {
@@ -84,7 +94,7 @@ impl Settings {
             match binding.resource.clone().resolve(scope, binding.view, &variable.info.ty) {
                 Ok(resolved) => {
                     write(&variable, 0, &resolved.word.to_le_bytes())?;
-                    binding.storage = resolved.storage;
+                    (binding.word, binding.storage) = (resolved.word, resolved.storage);
                 }
                 Err(error) if matches!(error.kind(), Kind::DeviceLost | Kind::Disposed) => {}
                 Err(error) => return Err(error),

@@ -220,7 +220,13 @@ impl Module {
         if state.gather(variable, 0, &word).is_none() {
             state.write_now(on, variable, 0, &word, wait)?;
         }
-        state.settings.bind(Binding { variable, resource, view, storage: resolved.storage });
+        state.settings.bind(Binding {
+            variable,
+            resource,
+            view,
+            word: resolved.word,
+            storage: resolved.storage,
+        });
         Ok(())
     }
 }

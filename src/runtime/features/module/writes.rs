@@ -3,7 +3,7 @@
 use std::slice;
 use std::sync::Arc;
 
-use mooring_compiler::{Space, Type};
+use mooring_compiler::{Space, Type, VariableInfo};
 
 use super::code::Code;
 use super::gathered::{Gathered, Home, WORD};
@@ -17,15 +17,16 @@ use crate::runtime::memory::transfer::upload;
 use crate::runtime::order::{OnStream, Overwriting, Tracked};
 
 /// Kernels cannot write to constant memory, and have no way to set a `texture<>` or a `surface<>`.
-fn gathered_for(code: &Code) -> Gathered {
+pub(super) fn is_only_for_the_host(VariableInfo { space, ty, .. }: &VariableInfo) -> bool {
+    *space == Space::Constant
+        || matches!(ty, Type::TextureReference { .. } | Type::SurfaceReference(_) | Type::PtxReference { .. })
+}
+
+pub(super) fn gathered_for(code: &Code) -> Gathered {
     let variables = code.image.variables.iter().zip(&code.globals).enumerate();
     let homes = variables.filter_map(|(variable, (info, global))| {
         let (global, is_in_bank) = ((*global)?, info.space == Space::Constant);
-        let is_reference = matches!(
-            info.ty,
-            Type::TextureReference { .. } | Type::SurfaceReference(_) | Type::PtxReference { .. }
-        );
-        (is_in_bank || is_reference).then_some(Home {
+        is_only_for_the_host(info).then_some(Home {
             variable,
             address: global.address,
             bytes: global.bytes,
@@ -55,19 +56,27 @@ impl State {
         value: &[u8],
         wait: &mut Wait,
     ) -> Result<()> {
+        let place = |state: &Self| state.gathered.as_ref()?.place(variable, offset, value.len());
+        if place(self).is_some() {
+            self.step_aside(on).and_then(|()| self.send_here(on))?;
+        }
         let range = Variable::at(&self.code, variable)?.range(offset, value.len())?;
-        let Some(place) = self.gathered.as_ref().and_then(|it| it.place(variable, offset, value.len()))
-        else {
+        let Some((place, gathered)) = place(self).zip(self.gathered.as_mut()) else {
             return upload(on, &range, value, wait);
         };
-        self.send(on)?;
-        let gathered = self.gathered.as_mut().expect("it has the place");
         gathered.forget(place.clone());
         upload(on, &range, value, wait).map(|()| gathered.note_sent(place, value))
     }
 
-    /// Enqueues the gathered changes, after every earlier use of the module.
+    /// Enqueues the gathered changes, after every earlier use of the load that gets them.
     pub(super) fn send(&mut self, on: OnStream) -> Result<()> {
+        if !self.is_sent() {
+            self.step_aside(on)?;
+        }
+        self.send_here(on)
+    }
+
+    fn send_here(&mut self, on: OnStream) -> Result<()> {
         let Some(gathered) = self.gathered.as_mut().filter(|gathered| !gathered.is_sent()) else {
             return Ok(());
         };
