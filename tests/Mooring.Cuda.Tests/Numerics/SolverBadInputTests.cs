@@ -71,6 +71,19 @@ public sealed class SolverBadInputTests : NumericsTest
         Refused<CudaSingularMatrixException>(() => Gpu.Solver.LeastSquares(input.AsMatrix(6, 4).Transposed, input.AsMatrix(4, 1), output.AsMatrix(6, 1)), "row 2");
     }
 
+    [Theory]
+    [InlineData(0f)]
+    [InlineData(0d)]
+    public void DependentColumnsOfATallMatrixAreFound<T>(T _)
+        where T : unmanaged
+    {
+        // A constant, and an indicator for each of two groups.
+        int rows = TestHost.OnEmulator ? 3000 : 1_000_000;
+        using DeviceBuffer<T> a = Gpu.Upload(Enumerable.Range(0, 3 * rows).Select(at => Numbers<T>.Narrow(at % 3 == 0 || at % 3 == 1 + (at / 3 % 2) ? 1 : 0)).ToArray());
+        using DeviceBuffer<T> b = Gpu.Allocate<T>(rows);
+        Refused<CudaSingularMatrixException>(() => Gpu.Solver.LeastSquares(a.AsMatrix(rows, 3), b.AsVector(), b.AsVector(3, 1)), "column 2");
+    }
+
     [Fact]
     public void ColumnsOfVeryDifferentSizesAreNotTakenForDependent()
     {

@@ -17,22 +17,56 @@ public sealed class SolverLifetimeTests : NumericsTest
         TaskCreationOptions.LongRunning))]);
 
     [Fact]
-    public async Task ACancelledRoutineNeverWritesToItsOutput()
+    [Isolated]
+    public async Task CancelledRoutinesThatWaitedForTheirStreamNeverStart()
     {
         var work = new Work(Gpu);
-        Check(Gpu, Gpu.Solver, 1);
         using DeviceBuffer<double> a = Gpu.Upload<double>([3, 0, 0, 4]), values = Gpu.Upload<double>([7, 7]);
         using var source = new CancellationTokenSource();
-        work.Sleep(300);
-        Task call = Gpu.Solver.SvdAsync(a.AsMatrix(2, 2), values.AsVector(), source.Token);
+        work.Sleep(1000);
+        Task[] calls = [.. Enumerable.Range(0, 50).Select(_ => Gpu.Solver.SvdAsync(a.AsMatrix(2, 2), values.AsVector(), source.Token))];
         source.Cancel();
-        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => call);
+        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => Task.WhenAll(calls));
 
-        // Its job goes on, and holds the operands until it ends.
-        a.Dispose();
         Check(Gpu, Gpu.Solver, 2);
-        Thread.Sleep(50);
         Assert.Equal([7.0, 7.0], values.ToArray());
+        Assert.Equal((1, 1), TestHost.OnEmulator ? (new Emulator().Calls("cusolverDnCreate"), new Emulator().Calls("cusolverDnGesvd")) : (1, 1));
+    }
+
+    [Fact]
+    [Isolated]
+    [EmulatorOnly("stalls the library's calls")]
+    public async Task AKernelOnAnyStreamSeesTheAnswerOnceTheTaskHasEnded()
+    {
+        var work = new Work(Gpu);
+        using var emulator = new Emulator();
+        using CudaStream other = Gpu.CreateStream();
+        using DeviceBuffer<double> a = Gpu.Upload([2.0]), x = Gpu.Upload([6.0]);
+        emulator.Stall("cusolverDnGetrs", 600_000);
+        Task call = Gpu.Solver.SolveAsync(a.AsMatrix(1, 1), x.AsVector(), x.AsVector());
+        emulator.UntilWaiting();
+
+        // The copy to x queues behind this.
+        work.Sleep(500);
+        emulator.Clear();
+        await call;
+        Assert.Equal(3, other.Blas.Asum(x.AsVector()));
+    }
+
+    [Fact]
+    [Isolated]
+    public async Task ACancelledRoutineLeavesAWorkersFaultForTheNextWait()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        using DeviceBuffer<double> x = gpu.Upload([2.0]);
+        using var source = new CancellationTokenSource();
+        Check(gpu, gpu.Solver, 2);
+        new Mishaps(gpu).Sleep(3000);
+        Task call = gpu.Solver.SolveAsync(x.AsMatrix(1, 1), x.AsVector(), x.AsVector(), source.Token);
+        source.CancelAfter(100);
+        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => call);
+        Mishaps.Kill(gpu);
+        Assert.True(Assert.Throws<CudaDeviceFaultedException>(gpu.Synchronize).Recovered, "the fault was not recovered from");
     }
 
     [Fact]

@@ -16,7 +16,7 @@ use crate::runtime::features::resource::{Resource, View};
 use crate::runtime::memory::transfer::upload;
 use crate::runtime::order::{OnStream, Overwriting, Tracked};
 
-/// Kernels cannot write to constant memory, and have no way to set a `texture<>` or a `surface<>`.
+/// Kernels cannot write to constant memory, and CUDA forbids them to assign a `texture<>` or a `surface<>`.
 pub(super) fn is_only_for_the_host(VariableInfo { space, ty, .. }: &VariableInfo) -> bool {
     *space == Space::Constant
         || matches!(ty, Type::TextureReference { .. } | Type::SurfaceReference(_) | Type::PtxReference { .. })

@@ -8,7 +8,7 @@ use mooring_driver::solver::sys::{cusolverDnContext, cusolverStatus_t::*};
 use mooring_driver::solver::{Handle, Routines};
 use mooring_driver::{Code, Solver};
 
-use super::{Answer, Call};
+use super::{Answer, Call, Computed, MOST_AT_ONCE};
 use crate::runtime::base::error::{require, Error, Kind, Result};
 use crate::runtime::features::blas::{self, cublas, Matrix, Session};
 use crate::runtime::features::library::{Attempt, Bare, Maker, Statuses, Variants};
@@ -26,9 +26,6 @@ static STATUSES: Statuses = Statuses {
         (CUSOLVER_STATUS_EXECUTION_FAILED as Code, "it could not launch its kernel"),
     ],
 };
-
-/// Each handle holds about 100 MiB of device memory.
-const MOST_SPARE: usize = 4;
 
 /// Asks for a routine's work area, and runs it. Its `$size` row and the routine itself take the arguments that are
 /// given here after the handle, and the routine's may name the area and its size. Gives the routine's `info`.
@@ -53,7 +50,7 @@ pub(super) struct Desk<'a> {
     stream: &'a Arc<Stream>,
     blas: Arc<blas::Handle>,
     table: &'static Solver,
-    handle: &'a Bare<cusolverDnContext, MOST_SPARE>,
+    handle: &'a Bare<cusolverDnContext, MOST_AT_ONCE>,
     memory: Vec<Arc<Allocation>>,
 }
 
@@ -65,7 +62,7 @@ impl<'a> Desk<'a> {
         stream: &Arc<Stream>,
         call: &Call,
         compute: fn(&mut Desk) -> Result<Answer>,
-    ) -> Result<(Answer, Vec<Arc<dyn Tracked>>)> {
+    ) -> Result<Computed> {
         // cuSOLVER binds to the copy of cuBLAS that is loaded, so that comes first.
         let (blas, scope, on) = (blas::Handle::of(&mut attempt)?, attempt.scope, attempt.on()?);
         let table = scope.solver()?;
@@ -100,7 +97,6 @@ impl<'a> Desk<'a> {
                 *result = self.copy(*result, output.row_major)?;
             }
         }
-        // A worker's fault must not leave results half made.
         self.stream.synchronize(&mut self.attempt.wait).map(|()| answer)
     }
 

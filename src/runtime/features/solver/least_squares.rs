@@ -8,8 +8,6 @@ use super::Answer;
 use crate::runtime::base::error::Result;
 use crate::runtime::features::blas::Matrix;
 
-/// A column depends on those before it if what it adds to them is at most this many roundings of its length.
-const ROUNDINGS: f64 = 16.0;
 /// R comes to the host in pieces of about this many numbers.
 const PIECE: usize = 1 << 20;
 
@@ -23,7 +21,7 @@ pub(super) fn solve(desk: &mut Desk) -> Result<Answer> {
         geqrf(m, n, qr.as_ptr(), lda, tau.as_ptr(), work, size)
     })?;
     let r = Matrix { rows: qr.columns, ..qr };
-    if let Some(column) = first_dependent_column(desk, r)? {
+    if let Some(column) = first_dependent_column(desk, r, qr.rows as f64)? {
         return Ok(Err(column + 1));
     }
 
@@ -51,10 +49,12 @@ pub(super) fn solve(desk: &mut Desk) -> Result<Answer> {
 }
 
 /// Q keeps lengths, so a column of R is as long as the matrix's, and its diagonal element is what that column adds.
-fn first_dependent_column(desk: &mut Desk, r: Matrix) -> Result<Option<u32>> {
+fn first_dependent_column(desk: &mut Desk, r: Matrix, rows: f64) -> Result<Option<u32>> {
     let (packed, size) = (desk.pack(r, true)?, desk.real_size());
-    let (parts, epsilon) =
-        ((r.size / size) as usize, if size == 4 { f32::EPSILON.into() } else { f64::EPSILON });
+    // What rounding leaves of a dependent column grows with the rows. Its bound would refuse much in single precision.
+    let noise =
+        if size == 4 { (16.0 + rows.sqrt()) * f64::from(f32::EPSILON) } else { (16.0 + rows) * f64::EPSILON };
+    let parts = (r.size / size) as usize;
     let (mut address, mut left) = (packed.address, packed.rows as usize * parts);
     let mut numbers = std::collections::VecDeque::new();
     for column in 0..r.rows as usize {
@@ -67,7 +67,7 @@ fn first_dependent_column(desk: &mut Desk, r: Matrix) -> Result<Option<u32>> {
         let added = numbers.range(wanted - parts..wanted).fold(0.0, |sum: f64, &part| sum.hypot(part));
         // Measured against the diagonal element, so that no square underflows where it matters.
         let length = numbers.drain(..wanted).map(|part| (part / added).powi(2)).sum::<f64>().sqrt();
-        if added == 0.0 || length * ROUNDINGS * epsilon >= 1.0 {
+        if added == 0.0 || length * noise >= 1.0 {
             return Ok(Some(column as u32));
         }
     }

@@ -1,7 +1,8 @@
 //! Factorisations of one matrix, through cuSOLVER.
 //!
 //! Some of its routines wait for their stream, and any of them may find that there is no answer. So a request is
-//! checked against its [`signature`], and a job computes it on copies, at a [`desk`]. Only the caller's own thread then
+//! checked against its [`signature`], and a job computes it on copies and on a stream of its own, at a
+//! [`desk`]. Only the caller's own thread then
 //! copies the results out, so a call that fails or is given up changes nothing.
 
 mod decompositions;
@@ -16,11 +17,13 @@ use mooring_driver::texture::{copy_3d, Side};
 
 use super::blas::{Matrix, Number, Operand};
 use super::library::Attempt;
-use crate::runtime::base::background;
+use crate::runtime::base::attachments::Attachment;
+use crate::runtime::base::background::{self, Line};
 use crate::runtime::base::error::{Error, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::cuda;
 use crate::runtime::memory::transfer::copy_bytes;
+use crate::runtime::memory::trim::take_stream;
 use crate::runtime::order::{OnStream, Stream, Tracked, Writing};
 use desk::Desk;
 pub use signature::Routine;
@@ -45,42 +48,57 @@ struct Call {
 /// A routine's outputs in temporary memory, or the place, from 1, at which it found the matrix singular.
 type Answer = std::result::Result<Vec<Matrix>, u32>;
 
-/// Computes `request`, and enqueues the copies to its outputs. Gives 0, or the place at which the matrix is singular.
+/// An answer, and the memory that holds it.
+type Computed = (Answer, Vec<Arc<dyn Tracked>>);
+
+/// How many routines a context runs at once. Each needs a handle, which holds about 100 MiB of device memory.
+const MOST_AT_ONCE: usize = 4;
+
+struct Jobs(Line);
+
+impl Default for Jobs {
+    fn default() -> Self {
+        Self(Line::new(MOST_AT_ONCE))
+    }
+}
+
+impl Attachment for Jobs {
+    fn clear(&self) {}
+}
+
+/// Computes `request` after the stream's work, and enqueues the copies to its outputs. Gives 0, or the place at which
+/// the matrix is singular.
 pub fn run(stream: &Arc<Stream>, request: &Request, wait: &mut Wait) -> Result<u32> {
-    const WHAT: &str = "A solver's routine";
     let about = |error: Error| error.about(format_args!("{:?}", request.routine));
-    let call = {
+    let (context, call) = {
         let scope = stream.lineage.enter()?;
-        stream.live(&scope, WHAT)?;
-        Arc::new(signature::check(&scope, request).map_err(about)?)
+        stream.live(&scope, "A solver's routine")?;
+        (scope.context, Arc::new(signature::check(&scope, request).map_err(about)?))
     };
-    // No wait would give the routine a place among the stream's work.
-    wait.detached = true;
-    let (job_stream, job_call) = (stream.clone(), call.clone());
-    let (answer, memory) = background::run(wait, move || {
-        let scope = &job_stream.lineage.enter()?;
-        scope.relax();
-        Desk::work(
-            Attempt { scope, stream: &job_stream, wait: Wait::unbounded() },
-            &job_stream,
-            &job_call,
-            compute,
-        )
-    })?;
+    if !background::is_running::<Computed>(wait) {
+        stream.synchronize(wait)?;
+    }
+    let own_call = call.clone();
+    let (answer, memory) =
+        context.attachments.get::<Jobs>().0.run(wait, move |_permit| -> Result<Computed> {
+            let scope = &context.enter()?;
+            scope.relax();
+            // On the caller's stream, its waits would take in later work, and use up the report of a worker's fault.
+            let stream = &Arc::new(Stream::new(take_stream(scope)?, Arc::default()));
+            Desk::work(Attempt { scope, stream, wait: Wait::unbounded() }, stream, &own_call, compute)
+        })?;
     let results = match answer {
         Ok(results) => results,
         Err(place) => return Ok(place),
     };
 
-    let outputs = request.outputs().map(|operand| operand.buffer.clone() as Arc<dyn Tracked>);
-    let used: Vec<_> = outputs.chain(memory).collect();
-    let scope = stream.lineage.enter()?;
-    used.iter().try_for_each(|used| used.usage().check(&scope))?;
-    stream.on(&scope)?.run(Writing::shared(&used, request.outputs().count()), |on| {
-        let deliver =
-            |(from, to): (&Matrix, &Matrix)| copy_lines(on, &to.packed(from.address, to.row_major), to);
-        results.iter().zip(call.outputs()).try_for_each(deliver)
-    })?;
+    let scope = context.enter()?;
+    let on = stream.on(&scope)?;
+    for ((from, to), output) in results.iter().zip(call.outputs()).zip(request.outputs()) {
+        let used: Vec<_> = [output.buffer.clone() as _].into_iter().chain(memory.iter().cloned()).collect();
+        on.run(Writing::first_of(&used), |on| copy_lines(on, &to.packed(from.address, to.row_major), to))?;
+    }
+    on.part();
     Ok(0)
 }
 

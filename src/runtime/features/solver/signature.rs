@@ -94,7 +94,7 @@ pub(super) fn check(context: &Context, request: &Request) -> Result<Call> {
             "{name}: expected fewer than 2^31 elements, got {matrix}."
         );
         if place >= routine.inputs() {
-            usage.check_writable().map_err(|error| error.about(name))?;
+            usage.check_writable().and(usage.check_intact()).map_err(|error| error.about(name))?;
             require!(!matrix.conjugated, "{name} is conjugated, which only an input matrix can be.");
             for other in routine.inputs()..place {
                 let other_name = parameters[other].0;
