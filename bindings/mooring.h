@@ -676,6 +676,20 @@ typedef struct MooringTextureInfo {
     MooringTextureShape shape;
 } MooringTextureInfo;
 
+/// The launches of one name.
+typedef struct MooringTimerRow {
+    uint32_t size;
+    /// A kernel's name as in the source, or a graph's, such as `graph(blur, sharpen)`.
+    const char* name;
+    /// How many launches the times are of.
+    uint64_t count;
+    /// How many more have no time, such as those that a fault has hit.
+    uint64_t untimed;
+    uint64_t total_nanoseconds;
+    uint64_t least_nanoseconds;
+    uint64_t most_nanoseconds;
+} MooringTimerRow;
+
 typedef struct MooringCompileOptions {
     uint32_t size;
     uint32_t header_count;
@@ -975,6 +989,18 @@ MooringStatus mooring_graph_end(uint64_t stream, uint64_t* graph, MooringWait* w
 
 /// Enqueues a replay, which sees the modules' current constants and bindings.
 MooringStatus mooring_graph_launch(uint64_t graph, uint64_t stream, MooringWait* wait);
+
+/// Times every launch on the instance's streams, from now until the timer is released. An instance may have several.
+MooringStatus mooring_timer_start(uint64_t instance, uint64_t* timer);
+
+/// Waits until each launch so far is in its row. It succeeds after a fault or a lost context too.
+MooringStatus mooring_timer_synchronize(uint64_t timer, MooringWait* wait);
+
+/// How many rows there are now. New rows come last, and a row keeps its index.
+MooringStatus mooring_timer_row_count(uint64_t timer, uint32_t* count);
+
+/// A row as it is now. It does not wait.
+MooringStatus mooring_timer_row(uint64_t timer, uint32_t index, MooringTimerRow* row);
 
 /// Gives a new id for the buffer, or if `is_texture` is non-zero the texture, that is kept under this name and
 /// version. Gives 0 if there is none, or it was lost.

@@ -96,6 +96,10 @@ def init_lib(path):
     c_lib.mooring_graph_begin.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_graph_end.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64), ctypes.POINTER(MooringWait)]
     c_lib.mooring_graph_launch.argtypes = [ctypes.c_uint64, ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_timer_start.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
+    c_lib.mooring_timer_synchronize.argtypes = [ctypes.c_uint64, ctypes.POINTER(MooringWait)]
+    c_lib.mooring_timer_row_count.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint32)]
+    c_lib.mooring_timer_row.argtypes = [ctypes.c_uint64, ctypes.c_uint32, ctypes.POINTER(MooringTimerRow)]
     c_lib.mooring_kept_find.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_char), ctypes.c_uint32, MooringElement, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_kept_store.argtypes = [ctypes.c_uint64, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_char), ctypes.c_uint64, ctypes.POINTER(ctypes.c_uint64)]
     c_lib.mooring_kept_forget.argtypes = [ctypes.c_uint32, ctypes.POINTER(ctypes.c_char), ctypes.POINTER(ctypes.c_uint32)]
@@ -212,6 +216,10 @@ def init_lib(path):
     c_lib.mooring_graph_begin.restype = ctypes.c_int
     c_lib.mooring_graph_end.restype = ctypes.c_int
     c_lib.mooring_graph_launch.restype = ctypes.c_int
+    c_lib.mooring_timer_start.restype = ctypes.c_int
+    c_lib.mooring_timer_synchronize.restype = ctypes.c_int
+    c_lib.mooring_timer_row_count.restype = ctypes.c_int
+    c_lib.mooring_timer_row.restype = ctypes.c_int
     c_lib.mooring_kept_find.restype = ctypes.c_int
     c_lib.mooring_kept_store.restype = ctypes.c_int
     c_lib.mooring_kept_forget.restype = ctypes.c_int
@@ -601,6 +609,22 @@ def mooring_graph_end(stream: int, graph: ctypes.POINTER(ctypes.c_uint64), wait:
 def mooring_graph_launch(graph: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Enqueues a replay, which sees the modules' current constants and bindings."""
     return c_lib.mooring_graph_launch(graph, stream, wait)
+
+def mooring_timer_start(instance: int, timer: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
+    """ Times every launch on the instance's streams, from now until the timer is released. An instance may have several."""
+    return c_lib.mooring_timer_start(instance, timer)
+
+def mooring_timer_synchronize(timer: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
+    """ Waits until each launch so far is in its row. It succeeds after a fault or a lost context too."""
+    return c_lib.mooring_timer_synchronize(timer, wait)
+
+def mooring_timer_row_count(timer: int, count: ctypes.POINTER(ctypes.c_uint32)) -> ctypes.c_int:
+    """ How many rows there are now. New rows come last, and a row keeps its index."""
+    return c_lib.mooring_timer_row_count(timer, count)
+
+def mooring_timer_row(timer: int, index: int, row: ctypes.POINTER(MooringTimerRow)) -> ctypes.c_int:
+    """ A row as it is now. It does not wait."""
+    return c_lib.mooring_timer_row(timer, index, row)
 
 def mooring_kept_find(instance: int, name: ctypes.POINTER(ctypes.c_char), version: ctypes.POINTER(ctypes.c_char), is_texture: int, element: MooringElement, resource: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:
     """ Gives a new id for the buffer, or if `is_texture` is non-zero the texture, that is kept under this name and
@@ -3677,6 +3701,99 @@ class MooringTextureInfo(ctypes.Structure):
     @shape.setter
     def shape(self, value: MooringTextureShape):
         return ctypes.Structure.__set__(self, "shape", value)
+
+
+class MooringTimerRow(ctypes.Structure):
+    """ The launches of one name."""
+
+    # These fields represent the underlying C data layout
+    _fields_ = [
+        ("size", ctypes.c_uint32),
+        ("name", ctypes.POINTER(ctypes.c_char)),
+        ("count", ctypes.c_uint64),
+        ("untimed", ctypes.c_uint64),
+        ("total_nanoseconds", ctypes.c_uint64),
+        ("least_nanoseconds", ctypes.c_uint64),
+        ("most_nanoseconds", ctypes.c_uint64),
+    ]
+
+    def __init__(self, size: int = None, name: ctypes.POINTER(ctypes.c_char) = None, count: int = None, untimed: int = None, total_nanoseconds: int = None, least_nanoseconds: int = None, most_nanoseconds: int = None):
+        if size is not None:
+            self.size = size
+        if name is not None:
+            self.name = name
+        if count is not None:
+            self.count = count
+        if untimed is not None:
+            self.untimed = untimed
+        if total_nanoseconds is not None:
+            self.total_nanoseconds = total_nanoseconds
+        if least_nanoseconds is not None:
+            self.least_nanoseconds = least_nanoseconds
+        if most_nanoseconds is not None:
+            self.most_nanoseconds = most_nanoseconds
+
+    @property
+    def size(self) -> int:
+        return ctypes.Structure.__get__(self, "size")
+
+    @size.setter
+    def size(self, value: int):
+        return ctypes.Structure.__set__(self, "size", value)
+
+    @property
+    def name(self) -> ctypes.POINTER(ctypes.c_char):
+        """ A kernel's name as in the source, or a graph's, such as `graph(blur, sharpen)`."""
+        return ctypes.Structure.__get__(self, "name")
+
+    @name.setter
+    def name(self, value: ctypes.POINTER(ctypes.c_char)):
+        """ A kernel's name as in the source, or a graph's, such as `graph(blur, sharpen)`."""
+        return ctypes.Structure.__set__(self, "name", value)
+
+    @property
+    def count(self) -> int:
+        """ How many launches the times are of."""
+        return ctypes.Structure.__get__(self, "count")
+
+    @count.setter
+    def count(self, value: int):
+        """ How many launches the times are of."""
+        return ctypes.Structure.__set__(self, "count", value)
+
+    @property
+    def untimed(self) -> int:
+        """ How many more have no time, such as those that a fault has hit."""
+        return ctypes.Structure.__get__(self, "untimed")
+
+    @untimed.setter
+    def untimed(self, value: int):
+        """ How many more have no time, such as those that a fault has hit."""
+        return ctypes.Structure.__set__(self, "untimed", value)
+
+    @property
+    def total_nanoseconds(self) -> int:
+        return ctypes.Structure.__get__(self, "total_nanoseconds")
+
+    @total_nanoseconds.setter
+    def total_nanoseconds(self, value: int):
+        return ctypes.Structure.__set__(self, "total_nanoseconds", value)
+
+    @property
+    def least_nanoseconds(self) -> int:
+        return ctypes.Structure.__get__(self, "least_nanoseconds")
+
+    @least_nanoseconds.setter
+    def least_nanoseconds(self, value: int):
+        return ctypes.Structure.__set__(self, "least_nanoseconds", value)
+
+    @property
+    def most_nanoseconds(self) -> int:
+        return ctypes.Structure.__get__(self, "most_nanoseconds")
+
+    @most_nanoseconds.setter
+    def most_nanoseconds(self, value: int):
+        return ctypes.Structure.__set__(self, "most_nanoseconds", value)
 
 
 class MooringCompileOptions(ctypes.Structure):

@@ -50,6 +50,7 @@ mod table;
 mod testing;
 pub mod texel;
 pub mod texture;
+pub mod timer;
 pub mod variable;
 mod worker;
 
@@ -97,6 +98,7 @@ pub fn inventory() -> Inventory {
         fft::register,
         solver::register,
         graph::register,
+        timer::register,
         kept::register,
         interop::register,
         dlpack::register,

@@ -30,15 +30,17 @@ class Host:
 
     def __init__(self, library: Path, folder: Path) -> None:
         self.library, self.folder = library, folder
+        self.variables: dict[str, str] = {}
 
-    def run(self, *command: object, expect: int = 0) -> None:
+    def run(self, *command: object, expect: int = 0) -> str:
         modules = os.pathsep.join([str(ROOT / "bindings"), str(ROOT / "examples/python")])
-        environment = {**os.environ, "PYTHONPATH": modules, "PYTHONDONTWRITEBYTECODE": "1"}
+        environment = {**os.environ, **self.variables, "PYTHONPATH": modules, "PYTHONDONTWRITEBYTECODE": "1"}
         words = [str(word) for word in command]
         ended = subprocess.run(words, env=environment, capture_output=True, text=True, timeout=300, check=False)
         if ended.returncode == SKIPPED:
             raise Skipped(ended.stdout.strip())
         assert ended.returncode == expect, f"{words} ended with {ended.returncode}:\n{ended.stdout}{ended.stderr}"
+        return ended.stdout
 
     def python(self, script: Path, *arguments: object, expect: int = 0) -> None:
         self.run(sys.executable, script, self.library, *arguments, expect=expect)
@@ -73,6 +75,35 @@ def c_reloads(host: Host) -> None:
     host.run(host.compile(HERE / "reload.c", "-ldl", link=False), host.plugin(), RELOADS)
 
 
+def profile(host: Host, scenario: str, expect: int = 0) -> list[str]:
+    """Gives what the stand-in for a profiler has seen."""
+    if "NVTX_INJECTION64_PATH" not in host.variables:
+        tool = host.compile(HERE / "nvtx_tool.c", "-shared", "-fPIC", link=False)
+        host.variables["NVTX_INJECTION64_PATH"] = str(tool)
+    return host.run(sys.executable, HERE / "launches.py", host.library, scenario, expect=expect).splitlines()
+
+
+def ranges(host: Host) -> None:
+    names = [*["tally::add"] * 3, "scale<2>", "graph(tally::add, scale<2>)", "tally::add"]
+    for worker in ("", "profiled"):
+        host.variables["MOORING_TEST_WORKER"] = worker
+        seen = profile(host, "each_kind")
+        assert seen == [line for name in names for line in (f"begin Mooring@{name}", "end")], seen
+
+
+def no_ranges(host: Host) -> None:
+    host.variables["NVTX_TOOL_DECLINES"] = "1"
+    assert profile(host, "each_kind") == []
+    for path in (host.folder / "missing", host.library):
+        host.variables["NVTX_INJECTION64_PATH"] = str(path)
+        assert profile(host, "each_kind") == []
+
+
+def ranges_at_exit(host: Host) -> None:
+    seen = profile(host, "exit_while_launching", EXIT_CODE)
+    assert seen.count("begin Mooring@tally::add") == seen.count("end") >= 100, "a range was left open"
+
+
 def shares_with(name: str) -> Callable[[Host], None]:
     return lambda host: host.python(HERE / "array_libraries.py", name)
 
@@ -87,6 +118,9 @@ TESTS: dict[str, Callable[[Host], None]] = {
     "python_survives_its_workers_death": lambda host: host.python(HERE / "scenarios.py", "worker"),
     "c_keeps_its_exit_code_while_threads_use_cublas": c_exits,
     "python_keeps_its_exit_code_while_threads_use_cublas": python_exits,
+    "a_profiler_gets_a_named_range_for_each_launch_and_replay": ranges,
+    "a_profiler_that_declines_or_is_missing_is_ignored": no_ranges,
+    "no_range_outlasts_a_profilers_exit_handler": ranges_at_exit,
     "c_exits_cleanly_after_200_reloads": c_reloads,
     "python_exits_cleanly_after_200_reloads": lambda host: host.python(
         HERE / "scenarios.py", "reload", host.plugin(), RELOADS

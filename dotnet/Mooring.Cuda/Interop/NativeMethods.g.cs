@@ -1178,6 +1178,42 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_texture_object(ulong texture, uint is_surface, uint level, ulong* @object);
 
         /// <summary>
+        ///  Times every launch on the instance's streams, from now until the timer is released. An instance may have several.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_timer_start(ResourceHandle instance, ulong* timer)
+        { var returned = _mooring_timer_start(instance?.Id ?? 0, timer); GC.KeepAlive(instance); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_timer_start", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_timer_start(ulong instance, ulong* timer);
+
+        /// <summary>
+        ///  Waits until each launch so far is in its row. It succeeds after a fault or a lost context too.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_timer_synchronize(ResourceHandle timer, MooringWait* wait)
+        { var returned = _mooring_timer_synchronize(timer?.Id ?? 0, wait); GC.KeepAlive(timer); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_timer_synchronize", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_timer_synchronize(ulong timer, MooringWait* wait);
+
+        /// <summary>
+        ///  How many rows there are now. New rows come last, and a row keeps its index.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_timer_row_count(ResourceHandle timer, uint* count)
+        { var returned = _mooring_timer_row_count(timer?.Id ?? 0, count); GC.KeepAlive(timer); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_timer_row_count", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_timer_row_count(ulong timer, uint* count);
+
+        /// <summary>
+        ///  A row as it is now. It does not wait.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_timer_row(ResourceHandle timer, uint index, MooringTimerRow* row)
+        { var returned = _mooring_timer_row(timer?.Id ?? 0, index, row); GC.KeepAlive(timer); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_timer_row", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_timer_row(ulong timer, uint index, MooringTimerRow* row);
+
+        /// <summary>
         ///  Sets a variable or part of one. Launches that are already enqueued, on any stream, keep the old value.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
@@ -1903,6 +1939,30 @@ namespace Mooring.Cuda.Interop
         public uint size;
         public MooringElement element;
         public MooringTextureShape shape;
+    }
+
+    /// <summary>
+    ///  The launches of one name.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct MooringTimerRow
+    {
+        public uint size;
+        /// <summary>
+        ///  A kernel's name as in the source, or a graph's, such as `graph(blur, sharpen)`.
+        /// </summary>
+        public byte* name;
+        /// <summary>
+        ///  How many launches the times are of.
+        /// </summary>
+        public ulong count;
+        /// <summary>
+        ///  How many more have no time, such as those that a fault has hit.
+        /// </summary>
+        public ulong untimed;
+        public ulong total_nanoseconds;
+        public ulong least_nanoseconds;
+        public ulong most_nanoseconds;
     }
 
     /// <summary>

@@ -10,6 +10,7 @@ use crate::runtime::base::wait::Wait;
 use crate::runtime::device::{Context, Lineage, Sizes, Tenancy, WorkerChoice};
 use crate::runtime::features::emulator::Held;
 use crate::runtime::features::kept::Catalogue;
+use crate::runtime::features::profiling;
 use crate::runtime::memory::account::Limit;
 use crate::runtime::memory::trim::{create_or_reclaim, take_stream};
 use crate::runtime::order::{backlog, poll_all, synchronize, Roster, Stream};
@@ -52,6 +53,7 @@ impl Instance {
                 taken => break taken?,
             }
         };
+        profiling::review(&roster, false);
         let stream = Arc::new(Stream::new(taken, roster.clone()));
         Ok(Self {
             lineage,

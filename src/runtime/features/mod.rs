@@ -13,6 +13,7 @@ pub mod kept;
 pub mod library;
 pub mod module;
 pub mod pinned;
+pub mod profiling;
 pub mod resource;
 pub mod solver;
 pub mod strided;

@@ -23,6 +23,10 @@ impl Name {
             *names.entry(text).or_insert(Self(Box::leak(Box::new(text))))
         })
     }
+
+    pub fn text(self) -> &'static str {
+        self.0
+    }
 }
 
 /// A ring without a lock. Racing launches may overwrite each other, which only shortens a report.

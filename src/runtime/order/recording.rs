@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::on_stream::OnStream;
+use super::recent::Name;
 use super::usage::{Access, Tracked};
 use super::uses::Recordable;
 use crate::runtime::base::error::{Error, Result};
@@ -26,9 +27,27 @@ pub struct Needs {
     uses: BTreeMap<usize, (Arc<dyn Tracked>, Access)>,
     written: BTreeMap<usize, Arc<dyn Tracked>>,
     parties: BTreeMap<usize, Arc<dyn Any + Send + Sync>>,
+    /// The first few kernels that differ, which give the graph its name.
+    kernels: Vec<Name>,
 }
 
+/// How many kernels a graph's name lists.
+const MOST_NAMED: usize = 3;
+
 impl Needs {
+    pub fn add_kernel(&mut self, name: Name) {
+        if self.kernels.len() <= MOST_NAMED && self.kernels.iter().all(|other| other.text() != name.text()) {
+            self.kernels.push(name);
+        }
+    }
+
+    /// What a profiler or a timer calls the graph, such as `graph(blur, sharpen)`.
+    pub fn name(&self) -> Name {
+        let mut names: Vec<_> = self.kernels.iter().map(|name| name.text()).collect();
+        names.iter_mut().skip(MOST_NAMED).for_each(|name| *name = "...");
+        Name::of(&format!("graph({})", names.join(", ")))
+    }
+
     pub fn add_use(&mut self, used: Arc<dyn Tracked>, access: Access) {
         let entry = self.uses.entry(Arc::as_ptr(&used).addr()).or_insert((used, access));
         if access == Access::Exclusive {

@@ -1,8 +1,9 @@
-//! An instance's streams, so that it can wait for all of them.
+//! An instance's streams, so that it can wait for all of them, and watch their launches.
 
 use std::any::Any;
 use std::ptr;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use slotmap::{DefaultKey, DenseSlotMap};
@@ -12,7 +13,13 @@ use super::timeline::{Mark, Timeline};
 use crate::runtime::device::Context;
 
 #[derive(Default)]
-pub struct Roster(Mutex<Lists>);
+pub struct Roster {
+    lists: Mutex<Lists>,
+    /// Whether launches must go the full way, because they are watched or recorded.
+    is_diverted: AtomicBool,
+    /// What times the launches. It belongs to a higher floor.
+    pub clock: OnceLock<Arc<dyn Any + Send + Sync>>,
+}
 
 #[derive(Default)]
 struct Lists {
@@ -45,20 +52,34 @@ impl Member {
 impl Roster {
     /// One that keeps `held` for as long as any of its streams can take work.
     pub fn holding(held: Arc<dyn Any + Send + Sync>) -> Self {
-        Self(Mutex::new(Lists { _held: Some(held), ..Lists::default() }))
+        Self { lists: Mutex::new(Lists { _held: Some(held), ..Lists::default() }), ..Self::default() }
+    }
+
+    /// For a stream that records, which is alone on its roster.
+    pub(super) fn of_a_recording() -> Self {
+        Self { is_diverted: AtomicBool::new(true), ..Self::default() }
+    }
+
+    pub fn set_watched(&self, is_watched: bool) {
+        self.is_diverted.store(is_watched, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn is_diverted(&self) -> bool {
+        self.is_diverted.load(Relaxed)
     }
 
     pub(super) fn join(&self, member: Member) -> DefaultKey {
-        self.0.lock().live.insert(member)
+        self.lists.lock().live.insert(member)
     }
 
     pub(super) fn update(&self, key: DefaultKey, member: Member) {
-        self.0.lock().live[key] = member;
+        self.lists.lock().live[key] = member;
     }
 
     /// After this, the roster makes no new mark on the stream.
     pub(super) fn leave(&self, key: DefaultKey) {
-        let mut lists = self.0.lock();
+        let mut lists = self.lists.lock();
         if let Some(Member { timeline, is_shared }) = lists.live.remove(key) {
             // What a borrowed stream's owner has put on it is no longer the instance's concern.
             let end = Member { timeline, is_shared: is_shared && !timeline.is_foreign() }.end();
@@ -76,12 +97,12 @@ impl Roster {
 
     /// Forgets the lost work of disposed streams, once a wait has reported a loss.
     pub(super) fn note_report(&self) {
-        self.0.lock().doubtful.retain(|mark| !mark.is_done());
+        self.lists.lock().doubtful.retain(|mark| !mark.is_done());
     }
 
     /// Marks after all the unfinished or lost work in `context`, that of disposed streams included.
     pub fn marks(&self, context: &Context) -> Marks {
-        let Lists { live, disposed, doubtful, .. } = &mut *self.0.lock();
+        let Lists { live, disposed, doubtful, .. } = &mut *self.lists.lock();
         if context.worker.is_some() {
             let end = |member: &Member| member.timeline.unreported_loss().unwrap_or_else(|| member.end());
             doubtful.retain(|mark| !mark.is_done() || mark.loss().is_some());

@@ -47,7 +47,7 @@ impl Stream {
 
     /// A stream that records its work. The graph is captured on `taken` in the end.
     pub fn recording(taken: TakenStream) -> Self {
-        let mut stream = Self::new(taken, Arc::default());
+        let mut stream = Self::new(taken, Arc::new(Roster::of_a_recording()));
         stream.recorder = Some(Recorder::default());
         stream
     }
@@ -127,9 +127,16 @@ impl Stream {
     }
 
     /// For work whose uses are all noted in the current epoch already, so that [`Self::submit`] would add nothing.
+    /// One flag tells both that the stream records and that it is watched, so watching costs other launches nothing.
     #[inline(always)]
     pub fn hold_epoch(&self) -> Option<OpenEpoch> {
-        self.recorder.is_none().then(|| self.last_timeline().hold_epoch())?
+        (!self.roster.is_diverted()).then(|| self.last_timeline().hold_epoch())?
+    }
+
+    /// The instance's roster, if a profiler or a timer watches the launches here.
+    #[inline(always)]
+    pub fn roster_if_watched(&self) -> Option<&Roster> {
+        (self.roster.is_diverted() && self.recorder.is_none()).then_some(&self.roster)
     }
 
     /// Notes that foreign code can enqueue here, so that waits cover its work too.

@@ -235,6 +235,14 @@ impl Session {
         recorded.is_none_or(|(stream, tick)| progress.read(&self.process, stream).has_passed(tick))
     }
 
+    /// The milliseconds within each pair of events that the device has passed, or NaN, in one round trip.
+    pub fn elapsed_times(&self, pairs: impl Iterator<Item = [usize; 2]>) -> Result<Vec<f32>, Code> {
+        let body = Writer::body(request::ELAPSED_TIMES);
+        let reply = self.ask(pairs.flatten().fold(body, |body, event| body.with(event as Id)))?;
+        let mut reply = Reader(&reply.bytes);
+        Ok(std::iter::from_fn(|| reply.get().ok()).map(f32::from_bits).collect())
+    }
+
     /// Whether all that was sent for a stream is known to have ended.
     pub fn is_idle(&self, stream: usize) -> bool {
         self.progress.lock().read(&self.process, stream as Id).is_idle()

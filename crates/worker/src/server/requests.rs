@@ -31,8 +31,21 @@ pub fn serve(request: u16, call: &mut Incoming) -> Result<(), Code> {
         END_PAGES => memory::end_pages(call),
         LOAD_LIBRARY => load_library(call),
         COMMAND => command(call),
+        ELAPSED_TIMES => elapsed_times(call),
         _ => Err(GARBLED),
     }
+}
+
+/// Takes pairs of events, and gives the milliseconds between each, or NaN where the driver has none.
+fn elapsed_times(call: &mut Incoming) -> Result<(), Code> {
+    while !call.body.0.is_empty() {
+        let (start, end, mut time) = (call.object()?, call.object()?, 0.0);
+        // SAFETY: the output is valid, and both events are live.
+        let result =
+            unsafe { (call.server.mapper.driver.cuEventElapsedTime)(&mut time, start as _, end as _) };
+        call.reply.put(ok(result).map_or(f32::NAN, |()| time).to_bits());
+    }
+    Ok(())
 }
 
 /// Takes an object and what was found in it, and then the request that destroys it. A draft needs no destroying.

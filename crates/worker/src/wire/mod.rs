@@ -75,6 +75,7 @@ pub mod request {
     pub const END_PAGES: u16 = 14;
     pub const LOAD_LIBRARY: u16 = 15;
     pub const COMMAND: u16 = 16;
+    pub const ELAPSED_TIMES: u16 = 17;
 }
 
 /// What a message in the channel is.

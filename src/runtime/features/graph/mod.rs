@@ -6,7 +6,7 @@
 mod capture;
 
 use std::ptr::null_mut;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use mooring_driver::sys;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 
 use super::module::{Module, State};
 use super::pinned::Pinned;
+use super::profiling::Watch;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
 use crate::runtime::base::{background, Raw};
@@ -29,6 +30,8 @@ pub struct Graph {
     captured: RwLock<Captured>,
     modules: Vec<Arc<Module>>,
     pinned: Vec<Arc<Pinned>>,
+    /// Made when a replay is first watched.
+    name: OnceLock<Name>,
 }
 
 /// The driver's graph.
@@ -96,7 +99,8 @@ impl Graph {
         background::run(wait, move || {
             stream.recorder()?.finish(|recording| {
                 let captured = RwLock::new(Captured::of(&stream.lineage.enter()?, &recording, &stream)?);
-                Ok(Self { captured, modules: recording.needs.parties(), pinned: recording.needs.parties() })
+                let (modules, pinned) = (recording.needs.parties(), recording.needs.parties());
+                Ok(Self { captured, modules, pinned, name: OnceLock::new() })
             })
         })
     }
@@ -122,13 +126,17 @@ impl Graph {
         // A replay sees the modules' current constants and bindings, like a launch.
         let modules = self.modules.iter().map(|module| module.state_for(stream, &scope, wait));
         let modules = modules.collect::<Result<SmallVec<[_; 4]>>>()?;
-        if let Some(turn) = &captured.step_by_step {
-            let _turn = turn.lock();
-            return on.run(Replay(&captured, &modules), |on| captured.step_through(on)).map(drop);
-        }
-        // SAFETY: the graph is live in this context.
-        let enqueue = |on: OnStream| unsafe { cuda!(on, cuGraphLaunch(captured.executable.0, on.raw())) };
-        on.timeline.recent.push(Name::GRAPH);
+        let turn = captured.step_by_step.as_ref().map(Mutex::lock);
+        let replay = || {
+            if turn.is_some() {
+                return captured.step_through(on);
+            }
+            on.timeline.recent.push(Name::GRAPH);
+            // SAFETY: the graph is live in this context.
+            unsafe { cuda!(on, cuGraphLaunch(captured.executable.0, on.raw())) }
+        };
+        let name = || *self.name.get_or_init(|| captured.recording.needs.name());
+        let enqueue = |on| Watch::of(stream).map_or_else(replay, |watch| watch.around(on, name(), &replay));
         on.run(Replay(&captured, &modules), enqueue).map(drop)
     }
 }

@@ -16,6 +16,7 @@ use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::base::Raw;
 use crate::runtime::device::{cuda, Scope};
+use crate::runtime::features::profiling::Watch;
 use crate::runtime::order::recent::Name;
 use crate::runtime::order::recording::Needs;
 use crate::runtime::order::{Access, OnStream, Recordable, Stream, Tracked, Usage, Uses, Writing};
@@ -27,7 +28,7 @@ pub struct Kernel {
 }
 
 struct LaunchUses<'a> {
-    module: &'a Arc<Module>,
+    kernel: &'a Kernel,
     state: &'a State,
     arguments: Writing<'a>,
 }
@@ -48,7 +49,8 @@ impl Uses for LaunchUses<'_> {
 impl Recordable for LaunchUses<'_> {
     fn add_to(&self, needs: &mut Needs) {
         self.arguments.add_to(needs);
-        needs.add_party(self.module.clone());
+        needs.add_party(self.kernel.module.clone());
+        needs.add_kernel(self.kernel.name);
     }
 }
 
@@ -106,16 +108,19 @@ impl Kernel {
         }
 
         let launch = Launch { function: function.raw, shape, name: self.name };
-        let uses =
-            LaunchUses { module: &self.module, state: &state, arguments: Writing::shared(&used, written) };
+        let uses = LaunchUses { kernel: self, state: &state, arguments: Writing::shared(&used, written) };
         if !stream.is_recording() {
             stream.on(&scope)?.part_before(&uses);
         }
+        let watch = Watch::of(stream);
         stream.submit(&scope, uses, move |on| {
-            mooring_emulator::with_slices(&slices, || match is_cooperative {
-                true => launch.enqueue::<true>(on, &packed),
-                false => launch.enqueue::<false>(on, &packed),
-            })
+            let enqueue = || {
+                mooring_emulator::with_slices(&slices, || match is_cooperative {
+                    true => launch.enqueue::<true>(on, &packed),
+                    false => launch.enqueue::<false>(on, &packed),
+                })
+            };
+            watch.as_ref().map_or_else(enqueue, |watch| watch.around(on, launch.name, &enqueue))
         })
     }
 

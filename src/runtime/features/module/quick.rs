@@ -21,7 +21,8 @@ pub struct QuickLaunch {
 
 impl Kernel {
     /// Checks a launch, and packs its arguments. It neither waits nor calls the driver. It never makes a
-    /// cooperative launch, or one on a checking emulator, which must hear of slices and of disposal in order.
+    /// cooperative launch, a watched one, or one on a checking emulator, which must hear of slices and of disposal
+    /// in order.
     #[inline(always)]
     pub fn prepare_quick<'a>(
         &self,
