@@ -16,7 +16,7 @@ use crate::runtime::base::gate;
 use crate::runtime::order::recent::Name;
 use crate::runtime::order::{OnStream, Roster};
 
-/// Past this many launches whose times are unread, a launch is only counted. A stream holds about 340.
+/// Past this many launches whose times are unread, a launch is only counted. A stream holds a few hundred.
 const MOST_UNREAD: usize = 8192;
 const PAUSE: Duration = Duration::from_millis(1);
 /// The thread ends after this many pauses with nothing to read.
