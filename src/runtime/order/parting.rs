@@ -7,15 +7,23 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::on_stream::OnStream;
+use super::timeline::Timeline;
 use super::uses::Uses;
 
 /// How many there may be after each fence that was needed.
 pub(super) const PARTINGS: u32 = 8;
 
+impl Timeline {
+    #[inline]
+    pub fn takes_partings(&self) -> bool {
+        self.partings.load(Relaxed) > 0
+    }
+}
+
 impl OnStream<'_> {
     #[inline]
     fn may_part(self) -> bool {
-        self.timeline.partings.load(Relaxed) > 0 && self.timeline.epochs.is_begun()
+        self.timeline.takes_partings() && self.timeline.epochs.is_begun()
     }
 
     /// Keeps later work out of the marks so far, unless that has been done too often.

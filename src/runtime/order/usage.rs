@@ -10,7 +10,7 @@ use super::damage::Damage;
 use super::marks::{MarkSet, Marks};
 use super::on_stream::OnStream;
 use super::tenure::{Pass, Tenure};
-use super::timeline::{Mark, Timeline};
+use super::timeline::{Mark, OpenEpoch, Timeline};
 use crate::runtime::base::error::{Error, Result};
 use crate::runtime::device::Context;
 
@@ -175,6 +175,21 @@ impl Usage {
             && loans.iter().all(|loan| mark.is_on(loan.0))
             && self.tenure.get().is_none();
         self.hint(mark.timeline).store(if clear { hint_for(mark) } else { 0 }, Ordering::Release);
+    }
+
+    /// Makes a shared use that is noted in an open epoch an exclusive one too, if no other stream has a use under way.
+    /// The caller keeps other streams from starting one meanwhile.
+    pub fn claim(&self, &OpenEpoch { mark, .. }: &OpenEpoch) -> bool {
+        let Record { all, exclusive, loans, .. } = &mut *self.record.lock();
+        let is_alone = self.has_noted(mark)
+            && loans.is_empty()
+            && all.unfinished().iter().all(|it| it.is_on(mark.timeline));
+        if is_alone {
+            exclusive.add(mark);
+            self.clear_hints();
+            self.hint(mark.timeline).store(hint_for(mark), Ordering::Release);
+        }
+        is_alone
     }
 
     /// Until [`Self::take_back`], every use elsewhere follows all the work on `timeline`, whoever enqueued it.

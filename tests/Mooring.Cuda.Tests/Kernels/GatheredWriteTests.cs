@@ -86,6 +86,36 @@ public sealed class GatheredWriteTests : InstanceTest
     }
 
     [Fact]
+    public void ValuesThatALongLoopSendsAreOrderedWithAnotherStreamsLaunches()
+    {
+        module = Gpu.Compile("""
+            __constant__ int value;
+            __global__ void note(int* seen, int at, unsigned nanoseconds) { __nanosleep(nanoseconds); seen[at] = *(volatile int*)&value; }
+            """);
+        const int Rounds = 200;
+        Kernel note = module.GetKernel("note");
+        using CudaStream other = Gpu.CreateStream();
+        using DeviceBuffer<int> seen = Gpu.Allocate<int>(Rounds), seenElsewhere = Gpu.Allocate<int>(Rounds);
+        for (int round = 0; round < Rounds; round++)
+        {
+            module.SetConstant("value", round);
+            note.Launch(One, seen, round, 50_000);
+            if (round % 20 == 19)
+            {
+                note.Launch(other, One, seenElsewhere, round, 900_000);
+                note.Launch(One, seen, round, 0);
+                if (round % 40 == 39)
+                {
+                    other.Synchronize();
+                }
+            }
+        }
+
+        Assert.Equal(Enumerable.Range(0, Rounds), seen.ToArray());
+        Assert.Equal(Enumerable.Range(0, Rounds).Select(round => round % 20 == 19 ? round : 0), seenElsewhere.ToArray());
+    }
+
+    [Fact]
     public void AVariableThatKernelsWriteIsSetEvenToTheSameValue()
     {
         module = Gpu.Compile("__device__ int counter; __global__ void count() { counter++; }");

@@ -94,11 +94,10 @@ impl State {
         self.gathered.as_ref().is_none_or(Gathered::is_sent)
     }
 
-    /// Whether the device has every value, and all that a launch uses has a shared use at `mark` noted already.
+    /// Whether all that a launch uses has a shared use at `mark` noted already.
     #[inline(always)]
     fn is_noted(&self, mark: Mark) -> bool {
-        self.is_sent()
-            && self.code.usage().has_noted(mark)
+        self.code.usage().has_noted(mark)
             && self.settings.bound().all(|(usage, writes)| usage.has_noted_use(mark, writes))
     }
 }

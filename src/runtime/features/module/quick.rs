@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::arguments::{Argument, Packed};
 use super::launch::{Kernel, Launch};
 use super::shape::Shape;
+use super::Module;
 use crate::runtime::base::error::Result;
 use crate::runtime::features::resource::Resource;
 use crate::runtime::order::{OpenEpoch, Stream};
@@ -17,6 +18,8 @@ use crate::runtime::order::{OpenEpoch, Stream};
 pub struct QuickLaunch {
     open: OpenEpoch,
     launch: Launch,
+    /// If there are gathered values to send first: the module, and the address of the load that `launch` is of.
+    unsent: Option<(Arc<Module>, usize)>,
 }
 
 impl Kernel {
@@ -38,21 +41,34 @@ impl Kernel {
         if shape.is_empty() || function.is_cooperative || !function.allows(shape.shared_bytes, limits) {
             return None;
         }
+        if !state.is_sent() && open.mark.timeline.takes_partings() {
+            return None;
+        }
         packed
             .fill(self.info(), arguments, |resource, view, ty, writes| {
                 Ok(resource.word_if_noted(open.mark, view, ty, writes))
             })
             .ok()??;
-        Some(QuickLaunch { open, launch: Launch { function: function.raw, shape, name: self.name } })
+        let unsent = (!state.is_sent()).then(|| (self.module.clone(), Arc::as_ptr(&state.code).addr()));
+        Some(QuickLaunch { open, launch: Launch { function: function.raw, shape, name: self.name }, unsent })
     }
 }
 
 impl QuickLaunch {
-    /// `None` if the context cannot be entered, which a full launch explains or mends.
+    /// `None` if the context cannot be entered, which a full launch explains or mends, or if the values must wait
+    /// for another stream.
     #[inline(always)]
     pub fn run(&self, packed: &Packed) -> Option<Result<()>> {
         let timeline = self.open.mark.timeline;
         let scope = timeline.context.enter_if_sound()?;
-        Some(self.launch.enqueue::<false>(timeline.within(&scope), packed))
+        let on = timeline.within(&scope);
+        if let Some((module, code)) = &self.unsent {
+            let mut state =
+                module.state.try_write().filter(|state| Arc::as_ptr(&state.code).addr() == *code)?;
+            if let Err(error) = state.send_within(on, &self.open)? {
+                return Some(Err(error));
+            }
+        }
+        Some(self.launch.enqueue::<false>(on, packed))
     }
 }

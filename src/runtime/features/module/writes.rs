@@ -14,7 +14,7 @@ use crate::runtime::base::wait::Wait;
 use crate::runtime::device::cuda;
 use crate::runtime::features::resource::{Resource, View};
 use crate::runtime::memory::transfer::upload;
-use crate::runtime::order::{OnStream, Overwriting, Tracked};
+use crate::runtime::order::{OnStream, OpenEpoch, Overwriting, Tracked};
 
 /// Kernels cannot write to constant memory, and CUDA forbids them to assign a `texture<>` or a `surface<>`.
 pub(super) fn is_only_for_the_host(VariableInfo { space, ty, .. }: &VariableInfo) -> bool {
@@ -77,24 +77,34 @@ impl State {
     }
 
     fn send_here(&mut self, on: OnStream) -> Result<()> {
-        let Some(gathered) = self.gathered.as_mut().filter(|gathered| !gathered.is_sent()) else {
-            return Ok(());
-        };
-        let code = self.code.clone() as Arc<dyn Tracked>;
-        on.run(Overwriting::first_of(slice::from_ref(&code)), |on| {
-            // SAFETY: each change lies in the module's variables, and the driver reads ordinary memory before it returns.
-            gathered.send(|address, bytes| unsafe {
-                match bytes.try_into().ok().filter(|_| address.is_multiple_of(WORD as u64)) {
-                    Some(word) => cuda!(on, cuMemsetD32Async(address, u32::from_ne_bytes(word), 1, on.raw())),
-                    None => {
-                        cuda!(on, cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), on.raw()))
-                    }
-                }
-            })
-        })?;
-        // Another stream's launch follows the changes, and need not follow the launch that they are for.
-        on.part();
+        if !self.is_sent() {
+            let code = self.code.clone() as Arc<dyn Tracked>;
+            on.run(Overwriting::first_of(slice::from_ref(&code)), |on| self.enqueue_changes(on))?;
+            // Another stream's launch follows the changes, and need not follow the launch that they are for.
+            on.part();
+        }
         Ok(())
+    }
+
+    /// [`Self::send`] for a quick launch. `None` unless the epoch has every use that is under way, and all that a
+    /// launch needs.
+    #[inline(never)]
+    pub(super) fn send_within(&mut self, on: OnStream, open: &OpenEpoch) -> Option<Result<()>> {
+        (self.is_noted(open.mark) && self.code.usage().claim(open)).then(|| self.enqueue_changes(on))
+    }
+
+    #[inline]
+    fn enqueue_changes(&mut self, on: OnStream) -> Result<()> {
+        // SAFETY: each change lies in the module's variables, and the driver reads ordinary memory before it returns.
+        let write = |address: u64, bytes: &[u8]| unsafe {
+            match bytes.try_into().ok().filter(|_| address.is_multiple_of(WORD as u64)) {
+                Some(word) => cuda!(on, cuMemsetD32Async(address, u32::from_ne_bytes(word), 1, on.raw())),
+                None => {
+                    cuda!(on, cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), on.raw()))
+                }
+            }
+        };
+        self.gathered.as_mut().map_or(Ok(()), |gathered| gathered.send(write))
     }
 
     /// Whether binding this again would change nothing.
