@@ -36,6 +36,10 @@ typedef uint64_t Address;
     X(cuStreamCreate, Handle *, unsigned)                                                               \
     X(cuStreamDestroy_v2, Handle)                                                                       \
     X(cuStreamSynchronize, Handle)                                                                      \
+    X(cuStreamWaitEvent, Handle, Handle, unsigned)                                                      \
+    X(cuEventCreate, Handle *, unsigned)                                                                \
+    X(cuEventRecord, Handle, Handle)                                                                    \
+    X(cuEventDestroy_v2, Handle)                                                                        \
     X(cuStreamBeginCapture_v2, Handle, int)                                                             \
     X(cuStreamEndCapture, Handle, Handle *)                                                             \
     X(cuGraphInstantiateWithFlags, Handle *, Handle, uint64_t)                                          \
@@ -61,16 +65,24 @@ typedef uint64_t Address;
     X(cublasCreate_v2, Handle *)                                                                        \
     X(cublasDestroy_v2, Handle)                                                                         \
     X(cublasSetStream_v2, Handle, Handle)                                                               \
+    X(cublasSaxpy_v2, Handle, int, const float *, Address, int, Address, int)                           \
     X(cublasSgemm_v2, Handle, int, int, int, int, int, const float *, const float *, int,               \
       const float *, int, const float *, float *, int)
 
+#define FFT(X)                                                                                          \
+    X(cufftPlan2d, int *, int, int, int)                                                                \
+    X(cufftSetStream, int, Handle)                                                                      \
+    X(cufftExecC2C, int, Address, Address, int)                                                         \
+    X(cufftDestroy, int)
+
 #define DECLARE(name, ...) static int (*name)(__VA_ARGS__);
-DRIVER(DECLARE) NVRTC(DECLARE) BLAS(DECLARE)
+DRIVER(DECLARE) NVRTC(DECLARE) BLAS(DECLARE) FFT(DECLARE)
 
 typedef void *(*Find)(const char *name);
 #define FIND(name, ...) if (!(*(void **)&name = find(#name))) return #name " was not found";
 
 enum { COMPUTE_MAJOR = 75, COMPUTE_MINOR = 76, RELEASE_THRESHOLD = 4, NON_BLOCKING = 1, CAPTURE_RELAXED = 2 };
+enum { WITHOUT_TIMING = 2, COMPLEX_TO_COMPLEX = 0x29, FORWARD = -1 };
 
 static _Thread_local char failure[256];
 
@@ -197,6 +209,32 @@ EXPORT baseline_replay(Handle stream, Handle graph, int repeats)
     }
     LEAVE;
 }
+
+EXPORT baseline_axpy(Handle blas, Address x, Address y, int count, int repeats)
+{
+    const float two = 2;
+    ENTER;
+    while (repeats--) TRY(cublasSaxpy_v2(blas, count, &two, x, 1, y, 1));
+    LEAVE;
+}
+
+EXPORT baseline_plan(Find find, Handle stream, int side, int *plan)
+{
+    FFT(FIND)
+    ENTER;
+    TRY(cufftPlan2d(plan, side, side, COMPLEX_TO_COMPLEX));
+    TRY(cufftSetStream(*plan, stream));
+    LEAVE;
+}
+
+EXPORT baseline_transform(int plan, Address input, Address output, int repeats)
+{
+    ENTER;
+    while (repeats--) TRY(cufftExecC2C(plan, input, output, FORWARD));
+    LEAVE;
+}
+
+EXPORT baseline_plan_destroy(int plan) { ENTER; TRY(cufftDestroy(plan)); LEAVE; }
 
 #include "baseline_loops.h"
 #include "baseline_opengl.h"

@@ -14,6 +14,12 @@ extern "C" __global__ void add_eight(int* sums) { sums[threadIdx.x] += eight(); 
 extern "C" __global__ void add_struct(int* sums, Settings given) { sums[threadIdx.x] += given.values[threadIdx.x]; }
 extern "C" __global__ void add_texel(int* sums, cudaTextureObject_t image) { sums[threadIdx.x] += tex2D<int>(image, threadIdx.x, 0); }
 
+extern "C" __global__ void brighten(int* output, const int* input, int count)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < count) output[i] = input[i] + c0;
+}
+
 // Adds c0 once the time has passed.
 extern "C" __global__ void add_word_late(int* sums, unsigned long long nanoseconds)
 {

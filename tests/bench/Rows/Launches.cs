@@ -62,7 +62,7 @@ internal static class Launches
         }
 
         double[] rates = rig.Medians(21, () => Rate(ours), () => Rate(theirs));
-        return [new("Launch from 8 threads on 8 streams", "k/s", rates[0], DriverSide.Label, rates[1], Goal.SpeedAtLeast, 0.9)];
+        return [new("Launch from 8 threads on 8 streams", "k/s", rates[0], DriverSide.Label, rates[1], Goal.SpeedAtLeast, 0.95)];
     }
 
     internal static IEnumerable<Figure> Graph(Rig rig)

@@ -4,7 +4,7 @@ namespace Mooring.Bench;
 internal static class Products
 {
     internal static IEnumerable<Figure> Sgemm(Rig rig) =>
-        [Compare(rig, rig.Count(4096, 32), rig.Count(3), 15, 0.99), Compare(rig, rig.Count(64, 8), rig.Count(200), 61, 0.9)];
+        [Compare(rig, rig.Count(4096, 32), rig.Count(3), 15, Goal.SpeedAtLeast, 0.99), Compare(rig, rig.Count(64, 8), rig.Count(200), 61, Goal.CostAtMost, 1.06)];
 
     /// <summary>The microseconds that a product takes on each of two sides, whose results are checked.</summary>
     internal static double[] Times(Rig rig, IFullSide first, IFullSide second, int order, int batch, int rounds)
@@ -33,9 +33,9 @@ internal static class Products
         return times;
     }
 
-    private static Figure Compare(Rig rig, int order, int batch, int rounds, double bound)
+    private static Figure Compare(Rig rig, int order, int batch, int rounds, Goal goal, double bound)
     {
         double[] times = Times(rig, rig.Mooring, rig.Driver, order, batch, rounds);
-        return new($"SGEMM at {order}", Figure.Microseconds, times[0], DriverSide.Label, times[1], Goal.SpeedAtLeast, bound);
+        return new($"SGEMM at {order}", Figure.Microseconds, times[0], DriverSide.Label, times[1], goal, bound);
     }
 }

@@ -23,7 +23,7 @@ internal static class Transfers
             .. rates.Skip(2).Select(peer => new Figure(work, GigabytesPerSecond, rates[0], Peer.Label, peer, Goal.SpeedAtLeast, ofPeer)),
         ];
 
-        return [.. Figures("Upload a 1 GiB array", up, pinned[0], 0.7, 5), .. Figures("Download to a 1 GiB array", down, pinned[1], 0.65, 3)];
+        return [.. Figures("Upload a 1 GiB array", up, pinned[0], 0.92, 5), .. Figures("Download to a 1 GiB array", down, pinned[1], 0.65, 3)];
     }
 
     internal static IEnumerable<Figure> Sizes(Rig rig)

@@ -7,7 +7,7 @@ namespace Mooring.Bench;
 internal static unsafe class Baseline
 {
     private const string Library = "baseline";
-    private static readonly string[] Prefixes = ["libcuda.", "libnvrtc.", "libcublas.", "nvcuda.", "nvrtc64_", "cublas64_"];
+    private static readonly string[] Prefixes = ["libcuda.", "libnvrtc.", "libcublas.", "libcufft.", "nvcuda.", "nvrtc64_", "cublas64_", "cufft64_"];
     private static nint[] libraries = [];
 
     /// <summary>A look-up in the CUDA libraries that are loaded now, so that both sides use the very same ones.</summary>
@@ -41,6 +41,7 @@ internal static unsafe class Baseline
     [DllImport(Library)] internal static extern nint baseline_launch(nint stream, ulong sums, ulong terms, int factor, int count, int repeats);
     [DllImport(Library)] internal static extern nint baseline_loops_load(string source);
     [DllImport(Library)] internal static extern nint baseline_loop(nint stream, int kind, ulong sums, ulong texture, int rounds);
+    [DllImport(Library)] internal static extern nint baseline_frames(ulong[] lanes, void* source, int count, int frames);
     [DllImport(Library)] internal static extern nint baseline_record(nint stream, ulong sums, ulong terms, int factor, int count, int launches, out nint graph);
     [DllImport(Library)] internal static extern nint baseline_replay(nint stream, nint graph, int repeats);
     [DllImport(Library)] internal static extern nint baseline_graph_destroy(nint graph);
@@ -51,6 +52,10 @@ internal static unsafe class Baseline
     [DllImport(Library)] internal static extern nint baseline_allocate_and_free(nint stream, long bytes, int repeats);
     [DllImport(Library)] internal static extern nint baseline_blas_create(delegate* unmanaged<nint, nint> find, nint stream, out nint blas);
     [DllImport(Library)] internal static extern nint baseline_multiply(nint blas, ulong a, ulong b, ulong c, int order, int repeats);
+    [DllImport(Library)] internal static extern nint baseline_axpy(nint blas, ulong x, ulong y, int count, int repeats);
+    [DllImport(Library)] internal static extern nint baseline_plan(delegate* unmanaged<nint, nint> find, nint stream, int side, out int plan);
+    [DllImport(Library)] internal static extern nint baseline_transform(int plan, ulong input, ulong output, int repeats);
+    [DllImport(Library)] internal static extern nint baseline_plan_destroy(int plan);
     [DllImport(Library)] internal static extern nint baseline_blas_destroy(nint blas);
 
     [UnmanagedCallersOnly]
