@@ -65,8 +65,8 @@ def exit_while_launching() -> None:
         threading.Thread(target=work, daemon=True).start()
     while read(job.total, 1)[0] < 100:
         pass
-    # Python's own exit would stop the threads first.
-    mooring.c_lib.exit(EXIT_CODE)
+    # Python's own exit would stop the threads first, and one on the main thread would stop their calls.
+    threading.Thread(target=mooring.c_lib.exit, args=[EXIT_CODE]).start()
 
 
 if __name__ == "__main__":

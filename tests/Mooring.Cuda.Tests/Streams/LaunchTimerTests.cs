@@ -40,7 +40,6 @@ public sealed class LaunchTimerTests : InstanceTest
     {
         using CudaInstance other = CudaInstance.Open();
         (var work, var others, CudaStream older) = (new Work(Gpu), new Work(other), Gpu.CreateStream());
-        var outside = Stopwatch.StartNew();
         using LaunchTimer timer = Gpu.TimeLaunches();
         others.Sleep(0);
         Parallel.For(0, 4, thread =>
@@ -53,11 +52,25 @@ public sealed class LaunchTimerTests : InstanceTest
             }
         });
         Assert.Equal([("add", 120, 0)], Counts(timer.Report()));
+    }
 
-        // Launches on one stream cannot overlap, whichever threads make them.
-        outside.Restart();
-        Parallel.For(0, 4, _ => Enumerable.Range(0, 5).ToList().ForEach(_ => work.Sleep(2)));
-        Assert.InRange(timer.Report().Rows.Single(row => row.Name == "sleep_for").Total.TotalMilliseconds, 39, outside.Elapsed.TotalMilliseconds);
+    [Fact]
+    [Exclusive]
+    [EmulatorOnly("stalls a launch")]
+    public async Task TwoThreadsLaunchesOnOneStreamShareNoTime()
+    {
+        var work = new Work(Gpu);
+        work.Sleep(0);
+        Gpu.Synchronize();
+        using var emulator = new Emulator();
+        using LaunchTimer timer = Gpu.TimeLaunches();
+        var outside = Stopwatch.StartNew();
+        emulator.Stall("cuLaunchKernel", 50, nth: 1);
+        Task stalled = Task.Run(() => work.Sleep(0));
+        TestHost.Eventually(() => emulator.Injected.Count > 0, "the first launch is stalled");
+        work.Sleep(50);
+        await stalled;
+        Assert.InRange(Assert.Single(timer.Report().Rows).Total.TotalMilliseconds, 49.9, outside.Elapsed.TotalMilliseconds);
     }
 
     [Fact]
@@ -228,11 +241,14 @@ public sealed class LaunchTimerTests : InstanceTest
         emulator.Stall("cuDevicePrimaryCtxGetState", 200_000, nth: 2);
         work.Sleep(0);
         emulator.UntilWaiting();
-        Neighbour.DestroyPrimaryContext();
-        emulator.Clear();
-        Assert.Equal([("sleep_for", 2, 1)], Counts(timer.Report()));
         work.Sleep(0);
-        Assert.Equal([("sleep_for", 3, 1)], Counts(timer.Report()));
+        Neighbour.DestroyPrimaryContext();
+        work.Sleep(0);
+        emulator.Clear();
+        Assert.Equal([("sleep_for", 3, 2)], Counts(timer.Report()));
+        work.Sleep(0);
+        work.Sleep(0);
+        Assert.Equal([("sleep_for", 5, 2)], Counts(timer.Report()));
     }
 
     [Fact]
