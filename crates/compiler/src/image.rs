@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::binary::fatbin::Choices;
-use crate::lookup::Index;
+use crate::lookup::{Index, Recent};
 use crate::package::Origin;
 use crate::{Diagnostic, Meaning, Type};
 
@@ -21,6 +21,9 @@ pub struct Image {
     pub complete: bool,
     /// Whether constant memory is known to hold nothing but `variables` and the padding between them.
     pub lists_all_constants: bool,
+    /// Whether the code is known to take no address of a constant or a function. It could store one, which would mean
+    /// something else to another load of it.
+    pub takes_no_addresses: bool,
     /// The compiler's warnings.
     pub diagnostics: Vec<Diagnostic>,
     /// The name and text of each file that it was compiled from, if that was for the emulator, whose faults quote them.
@@ -31,6 +34,7 @@ pub struct Image {
     /// These are filled by the first search, so no name or symbol may change after it.
     pub(crate) kernel_index: Index,
     pub(crate) variable_index: Index,
+    pub(crate) recent_variables: Recent,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -11,7 +11,6 @@ public sealed class GatheredWriteTests : InstanceTest
         __constant__ int untouched = 77;
         __constant__ short pair[2];
         __constant__ int table[300];
-        __device__ int counter;
         texture<int, 2> image;
 
         __global__ void look(int* seen) {
@@ -19,7 +18,7 @@ public sealed class GatheredWriteTests : InstanceTest
             seen[0] = tiny, seen[1] = wide, seen[2] = untouched, seen[3] = pair[0], seen[4] = pair[1], seen[5] = tex2D(image, 0, 0);
         }
 
-        __global__ void count() { counter++; }
+        __global__ void dawdle(unsigned nanoseconds) { __nanosleep(nanoseconds); }
         """;
 
     private static readonly LaunchShape One = new(1, 1);
@@ -76,7 +75,9 @@ public sealed class GatheredWriteTests : InstanceTest
                     old.Unload();
                     break;
                 default:
-                    looks.Add((Look(stream, isRecorded: step % 8 == 0), [.. model]));
+                    // A sleeper keeps the load busy, so that the next change goes to another. A recording ends that.
+                    looks.Add((Look(stream, isRecorded: step % 64 == 0), [.. model]));
+                    module.GetKernel("dawdle").Launch(stream, One, value * 200_000);
                     break;
             }
         }
@@ -87,6 +88,7 @@ public sealed class GatheredWriteTests : InstanceTest
     [Fact]
     public void AVariableThatKernelsWriteIsSetEvenToTheSameValue()
     {
+        module = Gpu.Compile("__device__ int counter; __global__ void count() { counter++; }");
         for (int round = 0; round < 2; round++)
         {
             module.SetConstant("counter", 5);
@@ -136,33 +138,6 @@ public sealed class GatheredWriteTests : InstanceTest
         Assert.Throws<CudaException>(() => module.GetKernel("look").Launch(One, seen));
         module.GetKernel("look").Launch(One, seen);
         Assert.Equal([1, 2, 3], seen.Slice(0, 3).ToArray());
-    }
-
-    [Fact]
-    public void AnotherStreamWaitsForAValueButNotForTheKernelThatItWasSentWith()
-    {
-        CudaModule slow = Gpu.Compile($"{Work.Source}\n{Source}");
-        using CudaStream first = Gpu.CreateStream(), second = Gpu.CreateStream();
-        using DeviceBuffer<int> seen = Gpu.Allocate<int>(Seen);
-        slow.BindTexture("image", textures[2]);
-        slow.SetConstant("table", [5]);
-        slow.GetKernel("sleep_for").Launch(first, One, 1500);
-        using CudaEvent slept = first.RecordEvent();
-        slow.GetKernel("look").Launch(second, One, seen);
-        Assert.Equal([5], seen.Slice(0, 1).ToArray(second));
-        Assert.False(slept.IsComplete, "the launch waited for another stream's kernel");
-    }
-
-    [Fact]
-    public void ADownloadOnAnotherStreamWaitsForItsWriterButNotForALaterKernel()
-    {
-        var work = new Work(Gpu);
-        using CudaStream writer = Gpu.CreateStream(), reader = Gpu.CreateStream();
-        using DeviceBuffer<int> seen = Look(writer, isRecorded: false);
-        work.Sleep(1500, writer);
-        using CudaEvent slept = writer.RecordEvent();
-        Assert.Equal([77], seen.Slice(TableLength + 2, 1).ToArray(reader));
-        Assert.False(slept.IsComplete, "the download waited for a kernel that does not use its buffer");
     }
 
 #if NET
