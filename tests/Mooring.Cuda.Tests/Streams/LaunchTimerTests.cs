@@ -180,6 +180,7 @@ public sealed class LaunchTimerTests : InstanceTest
     public void LaunchesPastTheBoundAreCountedWithNoEventsAndNoWait()
     {
         const int Bound = 8192;
+        Skip.If(TestHost.InWorkers && !TestHost.Soak, "in a worker it is slow, and runs with MOORING_SOAK=1");
         var work = new Work(Gpu);
         Kernel add = work.Module.GetKernel("add");
         DeviceBuffer<int> total = Gpu.Allocate<int>(1);
