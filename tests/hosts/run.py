@@ -57,7 +57,7 @@ class Host:
         return self.compile(EXAMPLE, "-shared", "-fPIC")
 
 
-def for_each_seed(scenario: Callable[[int], None]) -> None:
+def for_each_seed(scenario: Callable[[int], object]) -> None:
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 5)) as pool:
         list(pool.map(scenario, range(EXITS)))
 
@@ -108,7 +108,7 @@ def shares_with(name: str) -> Callable[[Host], None]:
     return lambda host: host.python(HERE / "array_libraries.py", name)
 
 
-TESTS: dict[str, Callable[[Host], None]] = {
+TESTS: dict[str, Callable[[Host], object]] = {
     "torch_shares_memory_both_ways": shares_with("torch"),
     "cupy_shares_memory_both_ways": shares_with("cupy"),
     "dlpack_capsules_round_trip": shares_with("mooring"),
