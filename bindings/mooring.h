@@ -878,8 +878,8 @@ MooringStatus mooring_texture_generate_mipmaps(uint64_t texture, uint64_t stream
 /// `mooring_operation_finish` takes the destination's `host` and `host_bytes`.
 MooringStatus mooring_strided_copy(uint64_t instance, const MooringStridedView* destination, const MooringStridedView* source, uint64_t stream, MooringWait* wait);
 
-/// `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
-/// pitch is a whole number of elements.
+/// `mooring_buffer_allocate` for `rows` rows of `width` elements, each padded by less than 512 bytes. The pitch is a whole
+/// number of elements, and a multiple of 512 bytes if an element's size is a power of two.
 MooringStatus mooring_buffer_allocate_pitched(uint64_t instance, MooringElement element, uint64_t width, uint64_t rows, uint32_t flags, uint64_t stream, uint64_t* buffer, uint64_t* row_pitch_bytes, MooringWait* wait);
 
 /// Compiles CUDA C++ and loads it. `name` is the file name for diagnostics. `options` may be null.

@@ -475,8 +475,8 @@ def mooring_strided_copy(instance: int, destination: ctypes.POINTER(MooringStrid
     return c_lib.mooring_strided_copy(instance, destination, source, stream, wait)
 
 def mooring_buffer_allocate_pitched(instance: int, element: MooringElement, width: int, rows: int, flags: int, stream: int, buffer: ctypes.POINTER(ctypes.c_uint64), row_pitch_bytes: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
-    """ `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
- pitch is a whole number of elements."""
+    """ `mooring_buffer_allocate` for `rows` rows of `width` elements, each padded by less than 512 bytes. The pitch is a whole
+ number of elements, and a multiple of 512 bytes if an element's size is a power of two."""
     return c_lib.mooring_buffer_allocate_pitched(instance, element, width, rows, flags, stream, buffer, row_pitch_bytes, wait)
 
 def mooring_module_compile(instance: int, name: ctypes.POINTER(ctypes.c_char), source: ctypes.c_void_p, bytes: int, options: ctypes.POINTER(MooringCompileOptions), module: ctypes.POINTER(ctypes.c_uint64), wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:

@@ -92,8 +92,8 @@ pub unsafe extern "C" fn mooring_strided_copy(
     })
 }
 
-/// `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
-/// pitch is a whole number of elements.
+/// `mooring_buffer_allocate` for `rows` rows of `width` elements, each padded by less than 512 bytes. The pitch is a whole
+/// number of elements, and a multiple of 512 bytes if an element's size is a power of two.
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_buffer_allocate_pitched(

@@ -1087,8 +1087,8 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_strided_copy(ulong instance, MooringStridedView* destination, MooringStridedView* source, ulong stream, MooringWait* wait);
 
         /// <summary>
-        ///  `mooring_buffer_allocate` for `rows` rows of `width` elements, each of which starts at a multiple of 512 bytes. The
-        ///  pitch is a whole number of elements.
+        ///  `mooring_buffer_allocate` for `rows` rows of `width` elements, each padded by less than 512 bytes. The pitch is a whole
+        ///  number of elements, and a multiple of 512 bytes if an element's size is a power of two.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
         internal static MooringStatus mooring_buffer_allocate_pitched(ResourceHandle instance, MooringElement element, ulong width, ulong rows, uint flags, ResourceHandle stream, ulong* buffer, ulong* row_pitch_bytes, MooringWait* wait)

@@ -10,6 +10,9 @@ public readonly struct LaunchShape : IEquatable<LaunchShape>
 {
     internal readonly MooringLaunchShape Native;
 
+    // The threads that WithBlock added to the range. They fit in what would be the struct's padding.
+    private readonly ushort spareX, spareY, spareZ;
+
     /// <inheritdoc cref="LaunchShape(Dim3, Dim3, int)"/>
     public LaunchShape(Dim3 grid, Dim3 block)
         : this(grid, block, 0)
@@ -35,7 +38,8 @@ public readonly struct LaunchShape : IEquatable<LaunchShape>
     // With no block, native code picks one that suits the kernel.
     private LaunchShape(long x, long y, long z) => Native = new MooringLaunchShape { grid_x = (ulong)x, grid_y = (ulong)y, grid_z = (ulong)z };
 
-    private LaunchShape(MooringLaunchShape native, bool isCooperative) => (Native, IsCooperative) = (native, isCooperative);
+    private LaunchShape(MooringLaunchShape native, bool isCooperative, ushort x, ushort y, ushort z) =>
+        (Native, IsCooperative, spareX, spareY, spareZ) = (native, isCooperative, x, y, z);
 
     /// <summary>The number of blocks, or null if the launch picks the block.</summary>
     public Dim3? Grid => Native.block_x == 0 ? null : new Dim3((int)Native.grid_x, (int)Native.grid_y, (int)Native.grid_z);
@@ -68,7 +72,8 @@ public readonly struct LaunchShape : IEquatable<LaunchShape>
     /// <summary>Enough blocks for one thread at each point of a box. The kernel must ignore the threads outside it.</summary>
     public static LaunchShape Cover(long x, long y, long z) => new(Require.NotNegative(x), Require.NotNegative(y), Require.NotNegative(z));
 
-    /// <summary>Enough blocks of this size to cover <see cref="Threads"/>, as in <c>Cover(width, height).WithBlock((16, 16))</c>.</summary>
+    /// <summary>Enough blocks of this size to cover the range, as in <c>Cover(width, height).WithBlock((16, 16))</c>.</summary>
+    /// <remarks>The range is the one given to <c>Cover</c>, or all the threads of an explicit shape.</remarks>
     /// <param name="block">The threads of each block.</param>
     public LaunchShape WithBlock(Dim3 block)
     {
@@ -77,19 +82,24 @@ public readonly struct LaunchShape : IEquatable<LaunchShape>
             : (threads - 1) / side < int.MaxValue ? (int)((threads - 1) / side) + 1
             : throw Require.OutOfRange(nameof(block), $"a size that covers {threads} threads with at most {int.MaxValue} blocks", side);
 
-        (long x, long y, long z) = Threads;
-        return new(new LaunchShape((Blocks(x, block.X), Blocks(y, block.Y), Blocks(z, block.Z)), block, SharedBytes).Native, IsCooperative);
+        // Only a block that is too large to launch has more.
+        static ushort Spare(long threads) => (ushort)Math.Min(threads, ushort.MaxValue);
+
+        (long x, long y, long z) = (Threads.X - spareX, Threads.Y - spareY, Threads.Z - spareZ);
+        var shape = new LaunchShape((Blocks(x, block.X), Blocks(y, block.Y), Blocks(z, block.Z)), block, SharedBytes);
+        return new(shape.Native, IsCooperative, Spare(shape.Threads.X - x), Spare(shape.Threads.Y - y), Spare(shape.Threads.Z - z));
     }
 
     /// <summary>This shape with another amount of dynamic shared memory.</summary>
     /// <param name="sharedBytes">The bytes for each block.</param>
-    public LaunchShape WithSharedBytes(int sharedBytes) => new(Native with { shared_bytes = (uint)Require.NotNegative(sharedBytes) }, IsCooperative);
+    public LaunchShape WithSharedBytes(int sharedBytes) =>
+        new(Native with { shared_bytes = (uint)Require.NotNegative(sharedBytes) }, IsCooperative, spareX, spareY, spareZ);
 
     /// <summary>
     /// This shape for a cooperative launch, in which all blocks run at once and so can wait for each other. A grid of more
     /// than <see cref="Kernel.GetMaxCooperativeBlocks(int)"/> is refused.
     /// </summary>
-    public LaunchShape AsCooperative() => new(Native, isCooperative: true);
+    public LaunchShape AsCooperative() => new(Native, isCooperative: true, spareX, spareY, spareZ);
 
     /// <inheritdoc/>
     public bool Equals(LaunchShape other) => (Threads, Block, SharedBytes, IsCooperative) == (other.Threads, other.Block, other.SharedBytes, other.IsCooperative);

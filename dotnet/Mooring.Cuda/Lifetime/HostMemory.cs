@@ -6,7 +6,12 @@ namespace Mooring.Cuda.Lifetime;
 /// <summary>The caller's side of a transfer.</summary>
 internal static unsafe class HostMemory
 {
+    public const string NotAnAddress = "A number is not an address. Pass an array or an IntPtr. For a part of a buffer or a view, use Slice.";
+
     private const int LongestArray = 0x7FEF_FFFF;
+
+    // Windows and Linux keep the memory below this unmapped.
+    private const long LowestAddress = 64 << 10;
 
     /// <summary>An array for a download to fill.</summary>
     public static T[] NewArray<T>(long length)
@@ -34,6 +39,12 @@ internal static unsafe class HostMemory
         RequireLength(expected, Require.NotNull(array, name).Length, name);
         return array;
     }
+
+    /// <summary>Refuses an address that no memory can have, unless the memory is empty. It has <paramref name="before"/> bytes below the address.</summary>
+    public static IntPtr RequireAddress(IntPtr address, long length, long before = 0, [CallerArgumentExpression(nameof(address))] string name = "") =>
+        length <= 0 || (long)address >= LowestAddress + before ? address
+        : address == IntPtr.Zero ? throw new ArgumentNullException(name)
+        : throw Require.OutOfRange(name, $"an address of at least {LowestAddress + before}{(before > 0 ? $", as {before} bytes lie before the first row" : "")}", address);
 
     /// <summary>Binds a transfer to an array, which is pinned only while a slice runs.</summary>
     public static NativeCall Over<T>(T[] array, NativeTransfer transfer)

@@ -7,7 +7,7 @@ namespace Mooring.Cuda;
 /// index runs along a row: it is <c>[y, x]</c> or <c>[z, y, x]</c>.
 /// </summary>
 /// <remarks>They are extensions so that <c>null</c>, <c>default</c> and <c>[1, 2]</c> still mean a plain array.</remarks>
-public static unsafe class HostCopyExtensions
+public static unsafe partial class HostCopyExtensions
 {
     /// <summary>Allocates a buffer and copies values to it, row after row. They may be changed as soon as this returns.</summary>
     public static DeviceBuffer<T> Upload<T>(this CudaInstance instance, T[,] values, CudaStream? stream = null)
@@ -19,7 +19,7 @@ public static unsafe class HostCopyExtensions
 
     /// <summary>Allocates a buffer and copies <paramref name="length"/> elements to it from native or fixed memory.</summary>
     public static DeviceBuffer<T> Upload<T>(this CudaInstance instance, IntPtr values, long length, CudaStream? stream = null)
-        where T : unmanaged => Require.NotNull(instance).Upload((T*)values, length, stream);
+        where T : unmanaged => Require.NotNull(instance).Upload((T*)HostMemory.RequireAddress(values, length), length, stream);
 
     /// <summary>Creates a 2D texture of the array's size, and copies <c>texels[y, x]</c> to it.</summary>
     public static Texture<T> CreateTexture<T>(this CudaInstance instance, T[,] texels, TextureOptions? options = null, CudaStream? stream = null)
@@ -32,7 +32,7 @@ public static unsafe class HostCopyExtensions
     /// <summary>Creates a texture and copies <paramref name="length"/> packed texels to it from native or fixed memory.</summary>
     public static Texture<T> CreateTexture<T>(
         this CudaInstance instance, IntPtr texels, long length, TextureShape shape, TextureOptions? options = null, CudaStream? stream = null)
-        where T : unmanaged => Require.NotNull(instance).CreateTexture((T*)texels, length, shape, options, stream);
+        where T : unmanaged => Require.NotNull(instance).CreateTexture((T*)HostMemory.RequireAddress(texels, length), length, shape, options, stream);
 
     /// <summary>Copies from an array with as many elements. For a texture it must also have the texture's width and height.</summary>
     public static void CopyFrom<T>(this DeviceMemory<T> memory, T[,] source, CudaStream? stream = null)
@@ -44,7 +44,7 @@ public static unsafe class HostCopyExtensions
 
     /// <summary>Copies <paramref name="length"/> elements, which must be all, from native or fixed memory. It may be freed as soon as this returns.</summary>
     public static void CopyFrom<T>(this DeviceMemory<T> memory, IntPtr source, long length, CudaStream? stream = null)
-        where T : unmanaged => Require.NotNull(memory).CopyFrom((T*)source, length, stream);
+        where T : unmanaged => Require.NotNull(memory).CopyFrom((T*)HostMemory.RequireAddress(source, length), length, stream);
 
     /// <summary>Copies to an array with as many elements. For a texture it must also have the texture's width and height.</summary>
     public static void CopyTo<T>(this DeviceMemory<T> memory, T[,] destination, CudaStream? stream = null)
@@ -56,7 +56,7 @@ public static unsafe class HostCopyExtensions
 
     /// <summary>Copies <paramref name="length"/> elements, which must be all, to native or fixed memory. Nothing is written after this returns or throws.</summary>
     public static void CopyTo<T>(this DeviceMemory<T> memory, IntPtr destination, long length, CudaStream? stream = null)
-        where T : unmanaged => Require.NotNull(memory).CopyTo((T*)destination, length, stream);
+        where T : unmanaged => Require.NotNull(memory).CopyTo((T*)HostMemory.RequireAddress(destination, length), length, stream);
 
 #if NET
     /// <summary>Copies from a span of the same length.</summary>

@@ -29,7 +29,7 @@ public sealed partial class CudaInstance
     /// <param name="source">Host memory, or a resource of this instance.</param>
     /// <param name="destination">A view of the same size. Ordinary host memory is not written after the task has ended, in any way.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
-    /// <param name="cancellation">Ends the wait, which may leave the destination partly written.</param>
+    /// <param name="cancellation">Ends the wait. A copy that has begun may still write some or all of the destination.</param>
     public Task CopyAsync(StridedView source, StridedView destination, CudaStream? stream, CancellationToken cancellation = default)
     {
         if (stream is { IsRecording: true })
@@ -40,22 +40,22 @@ public sealed partial class CudaInstance
         NativeCall copy = StridedCopy(source, destination, stream);
         return destination.IsCallersMemory ? CallAsync(copy, Finishing(destination), cancellation)
             : source.IsCallersMemory ? CallAsync(copy, copy, cancellation)
-            : EnqueueAndAwait(copy, stream, cancellation);
+            : CopyAndAwait(copy, isEnqueued: !source.IsOnHost || !destination.IsOnHost, stream, cancellation);
     }
 
-    /// <summary>Allocates a zeroed image whose rows each start at a multiple of 512 bytes, as <c>cudaMallocPitch</c> does.</summary>
+    /// <summary>Allocates a zeroed image whose rows are padded to start at aligned addresses, as <c>cudaMallocPitch</c> does.</summary>
     /// <param name="width">The elements in a row, without the padding.</param>
     /// <param name="height">The rows.</param>
-    /// <param name="layout">Where the rows are. The pitch is a whole number of elements.</param>
+    /// <param name="layout">Where the rows are. The pitch is a whole number of elements, and for a texel's type a multiple of 512 bytes.</param>
     /// <param name="stream">The stream to enqueue on, or null for the instance's own.</param>
     public DeviceBuffer<T> AllocatePitched<T>(int width, int height, out StridedLayout layout, CudaStream? stream = null)
         where T : unmanaged => AllocatePitched<T>(width, height, 1, out layout, stream);
 
-    /// <summary>Allocates a zeroed volume whose rows each start at a multiple of 512 bytes, as <c>cudaMalloc3D</c> does.</summary>
+    /// <summary>Allocates a zeroed volume whose rows are padded to start at aligned addresses, as <c>cudaMalloc3D</c> does.</summary>
     /// <param name="width">The elements in a row, without the padding.</param>
     /// <param name="height">The rows in a slice.</param>
     /// <param name="depth">The slices, each directly after the last.</param>
-    /// <param name="layout">Where the rows are. The pitch is a whole number of elements.</param>
+    /// <param name="layout">Where the rows are. The pitch is a whole number of elements, and for a texel's type a multiple of 512 bytes.</param>
     /// <param name="stream">The stream to enqueue on, or null for the instance's own.</param>
     public unsafe DeviceBuffer<T> AllocatePitched<T>(int width, int height, int depth, out StridedLayout layout, CudaStream? stream = null)
         where T : unmanaged
@@ -71,12 +71,21 @@ public sealed partial class CudaInstance
 
     private static unsafe NativeCall Finishing(StridedView destination) => destination.Bind(NativeMethods.mooring_operation_finish);
 
-    private async Task EnqueueAndAwait(NativeCall copy, CudaStream? stream, CancellationToken cancellation)
+    private static unsafe NativeCall Cancellable(NativeCall call, CancellationToken cancellation) => wait =>
     {
         cancellation.ThrowIfCancellationRequested();
-        CallAllocating(copy, default);
-        using CudaEvent end = stream is null ? RecordEvent() : stream.RecordEvent();
-        await end.SynchronizeAsync(cancellation).ConfigureAwait(false);
+        return call(wait);
+    };
+
+    // Until the copy has its place among the stream's work, later work could overtake it. So that part blocks.
+    private async Task CopyAndAwait(NativeCall copy, bool isEnqueued, CudaStream? stream, CancellationToken cancellation)
+    {
+        CallAllocating(Cancellable(copy, cancellation), default);
+        if (isEnqueued)
+        {
+            using CudaEvent end = RecordEvent(stream);
+            await end.SynchronizeAsync(cancellation).ConfigureAwait(false);
+        }
     }
 
     private unsafe NativeCall StridedCopy(StridedView source, StridedView destination, CudaStream? stream)

@@ -1,3 +1,4 @@
+using System.ComponentModel;
 using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
 
@@ -82,13 +83,15 @@ public readonly unsafe struct StridedLayout : IEquatable<StridedLayout>
     public StridedView Over<T>(T[] memory)
         where T : unmanaged => OnHost(Require.NotNull(memory).LongLength * sizeof(T), transfer => HostMemory.Over(memory, transfer));
 
-    /// <inheritdoc cref="Over{T}(T[])"/>
+    /// <summary>The pixels in an array, from its start on. Each row of pixels starts a row of the array, whose elements need not be pixels.</summary>
+    /// <exception cref="ArgumentException">A pitch does not match the array's rows, or the array has fewer than <see cref="Bytes"/>.</exception>
     public StridedView Over<T>(T[,] memory)
-        where T : unmanaged => OnHost(Require.NotNull(memory).LongLength * sizeof(T), transfer => HostMemory.OverRectangular<T>(memory, transfer));
+        where T : unmanaged => OverRectangular<T>(memory);
 
-    /// <inheritdoc cref="Over{T}(T[])"/>
+    /// <summary>The pixels in an array that is indexed <c>[z, y, x]</c>, or for an image <c>[y, x, channel]</c>, from its start on.</summary>
+    /// <exception cref="ArgumentException">A pitch does not match the array's rows or slices, or the array has fewer than <see cref="Bytes"/>.</exception>
     public StridedView Over<T>(T[,,] memory)
-        where T : unmanaged => OnHost(Require.NotNull(memory).LongLength * sizeof(T), transfer => HostMemory.OverRectangular<T>(memory, transfer));
+        where T : unmanaged => OverRectangular<T>(memory);
 
 #if NET
     /// <inheritdoc cref="Over{T}(T[])"/>
@@ -108,25 +111,23 @@ public readonly unsafe struct StridedLayout : IEquatable<StridedLayout>
     /// <param name="firstRow">The first pixel of the first row. With a negative pitch, the other rows are at lower addresses.</param>
     public StridedView Over(IntPtr firstRow)
     {
-        long lowest = (long)firstRow - FirstRow, bytes = Bytes;
-        if (bytes > 0 && lowest <= 0)
-        {
-            throw firstRow == IntPtr.Zero
-                ? new ArgumentNullException(nameof(firstRow))
-                : Require.OutOfRange(nameof(firstRow), $"an address above the {FirstRow} bytes that lie before the first row", firstRow);
-        }
-
+        long lowest = (long)HostMemory.RequireAddress(firstRow, Bytes, FirstRow) - FirstRow, bytes = Bytes;
         return OnHost(bytes, transfer => wait => transfer((void*)lowest, (ulong)bytes, wait));
     }
+
+    /// <summary>Does not compile: a number is not an address, though C# would convert it to an <see cref="IntPtr"/>.</summary>
+    [Obsolete(HostMemory.NotAnAddress, error: true)]
+    [EditorBrowsable(EditorBrowsableState.Never)]
+    public StridedView Over(int firstRow) => throw new NotSupportedException(HostMemory.NotAnAddress);
 
     /// <summary>The pixels in a buffer or a slice, from its start on. Its elements need not be pixels.</summary>
     /// <exception cref="ArgumentException">The memory has fewer than <see cref="Bytes"/>.</exception>
     public StridedView Over<T>(DeviceBuffer<T> memory)
-        where T : unmanaged => new(Within(Require.NotNull(memory).Length * sizeof(T)), memory, memory.ByteOffset);
+        where T : unmanaged => new(Within(Require.NotNull(memory).Length * sizeof(T)), memory, memory.ByteOffset, isPinned: false);
 
     /// <inheritdoc cref="Over{T}(DeviceBuffer{T})"/>
     public StridedView Over<T>(PinnedBuffer<T> memory)
-        where T : unmanaged => new(Within(Require.NotNull(memory).Length * sizeof(T)), memory, memory.ByteOffset);
+        where T : unmanaged => new(Within(Require.NotNull(memory).Length * sizeof(T)), memory, memory.ByteOffset, isPinned: true);
 
     /// <inheritdoc/>
     public bool Equals(StridedLayout other) => Parts().Equals(other.Parts());
@@ -156,6 +157,26 @@ public readonly unsafe struct StridedLayout : IEquatable<StridedLayout>
         (Pixel.scalar, Pixel.lanes, Pixel.size, (Width, Height, Depth), RowPitchBytes, SlicePitchBytes);
 
     private StridedLayout Within(long bytes) => Bytes <= bytes ? this : throw Require.Refusal("memory", $"at least {Bytes} bytes, for {this}", $"{bytes} bytes");
+
+    // An array with other sides may well be large enough, and would shear the picture.
+    private StridedView OverRectangular<T>(Array memory)
+        where T : unmanaged
+    {
+        (int width, int height, int depth) = HostMemory.SizeOf(Require.NotNull(memory));
+        (long row, long rowPitch, long slicePitch) = ((long)width * sizeof(T), Math.Abs(RowPitchBytes), Math.Abs(SlicePitchBytes));
+        bool matches = Bytes == 0 || (memory.Rank == 2
+            ? rowPitch == row && (Depth == 1 || slicePitch % row == 0)
+            : (rowPitch == row && Height <= height && (Depth == 1 || slicePitch == row * height)) || (Depth == 1 && Pixel.size == row && rowPitch == row * height));
+        if (!matches)
+        {
+            string got = memory.Rank == 2
+                ? $"[{height}, {width}], with rows of {row} bytes"
+                : $"[{depth}, {height}, {width}], with rows of {row} bytes and slices of {row * height} bytes";
+            throw Require.Refusal(nameof(memory), $"an array whose sides match {this}", $"{got}. For a part of an array, use StridedView.Of(array).Slice");
+        }
+
+        return OnHost(memory.LongLength * sizeof(T), transfer => HostMemory.OverRectangular<T>(memory, transfer));
+    }
 
     private StridedView OnHost(long bytes, Func<NativeTransfer, NativeCall> pin, bool isReadOnly = false) => new(Within(bytes), pin, isReadOnly);
 }

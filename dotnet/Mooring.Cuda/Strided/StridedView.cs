@@ -4,7 +4,8 @@ namespace Mooring.Cuda;
 
 /// <summary>
 /// One end of <see cref="CudaInstance.Copy"/>: a box of pixels in host memory, a pinned buffer, a buffer or a texture. It owns
-/// and copies nothing. A <see cref="StridedLayout"/> makes one, and a texture or a slice of one converts to one.
+/// and copies nothing. A <see cref="StridedLayout"/> makes one, as <c>Of</c> does for a rectangular array, and a
+/// texture or a slice of one converts to one.
 /// </summary>
 public readonly unsafe struct StridedView
 {
@@ -14,26 +15,26 @@ public readonly unsafe struct StridedView
     private readonly CudaResource? resource;
     private readonly Func<NativeTransfer, NativeCall>? pin;
 
-    internal StridedView(in StridedLayout layout, CudaResource memory, ulong byteOffset)
-        : this(RowsOf(layout, byteOffset), memory, null, isReadOnly: false)
+    internal StridedView(in StridedLayout layout, CudaResource memory, ulong byteOffset, bool isPinned)
+        : this(RowsOf(layout, byteOffset), memory, null, isReadOnly: false, isOnHost: isPinned)
     {
     }
 
     // `pin` binds a transfer to the caller's memory.
     internal StridedView(in StridedLayout layout, Func<NativeTransfer, NativeCall> pin, bool isReadOnly)
-        : this(RowsOf(layout, 0), null, pin, isReadOnly)
+        : this(RowsOf(layout, 0), null, pin, isReadOnly, isOnHost: true)
     {
     }
 
     internal StridedView(CudaResource texture, MooringElement texel, MooringTextureRegion box)
-        : this(new() { pixel = texel, x = box.x, y = box.y, z = box.z, width = box.width, height = box.height, depth = box.depth, level = box.level }, texture, null, false)
+        : this(new() { pixel = texel, x = box.x, y = box.y, z = box.z, width = box.width, height = box.height, depth = box.depth, level = box.level }, texture, null, false, false)
     {
     }
 
-    private StridedView(MooringStridedView native, CudaResource? resource, Func<NativeTransfer, NativeCall>? pin, bool isReadOnly)
+    private StridedView(MooringStridedView native, CudaResource? resource, Func<NativeTransfer, NativeCall>? pin, bool isReadOnly, bool isOnHost)
     {
         native.size = (uint)sizeof(MooringStridedView);
-        (this.native, this.resource, this.pin, IsReadOnly) = (native, resource, pin, isReadOnly);
+        (this.native, this.resource, this.pin, IsReadOnly, IsOnHost) = (native, resource, pin, isReadOnly, isOnHost);
     }
 
     /// <summary>The pixels in a row.</summary>
@@ -47,9 +48,20 @@ public readonly unsafe struct StridedView
 
     internal bool IsReadOnly { get; }
 
+    // The caller's memory, or a pinned buffer.
+    internal bool IsOnHost { get; }
+
     internal bool IsCallersMemory => pin is not null;
 
     internal bool IsDefault => native.size == 0;
+
+    /// <summary>All of an array that is indexed <c>[y, x]</c>, whose elements are the pixels.</summary>
+    public static StridedView Of<T>(T[,] pixels)
+        where T : unmanaged => StridedLayout.Of2D<T>(Require.NotNull(pixels).GetLength(1), pixels.GetLength(0)).Over(pixels);
+
+    /// <summary>All of an array that is indexed <c>[z, y, x]</c>, whose elements are the pixels.</summary>
+    public static StridedView Of<T>(T[,,] pixels)
+        where T : unmanaged => StridedLayout.Of3D<T>(Require.NotNull(pixels).GetLength(2), pixels.GetLength(1), pixels.GetLength(0)).Over(pixels);
 
     /// <summary>A rectangle in the first slice.</summary>
     /// <exception cref="ArgumentOutOfRangeException">It reaches past this view.</exception>
@@ -69,7 +81,7 @@ public readonly unsafe struct StridedView
 
         // Native code takes the corner for a texture, and the offset for anything else.
         part.offset += (ulong)((x * part.pixel.size) + (y * part.row_pitch_bytes) + (z * part.slice_pitch_bytes));
-        return IsDefault ? this : new(part, resource, pin, IsReadOnly);
+        return IsDefault ? this : new(part, resource, pin, IsReadOnly, IsOnHost);
     }
 
     /// <inheritdoc/>

@@ -82,10 +82,11 @@ impl Buffer {
         Ok(Arc::new(Self::new(memory, element)))
     }
 
-    /// The pitch in bytes, and the length, of `rows` rows of `width` elements. A texture may start at each row.
+    /// The pitch in bytes, and the length, of `rows` rows of `width` elements.
+    ///
+    /// A row grows in steps of a power of two of elements, of at most 512 bytes. So a texture may start at each row of texels.
     pub fn pitched(element: Element, width: u64, rows: u64) -> Result<(usize, u64)> {
-        const ALIGNMENT: u64 = 512;
-        let step = ALIGNMENT >> element.size.trailing_zeros().min(ALIGNMENT.ilog2());
+        let step = (512 / element.size.next_power_of_two()).max(1) as u64;
         let pitch = width.checked_next_multiple_of(step);
         let (pitch, length) =
             pitch.zip(pitch.and_then(|pitch| pitch.checked_mul(rows))).ok_or_else(|| {

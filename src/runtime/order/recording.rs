@@ -88,6 +88,12 @@ impl Recorder {
         Ok(())
     }
 
+    /// [`Needs::parties`] of the steps so far.
+    pub fn parties<T: Any + Send + Sync>(&self) -> Vec<Arc<T>> {
+        let State::Open(recording) = &*self.0.lock() else { return Vec::new() };
+        recording.needs.parties()
+    }
+
     /// Ends the recording, and gives it to `build`. If that fails, this may be called again.
     pub fn finish<T>(&self, build: impl FnOnce(Arc<Recording>) -> Result<T>) -> Result<T> {
         let state = std::mem::replace(&mut *self.0.lock(), State::Ended(None));

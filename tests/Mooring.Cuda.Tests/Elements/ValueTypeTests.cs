@@ -20,9 +20,9 @@ public sealed class ValueTypeTests : InstanceTest
     [Fact]
     public void ComplexNumbersConvertToAndFromPairs()
     {
-        (Float2 single, Double2 wide) = (new ComplexF(1, 2), new Complex(3, 4));
+        (Float2 single, Double2 wide) = ((Float2)new ComplexF(1, 2), (Double2)new Complex(3, 4));
         Assert.Equal((new Float2(1, 2), new Double2(3, 4)), (single, wide));
-        Assert.Equal<(ComplexF, Complex)>((new(1, 2), new(3, 4)), (single, wide));
+        Assert.Equal<(ComplexF, Complex)>((new(1, 2), new(3, 4)), ((ComplexF)single, (Complex)wide));
     }
 
     [Fact]
@@ -56,6 +56,17 @@ public sealed class ValueTypeTests : InstanceTest
         Assert.Equal([64, 1001], seen.ToArray());
         report.Launch(LaunchShape.Cover(100).WithBlock(48), seen);
         Assert.Equal([0, 3048], seen.ToArray());
+    }
+
+    [Fact]
+    public unsafe void ASecondBlockCoversTheFirstRange()
+    {
+        Assert.Equal(new LaunchShape(1, 100), LaunchShape.Cover(100).WithBlock(64).WithBlock(100));
+        Assert.Equal<Dim3?>((100, 30, 7), LaunchShape.Cover(100, 30, 7).WithBlock((16, 8, 4)).WithSharedBytes(8).AsCooperative().WithBlock(9).WithBlock(1).Grid);
+        Assert.Equal<Dim3?>(2, new LaunchShape(2, 64).WithBlock(100).Grid);
+
+        // The range fits in the struct's padding, so a launch copies no more for it.
+        Assert.Equal(48, sizeof(LaunchShape));
     }
 
     private static void Distinct<T>(Func<T, T, bool> areEqual, Func<T[]> make)

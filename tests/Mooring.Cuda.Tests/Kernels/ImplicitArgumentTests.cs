@@ -59,9 +59,9 @@ public sealed class ImplicitArgumentTests : InstanceTest
     [Fact]
     public void VectorsConvertToAndFromSystemNumerics()
     {
-        (Float2 two, Float3 three, Float4 four) = (new Vector2(1, 2), new Vector3(1, 2, 3), new Vector4(1, 2, 3, 4));
+        (Float2 two, Float3 three, Float4 four) = ((Float2)new Vector2(1, 2), (Float3)new Vector3(1, 2, 3), (Float4)new Vector4(1, 2, 3, 4));
         Assert.Equal((new Float2(1, 2), new Float3(1, 2, 3), new Float4(1, 2, 3, 4)), (two, three, four));
-        Assert.Equal<(Vector2, Vector3, Vector4)>((new(1, 2), new(1, 2, 3), new(1, 2, 3, 4)), (two, three, four));
+        Assert.Equal<(Vector2, Vector3, Vector4)>((new(1, 2), new(1, 2, 3), new(1, 2, 3, 4)), ((Vector2)two, (Vector3)three, (Vector4)four));
     }
 #endif
 

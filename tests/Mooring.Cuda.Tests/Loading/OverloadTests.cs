@@ -64,6 +64,62 @@ public sealed class OverloadTests : InstanceTest
         Assert.Equal(new Complex(1 + 1e-12, 2), Assert.IsType<Complex>(sum));
     }
 
+    // Any implicit conversion would take a call away from an overload for object, or make two overloads ambiguous.
+    [Fact]
+    public void AVectorConvertsImplicitlyOnlyToAnArgument()
+    {
+        Type[] types = [typeof(Float2), typeof(Float3), typeof(Float4), typeof(Double2)];
+        Assert.Empty(from type in types from method in type.GetMethods() where method.Name == "op_Implicit" && method.ReturnType != typeof(KernelArg) select method);
+    }
+
+    [Fact]
+    public void AUsersOverloadsKeepTheirCalls()
+    {
+        Assert.Equal("Wide(Object)", Bound(() => Wide(new Double2(1, 2))));
+        Assert.Equal("Pair(Object)", Bound(() => Pair(new ComplexF(1, 2))));
+        Assert.Equal("Either(Complex)", Bound(() => Either(new ComplexF(1, 2))));
+    }
+
+    [Fact]
+    public void OneCastComparesOrChoosesBetweenAVectorAndItsTwin()
+    {
+        (Float2 pair, ComplexF single, Double2 widePair, Complex wide) = (new(1, 2), new(1, 2), new(3, 4), new(3, 4));
+        Assert.True(pair == (Float2)single && (ComplexF)pair == single && widePair == (Double2)wide && (Complex)widePair == wide);
+#if NET
+        (Float3 ours, Vector3 theirs) = (new(1, 2, 3), new(1, 2, 3));
+        Assert.True(ours == (Float3)theirs && (Vector3)ours == theirs);
+        Assert.Equal(ours, ours.X > 1 ? ours : (Float3)theirs);
+#endif
+    }
+
+    // Only code that is itself obsolete can name these overloads.
+    [Fact]
+    [Obsolete("Binds calls that other code cannot compile.")]
+    public void ANumberInPlaceOfAnAddressDoesNotCompile()
+    {
+#if NET
+        (DeviceMemory<float> memory, int offset, short stride) = (null!, 5, 8);
+        Expression<Action>[] calls =
+        [
+            () => memory.CopyTo(offset, 10, null), () => memory.CopyFrom(offset, 10, null), () => Gpu.Upload<float>(3, 4, null),
+            () => Gpu.CreateTexture<float>(offset, 4, default, null, null), () => default(StridedLayout).Over(stride),
+        ];
+        Assert.Empty(calls.Where(call => ((MethodCallExpression)call.Body).Method.GetCustomAttribute<ObsoleteAttribute>() is not { IsError: true }));
+#endif
+    }
+
+    private static object Wide(Complex value) => value;
+
+    private static object Wide(object value) => value;
+
+    private static object Pair(Float2 value) => value;
+
+    private static object Pair(object value) => value;
+
+    private static object Either(Complex value) => value;
+
+    private static object Either(Float2 value) => value;
+
     private static string Bound(Expression<Action> call)
     {
         MethodInfo method = ((MethodCallExpression)call.Body).Method;

@@ -73,6 +73,20 @@ public sealed class HostTypeTests : InstanceTest
     }
 
     [Fact]
+    public void ASmallNumberIsNoAddress()
+    {
+        (DeviceBuffer<int> buffer, var low) = (Gpu.Upload([1, 2]), (IntPtr)65535);
+        Refusal.Says(() => StridedLayout.Of2D<int>(2, 1).Over(low), "firstRow", "65536", "got 65535");
+        Refusal.Says(() => StridedLayout.Of2D<int>(1, 2, -4).Over(low + 4), "firstRow", "65540");
+        Refusal.Says(() => buffer.CopyTo(low, 2), "destination", "65536");
+        Refusal.Says(() => buffer.CopyFrom((IntPtr)(-8), 2), "source", "65536");
+        Refusal.Says(() => Gpu.Upload<int>(low, 2), "values", "65536");
+        Refusal.Says(() => Gpu.CreateTexture<int>(low, 2, TextureShape.Of1D(2)), "texels", "65536");
+        Assert.Equal([1, 2], buffer.ToArray());
+        Assert.Equal(0L, Gpu.Upload<int>(IntPtr.Zero, 0).Length);
+    }
+
+    [Fact]
     public void FillRepeatsAnyValueAtAnyAlignment()
     {
         Fills((byte)7);

@@ -90,6 +90,26 @@ public sealed class StridedCopyTests : InstanceTest
     }
 
     [Fact]
+    public void AGraphsStepsShareTheirTemporaryMemory()
+    {
+        // The device has room for a few dozen copies of the image.
+        using CudaInstance gpu = CudaInstance.Open(CudaDevice.CreateEmulator(new EmulatorOptions { MemoryLimit = 8 << 20 }));
+        const int Side = 256;
+        (DeviceBuffer<int> small, DeviceBuffer<int> large) = (gpu.Upload([1, 2, 3, 4]), gpu.Upload(Work.Ramp(Side * Side)));
+        StridedView image = StridedLayout.Of2D<int>(Side, Side).Over(large);
+        gpu.Record(stream =>
+        {
+            for (int step = 0; step < 51; step++)
+            {
+                gpu.Copy(Upright.Over(small), BottomUp.Over(small), stream);
+                gpu.Copy(image.Slice(1, 0, Side - 1, Side), image.Slice(0, 0, Side - 1, Side), stream);
+            }
+        }).Launch();
+        Assert.Equal([3, 4, 1, 2], small.ToArray());
+        Assert.Equal(Array.ConvertAll(Work.Ramp(Side * Side), i => i - (i % Side) + Math.Min((i % Side) + 51, Side - 1)), large.ToArray());
+    }
+
+    [Fact]
     [EmulatorOnly("resets the context")]
     [InProcess("a worker has no neighbours")]
     public void TheKernelsAreLoadedAgainAfterALostContext()
@@ -118,6 +138,17 @@ public sealed class StridedCopyTests : InstanceTest
     }
 
     [Fact]
+    public void ACheckingEmulatorLetsAFlipMoveUnwrittenBytes()
+    {
+        using CudaInstance gpu = CudaInstance.Open(CudaDevice.CreateEmulator());
+        (DeviceBuffer<int> half, DeviceBuffer<int> turned, DeviceBuffer<int> read) = (gpu.AllocateUninitialized<int>(4), gpu.AllocateUninitialized<int>(4), gpu.Allocate<int>(1));
+        half.Slice(0, 2).Fill(7);
+        gpu.Copy(BottomUp.Over(half), Upright.Over(turned));
+        gpu.Compile("__global__ void last(int* output, const int* input) { *output = input[3] + 1; }").GetKernel("last").Launch(new LaunchShape(1, 1), read, turned);
+        Assert.Equal([8], read.ToArray());
+    }
+
+    [Fact]
     public void APitchedAllocationSuitsKernelsAndTextures()
     {
         DeviceBuffer<int> image = Gpu.AllocatePitched<int>(3, 2, out StridedLayout layout);
@@ -131,9 +162,28 @@ public sealed class StridedCopyTests : InstanceTest
         Assert.Equal([6], read.ToArray());
 
         DeviceBuffer<Float3> volume = Gpu.AllocatePitched<Float3>(129, 2, 3, out layout);
-        Assert.Equal(StridedLayout.Of3D<Float3>(129, 2, 3, 256 * 12, 512 * 12), layout);
-        Assert.Equal(256L * 6, volume.Length);
+        Assert.Equal(StridedLayout.Of3D<Float3>(129, 2, 3, 160 * 12, 320 * 12), layout);
+        Assert.Equal(160L * 6, volume.Length);
         Assert.Equal(0L, Gpu.AllocatePitched<byte>(0, 5, out _).Length);
+    }
+
+    [Fact]
+    public void APitchedRowIsPaddedByLessThan512Bytes() =>
+        Assert.Equal([128L, 16, 3], [Gpu.AllocatePitched<UChar3>(5, 1, out _).Length, Gpu.AllocatePitched<Double4>(1, 1, out _).Length, Gpu.AllocatePitched<Odd>(3, 1, out _).Length]);
+
+    [Fact]
+    public void ARectangularArrayTakesAnyLayoutThatFollowsItsRows()
+    {
+        float[,] wide = { { 1, 2, 3, 9 }, { 4, 5, 6, 9 } };
+        Assert.Equal([4f, 5, 6, 1, 2, 3], Read<float>(StridedLayout.Of2D<float>(3, 2, -16).Over(wide)));
+        Assert.Equal([1f, 4], Read<float>(StridedLayout.Of3D<float>(1, 1, 2, 16, 16).Over(wide)));
+        Assert.Equal([2f, 3, 5, 6], Read<float>(StridedView.Of(wide).Slice(1, 0, 2, 2)));
+
+        byte[,,] cube = { { { 1, 2, 3 }, { 4, 5, 6 } }, { { 7, 8, 9 }, { 10, 11, 12 } } };
+        Assert.Equal([new(7, 8, 9, 255), new(1, 2, 3, 255)], Read<UChar4>(StridedLayout.Of2D<UChar3>(1, 2, -6).Over(cube)));
+        Assert.Equal<byte>([7, 8, 1, 2], Read<byte>(StridedLayout.Of3D<byte>(2, 1, 2, 3, -6).Over(cube)));
+        Assert.Equal<byte>([6, 12], Read<byte>(StridedView.Of(cube).Slice(2, 1, 0, 1, 1, 2)));
+        Assert.Empty(Read<int>(StridedView.Of(new int[0, 3])));
     }
 
     [Fact]
@@ -156,4 +206,17 @@ public sealed class StridedCopyTests : InstanceTest
         Assert.Equal([0, 1, 2, 3, 4, 3, 4, 1, 2], host);
     }
 #endif
+
+    private T[] Read<T>(StridedView view)
+        where T : unmanaged
+    {
+        var pixels = new T[view.Width * view.Height * view.Depth];
+        Gpu.Copy(view, StridedLayout.Of3D<T>(view.Width, view.Height, view.Depth).Over(pixels));
+        return pixels;
+    }
+
+    private unsafe struct Odd
+    {
+        public fixed byte Bytes[1001];
+    }
 }

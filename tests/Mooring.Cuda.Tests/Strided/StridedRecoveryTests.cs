@@ -37,4 +37,29 @@ public sealed class StridedRecoveryTests
         graph.Launch();
         Assert.Equal([6, 8, 2, 4, 5], texture.ToArray());
     }
+
+    [Fact]
+    public static void ACopyOnTheHostWithoutGapsMendsAPinnedBuffer()
+    {
+        using CudaInstance gpu = Mishaps.Open();
+        (var mishaps, StridedLayout row, int[] host) = (new Mishaps(gpu), StridedLayout.Of2D<int>(2, 1), [1, 2, 3, 4]);
+        (DeviceBuffer<int> source, PinnedBuffer<int> whole, PinnedBuffer<int> parts) = (gpu.Allocate<int>(4), gpu.AllocatePinned<int>(4), gpu.AllocatePinned<int>(4));
+        gpu.Synchronize();
+        mishaps.Sleep(3000);
+        source.CopyTo(whole);
+        source.CopyTo(parts);
+        Mishaps.Kill(gpu);
+        Mishaps.Settle(gpu);
+        Assert.True(whole.IsDamaged && parts.IsDamaged);
+        Refusal.Says<CudaDeviceFaultedException>(() => gpu.Copy(row.Over(whole), row.Over(whole)), "is damaged");
+
+        gpu.Copy(StridedLayout.Of2D<int>(2, 2).Over(host), StridedLayout.Of2D<int>(2, 2, -8).Over(whole));
+        Assert.Equal([3, 4, 1, 2], whole.ToArray());
+
+        gpu.Copy(StridedLayout.Of2D<int>(1, 2).Over(host), StridedLayout.Of2D<int>(1, 2, 12).Over(parts));
+        gpu.Copy(row.Over(host), row.Over(parts));
+        Assert.True(parts.IsDamaged);
+        gpu.Copy(row.Over(whole), row.Over(parts.Slice(2)));
+        Assert.Equal([1, 2, 3, 4], parts.ToArray());
+    }
 }

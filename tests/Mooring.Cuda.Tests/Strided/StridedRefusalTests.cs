@@ -40,6 +40,31 @@ public sealed class StridedRefusalTests : InstanceTest
     }
 
     [Fact]
+    public void ARectangularArraysSidesMustMatchThePitches()
+    {
+        (StridedLayout image, StridedLayout volume) = (StridedLayout.Of2D<float>(3, 2), StridedLayout.Of3D<float>(3, 2, 2));
+        Refusal.Says(() => image.Over(new float[2, 4]), "memory", "pitches of 12", "[2, 4]", "rows of 16 bytes", "StridedView.Of");
+        Refusal.Says(() => image.Over(new float[3, 2]), "[3, 2]", "rows of 8 bytes");
+        Refusal.Says(() => image.Over(new double[2, 3]), "rows of 24 bytes");
+        Refusal.Says(() => image.Over(new float[1, 3]), "at least 24 bytes");
+        Refusal.Says(() => image.Over(new float[2, 1, 3]), "[2, 1, 3]");
+        Refusal.Says(() => volume.Over(new float[2, 3, 3]), "slices of 36 bytes");
+        Refusal.Says(() => StridedLayout.Of3D<float>(3, 2, 2, 12, 28).Over(new float[9, 3]), "[9, 3]");
+        Refusal.Says(() => StridedLayout.Of2D<UChar3>(4, 2).Over(new byte[2, 3, 4]), "[2, 3, 4]");
+        Refusal.Says(() => StridedLayout.Of2D<UChar3>(4, 2).Over(new byte[4, 2, 3]), "[4, 2, 3]");
+    }
+
+    [Fact]
+    public void PixelsOfTheSameSizeAreToldHowToPass()
+    {
+        (Texture<UChar4> texture, uint[,] packed) = (Gpu.CreateTexture<UChar4>(TextureShape.Of2D(1, 1)), new uint[,] { { 0x04030201 } });
+        Refusal.Says(() => Gpu.Copy(StridedLayout.Of2D<uint>(1, 1).Over(packed), texture), "Of2D<UChar4>(width, height).Over(yourArray)");
+        Refusal.Says(() => Gpu.Copy(texture, StridedLayout.Of2D<(byte, byte, byte, byte)>(1, 1).Over(packed)), "Of2D<UChar4>(width, height).Over(yourArray)");
+        Gpu.Copy(StridedLayout.Of2D<UChar4>(1, 1).Over(packed), texture);
+        Assert.Equal([new UChar4(1, 2, 3, 4)], texture.ToArray());
+    }
+
+    [Fact]
     public void ARefusedCopyChangesNothing()
     {
         (DeviceBuffer<int> buffer, int[] host) = (Gpu.Upload([1, 2, 3, 4]), [5, 6, 7, 8]);

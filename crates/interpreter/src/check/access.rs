@@ -255,7 +255,9 @@ fn suspect(cx: &mut Context, access: Access, lane: usize, address: u64) {
     // CUB's merges read one item past their own storage's contents, and drop it.
     let is_cubs_own =
         || is_shared && !site.is_atomic && grid.program.lines.is_in_cub(grid.program.ops[site.op].place);
-    if watch.suspicion.is_some() || watch.has_suspected || is_cubs_own() {
+    // Mooring's built-in kernels stand in for the driver's copies, which may move unwritten bytes.
+    let is_builtin = grid.program.kernels[grid.launch.kernel].name.starts_with("__mooring_");
+    if watch.suspicion.is_some() || watch.has_suspected || is_builtin || is_cubs_own() {
         return;
     }
     let subject = Subject::new(grid, access, address);

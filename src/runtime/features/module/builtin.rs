@@ -35,7 +35,18 @@ impl Attachment for Loaded {
 #[derive(Clone, Default)]
 pub struct Tools {
     code: Option<Arc<Code>>,
-    scratch: Option<Linear>,
+    scratch: Option<Arc<Scratch>>,
+}
+
+/// Temporary memory. The steps of a graph run in order, and so can share it.
+struct Scratch(Linear);
+
+impl Scratch {
+    /// One of at least `bytes` that an earlier step of the stream's recording has.
+    fn recorded(stream: &Stream, bytes: usize) -> Option<Arc<Self>> {
+        let recorder = stream.is_recording().then(|| stream.recorder().ok())??;
+        recorder.parties::<Self>().into_iter().find(|scratch| scratch.0.bytes >= bytes)
+    }
 }
 
 impl Tools {
@@ -52,30 +63,40 @@ impl Tools {
         }
         let loaded =
             move |scope: &Scope| scope.attachments.get::<Loaded>().0.lock().clone().filter(|_| needs_kernels);
-        let code = loaded(scope);
+        let (code, shared) = (loaded(scope), Scratch::recorded(stream, scratch_bytes));
         if code.is_some() == needs_kernels && !background::is_running::<Self>(wait) {
-            if let scratch @ Some(_) = scratch_if_room(stream.on(scope)?, scratch_bytes)? {
-                return Ok(Self { code, scratch });
+            if shared.is_some() {
+                return Ok(Self { code, scratch: shared });
+            }
+            if let Some(memory) = scratch_if_room(stream.on(scope)?, scratch_bytes)? {
+                return Ok(Self { code, scratch: Some(Arc::new(Scratch(memory))) });
             }
         }
         let (context, stream) = (scope.context, stream.clone());
         background::run(wait, move || {
             // The caller's scope holds up a worker's next process, so this must not wait for that one.
             let scope = context.enter_unless_starting()?.ok_or_else(|| context.interruption())?;
-            let scratch = Allocation::scratch(stream.on(&scope)?, scratch_bytes, &mut Wait::unbounded())?;
+            let scratch = match shared {
+                Some(shared) => shared,
+                None => {
+                    let memory =
+                        Allocation::scratch(stream.on(&scope)?, scratch_bytes, &mut Wait::unbounded())?;
+                    Arc::new(Scratch(Linear::all_of(memory)))
+                }
+            };
             let mut code = loaded(&scope);
             if needs_kernels && code.is_none() {
                 let image = mooring_compiler::inspect(include_bytes!("builtin.ptx"), scope.device.target)?;
                 let fresh = Code::load(&scope, image)?;
                 code = Some(scope.attachments.get::<Loaded>().0.lock().get_or_insert(fresh).clone());
             }
-            Ok(Self { code, scratch: Some(Linear::all_of(scratch)) })
+            Ok(Self { code, scratch: Some(scratch) })
         })
     }
 
     /// The address of the temporary memory.
     pub fn scratch(&self) -> u64 {
-        self.scratch.as_ref().map_or(0, |scratch| scratch.address)
+        self.scratch.as_ref().map_or(0, |scratch| scratch.0.address)
     }
 
     /// `uses`, and those of the tools.
@@ -113,7 +134,7 @@ impl Tools {
 
     fn each(&self) -> impl Iterator<Item = (Arc<dyn Tracked>, Access)> + '_ {
         let code = self.code.iter().map(|code| (code.clone() as Arc<dyn Tracked>, Access::Shared));
-        code.chain(self.scratch.iter().map(|scratch| (scratch.storage.clone(), Access::Exclusive)))
+        code.chain(self.scratch.iter().map(|scratch| (scratch.0.storage.clone(), Access::Exclusive)))
     }
 }
 
@@ -138,5 +159,6 @@ impl<U: Recordable> Recordable for WithTools<'_, U> {
     fn add_to(&self, needs: &mut Needs) {
         self.1.add_to(needs);
         self.0.each().for_each(|(used, access)| needs.add_use(used, access));
+        self.0.scratch.iter().for_each(|scratch| needs.add_party(scratch.clone()));
     }
 }

@@ -5,6 +5,7 @@
 
 mod turns;
 
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -50,14 +51,22 @@ impl Pinned {
 
     /// Waits for the buffer's transfers, and gives the memory to the host.
     pub fn open(self: Arc<Self>, wait: &mut Wait) -> Result<HostAccess> {
+        self.open_if(Usage::check_intact, wait)
+    }
+
+    /// [`Self::open`] for a caller that only writes, and so may have a damaged buffer.
+    pub fn open_to_write(self: Arc<Self>, wait: &mut Wait) -> Result<HostAccess> {
+        self.open_if(|_| Ok(()), wait)
+    }
+
+    fn open_if(self: Arc<Self>, check: fn(&Usage) -> Result<()>, wait: &mut Wait) -> Result<HostAccess> {
         let turn = self.turns.take(Side::Host, wait, || {
             let registration = self.registration.lock().clone();
             let usage = registration.usage();
-            let poll =
-                |scope: Scope| Ok(poll_all(&scope, &usage.marks())? && usage.check_intact().map(|()| true)?);
+            let poll = |scope: Scope| Ok(poll_all(&scope, &usage.marks())? && check(usage).map(|()| true)?);
             match usage.context.enter_unless_starting().and_then(|scope| scope.map_or(Ok(false), poll)) {
                 // Once the worker's end is settled, the damage tells whether a transfer was lost.
-                Err(error) if error.is_recovered() && usage.check_intact().is_ok() => Ok(false),
+                Err(error) if error.is_recovered() && check(usage).is_ok() => Ok(false),
                 // The transfers went with the context, and the pages are still the host's.
                 Err(error) if error.kind() == Kind::DeviceLost => Ok(true),
                 polled => polled,
@@ -184,5 +193,9 @@ pub struct HostAccess {
 impl HostAccess {
     pub fn start(&self) -> *mut u8 {
         self.pinned.pages.start()
+    }
+
+    pub fn note_overwritten(&self, range: Range<usize>) {
+        self.pinned.storage().usage().mend(range, self.pinned.bytes);
     }
 }

@@ -73,9 +73,12 @@ impl View {
     }
 
     /// The start of host memory, and for a pinned buffer the turn with it.
-    fn open(&self, wait: &mut Wait) -> Result<(*mut u8, Option<HostAccess>)> {
+    fn open(&self, direction: Direction, wait: &mut Wait) -> Result<(*mut u8, Option<HostAccess>)> {
         match &self.memory {
-            Memory::Pinned(pinned) => pinned.clone().open(wait).map(|access| (access.start(), Some(access))),
+            Memory::Pinned(pinned) => {
+                let open = if direction == Direction::In { Pinned::open_to_write } else { Pinned::open };
+                open(pinned.clone(), wait).map(|access| (access.start(), Some(access)))
+            }
             Memory::Host(host) => Ok((host.cast(), None)),
             Memory::Buffer(_) | Memory::Texture(..) => unreachable!("it is on the host"),
         }
@@ -155,19 +158,23 @@ unsafe fn between_hosts(
         !stream.is_recording(),
         "A copy from host memory to host memory cannot be recorded in a graph. Do it before or between replays."
     );
-    let ((source, _reading), (target, _writing)) = (from.open(wait)?, to.open(wait)?);
+    let (source, _reading) = from.open(Direction::Out, wait)?;
+    let (target, writing) = to.open(Direction::In, wait)?;
     let addresses = |start: *mut u8, span: Range<usize>| start.addr() + span.start..start.addr() + span.end;
     // SAFETY: each memory has its rows, and the host has its turn with a pinned one.
     unsafe {
         if !overlap(&addresses(source, from.rows.span()), &addresses(target, to.rows.span())) {
             copy_on_host((target, &to.rows), (source, &from.rows), conversion);
-            return Ok(());
+        } else {
+            let span = from.rows.span();
+            let mut saved = map_zeroed(span.len())?;
+            saved.copy_from_slice(slice::from_raw_parts(source.add(span.start), span.len()));
+            let rows = Rows { first: from.rows.first - span.start, ..from.rows };
+            copy_on_host((target, &to.rows), (saved.as_ptr(), &rows), conversion);
         }
-        let span = from.rows.span();
-        let mut saved = map_zeroed(span.len())?;
-        saved.copy_from_slice(slice::from_raw_parts(source.add(span.start), span.len()));
-        let rows = Rows { first: from.rows.first - span.start, ..from.rows };
-        copy_on_host((target, &to.rows), (saved.as_ptr(), &rows), conversion);
+    }
+    if let Some((access, span)) = writing.zip(to.rows.gapless_span()) {
+        access.note_overwritten(span);
     }
     Ok(())
 }

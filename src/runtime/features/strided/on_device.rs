@@ -57,7 +57,7 @@ impl End {
             Memory::Pinned(pinned) => {
                 let (registration, bytes) = (pinned.registration(scope)?, pinned.bytes());
                 let corner = Corner::of(Place::Host(registration.pages.start()), &upright);
-                let gapless = Some(rows.span()).filter(|span| span.len() == rows.bytes());
+                let gapless = rows.gapless_span();
                 let storage: Arc<dyn Tracked> = registration.clone();
                 let mend =
                     move || gapless.into_iter().for_each(|span| registration.usage().mend(span, bytes));
@@ -136,7 +136,7 @@ impl Step {
             match self {
                 &Self::Copy { to, from, extent } => copy_box(on, to, from, extent),
                 Self::Rearrange { range, arguments } => {
-                    tools.launch(on, "mooring_rearrange", *range, arguments)
+                    tools.launch(on, "__mooring_rearrange", *range, arguments)
                 }
             }
         }

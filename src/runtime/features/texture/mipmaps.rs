@@ -42,7 +42,7 @@ impl Texture {
                     let lengths = [0, 1, 2].map(|axis| texel_lengths(from[axis] as u64, to[axis] as u64));
                     own.launch(
                         on,
-                        "mooring_reduce",
+                        "__mooring_reduce",
                         to,
                         &[&places, lengths.as_flattened(), &format].concat(),
                     )?;

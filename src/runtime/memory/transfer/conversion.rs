@@ -22,7 +22,8 @@ impl Conversion {
         require!(
             from == to || (is_three_and_four && from.scalar == to.scalar),
             "Pixels of {from} cannot be copied to pixels of {to}. The two types must be the same, or three and \
-             four channels of the same number type."
+             four channels of the same number type.{}",
+            advice(from, to)
         );
         let fourth = match to.scalar {
             Some(Scalar::U8) => u8::MAX.into(),
@@ -101,6 +102,18 @@ impl Conversion {
                 }
             }
         }
+    }
+}
+
+/// For pixels of one size, such as a `uint` and a `uchar4`. It names the one that is more likely to be a texture's.
+fn advice(from: Element, to: Element) -> String {
+    let named = [from, to].into_iter().filter_map(|it| Some((it.lanes, it.scalar?.csharp_vector(it.lanes)?)));
+    match named.max_by_key(|(lanes, _)| *lanes) {
+        Some((_, name)) if from.size == to.size => format!(
+            " To copy the bytes as they are, give both ends one type, as in \
+             StridedLayout.Of2D<{name}>(width, height).Over(yourArray). The array may have any type of element."
+        ),
+        _ => String::new(),
     }
 }
 

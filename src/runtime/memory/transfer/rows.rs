@@ -91,6 +91,11 @@ impl Rows {
         self.first.wrapping_add_signed(y * self.pitch[0] + z * self.pitch[1])
     }
 
+    /// [`Self::span`], if it has no gaps.
+    pub fn gapless_span(&self) -> Option<Range<usize>> {
+        Some(self.span()).filter(|span| span.len() == self.bytes())
+    }
+
     /// From the lowest byte to the highest, with the gaps.
     pub fn span(&self) -> Range<usize> {
         let reach = [0, 1].map(|axis| self.size[axis + 1].saturating_sub(1) as isize * self.pitch[axis]);
