@@ -9,7 +9,6 @@ public sealed class StridedWaitTests : InstanceTest
 
     [Fact]
     [EmulatorOnly("holds the device's kernels")]
-    [InProcess("a worker that loads a module takes no commands")]
     public void ATokenEndsTheWaitForMooringsKernels()
     {
         using var emulator = new Emulator();
