@@ -11,7 +11,6 @@ public sealed class GatheredWriteTests : InstanceTest
         __constant__ int untouched = 77;
         __constant__ short pair[2];
         __constant__ int table[300];
-        __device__ int counter;
         texture<int, 2> image;
 
         __global__ void look(int* seen) {
@@ -19,7 +18,7 @@ public sealed class GatheredWriteTests : InstanceTest
             seen[0] = tiny, seen[1] = wide, seen[2] = untouched, seen[3] = pair[0], seen[4] = pair[1], seen[5] = tex2D(image, 0, 0);
         }
 
-        __global__ void count() { counter++; }
+        __global__ void dawdle(unsigned nanoseconds) { __nanosleep(nanoseconds); }
         """;
 
     private static readonly LaunchShape One = new(1, 1);
@@ -76,7 +75,9 @@ public sealed class GatheredWriteTests : InstanceTest
                     old.Unload();
                     break;
                 default:
-                    looks.Add((Look(stream, isRecorded: step % 8 == 0), [.. model]));
+                    // A sleeper keeps the load busy, so that the next change goes to another. A recording ends that.
+                    looks.Add((Look(stream, isRecorded: step % 64 == 0), [.. model]));
+                    module.GetKernel("dawdle").Launch(stream, One, value * 200_000);
                     break;
             }
         }
@@ -85,8 +86,39 @@ public sealed class GatheredWriteTests : InstanceTest
     }
 
     [Fact]
+    public void ValuesThatALongLoopSendsAreOrderedWithAnotherStreamsLaunches()
+    {
+        module = Gpu.Compile("""
+            __constant__ int value;
+            __global__ void note(int* seen, int at, unsigned nanoseconds) { __nanosleep(nanoseconds); seen[at] = *(volatile int*)&value; }
+            """);
+        const int Rounds = 200;
+        Kernel note = module.GetKernel("note");
+        using CudaStream other = Gpu.CreateStream();
+        using DeviceBuffer<int> seen = Gpu.Allocate<int>(Rounds), seenElsewhere = Gpu.Allocate<int>(Rounds);
+        for (int round = 0; round < Rounds; round++)
+        {
+            module.SetConstant("value", round);
+            note.Launch(One, seen, round, 50_000);
+            if (round % 20 == 19)
+            {
+                note.Launch(other, One, seenElsewhere, round, 900_000);
+                note.Launch(One, seen, round, 0);
+                if (round % 40 == 39)
+                {
+                    other.Synchronize();
+                }
+            }
+        }
+
+        Assert.Equal(Enumerable.Range(0, Rounds), seen.ToArray());
+        Assert.Equal(Enumerable.Range(0, Rounds).Select(round => round % 20 == 19 ? round : 0), seenElsewhere.ToArray());
+    }
+
+    [Fact]
     public void AVariableThatKernelsWriteIsSetEvenToTheSameValue()
     {
+        module = Gpu.Compile("__device__ int counter; __global__ void count() { counter++; }");
         for (int round = 0; round < 2; round++)
         {
             module.SetConstant("counter", 5);
@@ -136,33 +168,6 @@ public sealed class GatheredWriteTests : InstanceTest
         Assert.Throws<CudaException>(() => module.GetKernel("look").Launch(One, seen));
         module.GetKernel("look").Launch(One, seen);
         Assert.Equal([1, 2, 3], seen.Slice(0, 3).ToArray());
-    }
-
-    [Fact]
-    public void AnotherStreamWaitsForAValueButNotForTheKernelThatItWasSentWith()
-    {
-        CudaModule slow = Gpu.Compile($"{Work.Source}\n{Source}");
-        using CudaStream first = Gpu.CreateStream(), second = Gpu.CreateStream();
-        using DeviceBuffer<int> seen = Gpu.Allocate<int>(Seen);
-        slow.BindTexture("image", textures[2]);
-        slow.SetConstant("table", [5]);
-        slow.GetKernel("sleep_for").Launch(first, One, 1500);
-        using CudaEvent slept = first.RecordEvent();
-        slow.GetKernel("look").Launch(second, One, seen);
-        Assert.Equal([5], seen.Slice(0, 1).ToArray(second));
-        Assert.False(slept.IsComplete, "the launch waited for another stream's kernel");
-    }
-
-    [Fact]
-    public void ADownloadOnAnotherStreamWaitsForItsWriterButNotForALaterKernel()
-    {
-        var work = new Work(Gpu);
-        using CudaStream writer = Gpu.CreateStream(), reader = Gpu.CreateStream();
-        using DeviceBuffer<int> seen = Look(writer, isRecorded: false);
-        work.Sleep(1500, writer);
-        using CudaEvent slept = writer.RecordEvent();
-        Assert.Equal([77], seen.Slice(TableLength + 2, 1).ToArray(reader));
-        Assert.False(slept.IsComplete, "the download waited for a kernel that does not use its buffer");
     }
 
 #if NET

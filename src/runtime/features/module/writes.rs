@@ -3,7 +3,7 @@
 use std::slice;
 use std::sync::Arc;
 
-use mooring_compiler::{Space, Type};
+use mooring_compiler::{Space, Type, VariableInfo};
 
 use super::code::Code;
 use super::gathered::{Gathered, Home, WORD};
@@ -14,18 +14,19 @@ use crate::runtime::base::wait::Wait;
 use crate::runtime::device::cuda;
 use crate::runtime::features::resource::{Resource, View};
 use crate::runtime::memory::transfer::upload;
-use crate::runtime::order::{OnStream, Overwriting, Tracked};
+use crate::runtime::order::{OnStream, OpenEpoch, Overwriting, Tracked};
 
-/// Kernels cannot write to constant memory, and have no way to set a `texture<>` or a `surface<>`.
-fn gathered_for(code: &Code) -> Gathered {
+/// Kernels cannot write to constant memory, and CUDA forbids them to assign a `texture<>` or a `surface<>`.
+pub(super) fn is_only_for_the_host(VariableInfo { space, ty, .. }: &VariableInfo) -> bool {
+    *space == Space::Constant
+        || matches!(ty, Type::TextureReference { .. } | Type::SurfaceReference(_) | Type::PtxReference { .. })
+}
+
+pub(super) fn gathered_for(code: &Code) -> Gathered {
     let variables = code.image.variables.iter().zip(&code.globals).enumerate();
     let homes = variables.filter_map(|(variable, (info, global))| {
         let (global, is_in_bank) = ((*global)?, info.space == Space::Constant);
-        let is_reference = matches!(
-            info.ty,
-            Type::TextureReference { .. } | Type::SurfaceReference(_) | Type::PtxReference { .. }
-        );
-        (is_in_bank || is_reference).then_some(Home {
+        is_only_for_the_host(info).then_some(Home {
             variable,
             address: global.address,
             bytes: global.bytes,
@@ -55,37 +56,55 @@ impl State {
         value: &[u8],
         wait: &mut Wait,
     ) -> Result<()> {
+        let place = |state: &Self| state.gathered.as_ref()?.place(variable, offset, value.len());
+        if place(self).is_some() {
+            self.step_aside(on).and_then(|()| self.send_here(on))?;
+        }
         let range = Variable::at(&self.code, variable)?.range(offset, value.len())?;
-        let Some(place) = self.gathered.as_ref().and_then(|it| it.place(variable, offset, value.len()))
-        else {
+        let Some((place, gathered)) = place(self).zip(self.gathered.as_mut()) else {
             return upload(on, &range, value, wait);
         };
-        self.send(on)?;
-        let gathered = self.gathered.as_mut().expect("it has the place");
         gathered.forget(place.clone());
         upload(on, &range, value, wait).map(|()| gathered.note_sent(place, value))
     }
 
-    /// Enqueues the gathered changes, after every earlier use of the module.
+    /// Enqueues the gathered changes, after every earlier use of the load that gets them.
     pub(super) fn send(&mut self, on: OnStream) -> Result<()> {
-        let Some(gathered) = self.gathered.as_mut().filter(|gathered| !gathered.is_sent()) else {
-            return Ok(());
-        };
-        let code = self.code.clone() as Arc<dyn Tracked>;
-        on.run(Overwriting::first_of(slice::from_ref(&code)), |on| {
-            // SAFETY: each change lies in the module's variables, and the driver reads ordinary memory before it returns.
-            gathered.send(|address, bytes| unsafe {
-                match bytes.try_into().ok().filter(|_| address.is_multiple_of(WORD as u64)) {
-                    Some(word) => cuda!(on, cuMemsetD32Async(address, u32::from_ne_bytes(word), 1, on.raw())),
-                    None => {
-                        cuda!(on, cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), on.raw()))
-                    }
-                }
-            })
-        })?;
-        // Another stream's launch follows the changes, and need not follow the launch that they are for.
-        on.part();
+        if !self.is_sent() {
+            self.step_aside(on)?;
+        }
+        self.send_here(on)
+    }
+
+    fn send_here(&mut self, on: OnStream) -> Result<()> {
+        if !self.is_sent() {
+            let code = self.code.clone() as Arc<dyn Tracked>;
+            on.run(Overwriting::first_of(slice::from_ref(&code)), |on| self.enqueue_changes(on))?;
+            // Another stream's launch follows the changes, and need not follow the launch that they are for.
+            on.part();
+        }
         Ok(())
+    }
+
+    /// [`Self::send`] for a quick launch. `None` unless the epoch has every use that is under way, and all that a
+    /// launch needs.
+    #[inline(never)]
+    pub(super) fn send_within(&mut self, on: OnStream, open: &OpenEpoch) -> Option<Result<()>> {
+        (self.is_noted(open.mark) && self.code.usage().claim(open)).then(|| self.enqueue_changes(on))
+    }
+
+    #[inline]
+    fn enqueue_changes(&mut self, on: OnStream) -> Result<()> {
+        // SAFETY: each change lies in the module's variables, and the driver reads ordinary memory before it returns.
+        let write = |address: u64, bytes: &[u8]| unsafe {
+            match bytes.try_into().ok().filter(|_| address.is_multiple_of(WORD as u64)) {
+                Some(word) => cuda!(on, cuMemsetD32Async(address, u32::from_ne_bytes(word), 1, on.raw())),
+                None => {
+                    cuda!(on, cuMemcpyHtoDAsync_v2(address, bytes.as_ptr().cast(), bytes.len(), on.raw()))
+                }
+            }
+        };
+        self.gathered.as_mut().map_or(Ok(()), |gathered| gathered.send(write))
     }
 
     /// Whether binding this again would change nothing.
