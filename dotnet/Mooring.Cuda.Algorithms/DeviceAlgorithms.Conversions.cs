@@ -5,6 +5,9 @@ public static partial class DeviceAlgorithms
     // What a thread of convert.cu takes.
     private const int ConvertItems = 8;
 
+    // Adding +0 would lose the sign of a zero.
+    private const double NoOffset = -0.0;
+
     /// <summary>
     /// Enqueues a conversion to the nearest values of another type, with ties to even. An integer destination saturates, and gets
     /// 0 for NaN. The destination may be the values' own bytes, if the types have one size.
@@ -12,6 +15,11 @@ public static partial class DeviceAlgorithms
     public static void ConvertTo<T, TOther>(this DeviceBuffer<T> values, DeviceBuffer<TOther> destination, CudaStream? stream = null)
         where T : unmanaged
         where TOther : unmanaged => Convert(values, destination, null, stream);
+
+    /// <summary>Enqueues a conversion of <c>value * scale</c>, which is computed in double precision.</summary>
+    public static void ConvertTo<T, TOther>(this DeviceBuffer<T> values, DeviceBuffer<TOther> destination, double scale, CudaStream? stream = null)
+        where T : unmanaged
+        where TOther : unmanaged => Convert(values, destination, (scale, NoOffset), stream);
 
     /// <summary>Enqueues a conversion of <c>value * scale + offset</c>, which is computed in double precision.</summary>
     public static void ConvertTo<T, TOther>(this DeviceBuffer<T> values, DeviceBuffer<TOther> destination, double scale, double offset, CudaStream? stream = null)
@@ -35,8 +43,7 @@ public static partial class DeviceAlgorithms
         }
         else
         {
-            // Adding +0 would lose the sign of a zero.
-            convert.Launch(stream, shape, values, from, destination, to, input.Length, line?.Scale ?? 1, line?.Offset ?? -0.0);
+            convert.Launch(stream, shape, values, from, destination, to, input.Length, line?.Scale ?? 1, line?.Offset ?? NoOffset);
         }
     }
 }

@@ -25,40 +25,46 @@ public static partial class DeviceAlgorithms
     /// <param name="values">The elements.</param>
     /// <param name="expression">What to take for each element, such as <c>fabsf(x)</c>.</param>
     /// <param name="combine">Makes one result of two, <c>a</c> and <c>b</c>, such as <c>max(a, b)</c>. Their order and grouping must not matter.</param>
-    /// <param name="identity">A value that changes nothing when it is combined with another. It gives the result its type.</param>
+    /// <param name="initial">Is combined with the values once, and is the result if there are none. It gives the result its type.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
-    /// <exception cref="CudaCompileException">An expression has errors.</exception>
+    /// <exception cref="CudaCompileException">An expression has errors, or is floating-point while <paramref name="initial"/> is an integer.</exception>
     /// <exception cref="CudaLibraryMissingException">NVRTC was not found.</exception>
-    public static TResult Reduce<T, TResult>(this DeviceBuffer<T> values, DeviceExpression expression, string combine, TResult identity, CudaStream? stream = null)
+    public static TResult Reduce<T, TResult>(this DeviceBuffer<T> values, DeviceExpression expression, string combine, TResult initial, CudaStream? stream = null)
         where T : unmanaged
         where TResult : unmanaged
     {
-        Action<DeviceBuffer<TResult>> reduce = Reduction(values, expression, combine, identity, stream);
+        Action<DeviceBuffer<TResult>> reduce = Reduction(values, expression, combine, initial, stream);
         return Scratch.Return(values.Instance, stream, reduce);
     }
 
     /// <summary>Enqueues a reduction by expressions, into a buffer of one element.</summary>
     public static void Reduce<T, TResult>(
-        this DeviceBuffer<T> values, DeviceExpression expression, string combine, TResult identity, DeviceBuffer<TResult> result, CudaStream? stream = null)
+        this DeviceBuffer<T> values, DeviceExpression expression, string combine, TResult initial, DeviceBuffer<TResult> result, CudaStream? stream = null)
         where T : unmanaged
         where TResult : unmanaged
     {
-        Operand.Written(result).Beside(Operand.Read(values)).OfLength(1);
-        Reduction(values, expression, combine, identity, stream)(result);
+        Reduction(values, expression, combine, initial, stream, Operand.Written(result).OfLength(1))(result);
     }
 
-    /// <summary>Enqueues a reduction by expressions, and gives a task for it. The first use compiles before it returns.</summary>
+    /// <summary>Enqueues a reduction by expressions, and gives a task for it.</summary>
+    /// <remarks>The first use of an expression blocks while it compiles, and can't be cancelled meanwhile.</remarks>
     public static Task<TResult> ReduceAsync<T, TResult>(
-        this DeviceBuffer<T> values, DeviceExpression expression, string combine, TResult identity, CudaStream? stream = null, CancellationToken cancellation = default)
+        this DeviceBuffer<T> values, DeviceExpression expression, string combine, TResult initial, CudaStream? stream, CancellationToken cancellation = default)
         where T : unmanaged
         where TResult : unmanaged
     {
-        Action<DeviceBuffer<TResult>> reduce = Reduction(values, expression, combine, identity, stream);
+        Action<DeviceBuffer<TResult>> reduce = Reduction(values, expression, combine, initial, stream);
         return Scratch.ReturnAsync(values.Instance, stream, reduce, cancellation);
     }
 
+    /// <inheritdoc cref="ReduceAsync{T, TResult}(DeviceBuffer{T}, DeviceExpression, string, TResult, CudaStream?, CancellationToken)"/>
+    public static Task<TResult> ReduceAsync<T, TResult>(
+        this DeviceBuffer<T> values, DeviceExpression expression, string combine, TResult initial, CancellationToken cancellation = default)
+        where T : unmanaged
+        where TResult : unmanaged => values.ReduceAsync(expression, combine, initial, null, cancellation);
+
     // The values as `x`, and then what the expression names.
-    private static DeviceExpression.Input[] InputsOf<T>(DeviceBuffer<T> values, Operand input, DeviceExpression expression, Action<Operand>? check)
+    private static DeviceExpression.Input[] InputsOf<T>(DeviceBuffer<T> values, Operand input, DeviceExpression expression, Action<Operand> check)
         where T : unmanaged
     {
         DeviceExpression.Input[] inputs =
@@ -67,29 +73,29 @@ public static partial class DeviceAlgorithms
         {
             if (named.Check?.Invoke().Beside(input).OfLength(input.Length) is Operand operand)
             {
-                check?.Invoke(operand);
+                check(operand);
             }
         }
 
         return inputs;
     }
 
-    // Checks the arguments and compiles, and gives what enqueues the work.
+    // Checks the arguments, and gives what compiles and enqueues the work.
     private static Action<DeviceBuffer<TResult>> Reduction<T, TResult>(
-        DeviceBuffer<T> values, DeviceExpression expression, string combine, TResult identity, CudaStream? stream)
+        DeviceBuffer<T> values, DeviceExpression expression, string combine, TResult initial, CudaStream? stream, Operand? given = null)
         where T : unmanaged
         where TResult : unmanaged
     {
         Operand input = Operand.Read(values);
-        DeviceExpression.Input[] inputs = InputsOf(values, input, expression, null);
-        Kernel reduce = Expressions.Get(
-            input.Instance, inputs, expression.ToString(), combine ?? throw new ArgumentNullException(nameof(combine)), DeviceExpression.TypeName<TResult>(nameof(identity)));
-
-        void Launch(int blocks, DeviceBuffer<TResult> output, long length, DeviceBuffer<TResult>? partials) =>
-            reduce.Launch(stream, reduce.Blocks(blocks), [output, length, partials, KernelArg.Bytes(identity), .. inputs.Select(static input => input.Argument)]);
-
+        DeviceExpression.Input[] inputs = InputsOf(values, input, expression, operand => given?.ApartFrom(operand));
+        (string combining, string type) = (combine ?? throw new ArgumentNullException(nameof(combine)), DeviceExpression.TypeName<TResult>(nameof(initial)));
         return result =>
         {
+            Kernel reduce = Expressions.Get(input.Instance, inputs, expression.ToString(), combining, type);
+
+            void Launch(int blocks, DeviceBuffer<TResult> output, long length, DeviceBuffer<TResult>? partials) =>
+                reduce.Launch(stream, reduce.Blocks(blocks), [output, length, partials, KernelArg.Bytes(initial), .. inputs.Select(static input => input.Argument)]);
+
             int blocks = reduce.LoopingBlocks(input);
             using DeviceBuffer<TResult>? partials = blocks == 1 ? null : input.Instance.AllocateScratch<TResult>(blocks, stream);
             Launch(blocks, partials ?? result, input.Length, null);

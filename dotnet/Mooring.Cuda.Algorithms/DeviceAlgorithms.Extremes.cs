@@ -13,9 +13,14 @@ public static partial class DeviceAlgorithms
         where T : unmanaged => new Extreme<T, T>(values, greatest: false, wantsIndex: false, stream).Into(result);
 
     /// <summary>Enqueues a search for the least element, and gives a task for it.</summary>
+    /// <remarks>Without <see cref="LoadAlgorithms"/>, the first use blocks while its kernels load, and can't be cancelled meanwhile.</remarks>
     /// <inheritdoc cref="Min{T}(DeviceBuffer{T}, CudaStream?)"/>
-    public static Task<T> MinAsync<T>(this DeviceBuffer<T> values, CudaStream? stream = null, CancellationToken cancellation = default)
+    public static Task<T> MinAsync<T>(this DeviceBuffer<T> values, CudaStream? stream, CancellationToken cancellation = default)
         where T : unmanaged => new Extreme<T, T>(values, greatest: false, wantsIndex: false, stream).ReturnAsync(cancellation);
+
+    /// <inheritdoc cref="MinAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<T> MinAsync<T>(this DeviceBuffer<T> values, CancellationToken cancellation = default)
+        where T : unmanaged => values.MinAsync(null, cancellation);
 
     /// <summary>Waits for the greatest element. As with <see cref="Math.Max(float, float)"/>, any NaN wins, and +0 is greater than -0.</summary>
     /// <exception cref="InvalidOperationException">There are no elements.</exception>
@@ -28,9 +33,14 @@ public static partial class DeviceAlgorithms
         where T : unmanaged => new Extreme<T, T>(values, greatest: true, wantsIndex: false, stream).Into(result);
 
     /// <summary>Enqueues a search for the greatest element, and gives a task for it.</summary>
+    /// <remarks>Without <see cref="LoadAlgorithms"/>, the first use blocks while its kernels load, and can't be cancelled meanwhile.</remarks>
     /// <inheritdoc cref="Max{T}(DeviceBuffer{T}, CudaStream?)"/>
-    public static Task<T> MaxAsync<T>(this DeviceBuffer<T> values, CudaStream? stream = null, CancellationToken cancellation = default)
+    public static Task<T> MaxAsync<T>(this DeviceBuffer<T> values, CudaStream? stream, CancellationToken cancellation = default)
         where T : unmanaged => new Extreme<T, T>(values, greatest: true, wantsIndex: false, stream).ReturnAsync(cancellation);
+
+    /// <inheritdoc cref="MaxAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<T> MaxAsync<T>(this DeviceBuffer<T> values, CancellationToken cancellation = default)
+        where T : unmanaged => values.MaxAsync(null, cancellation);
 
     /// <summary>Waits for the index of the first least element, or of the first NaN.</summary>
     /// <exception cref="InvalidOperationException">There are no elements.</exception>
@@ -43,9 +53,14 @@ public static partial class DeviceAlgorithms
         where T : unmanaged => new Extreme<T, long>(values, greatest: false, wantsIndex: true, stream).Into(result);
 
     /// <summary>Enqueues a search for the index of the first least element, and gives a task for it.</summary>
+    /// <remarks>Without <see cref="LoadAlgorithms"/>, the first use blocks while its kernels load, and can't be cancelled meanwhile.</remarks>
     /// <inheritdoc cref="ArgMin{T}(DeviceBuffer{T}, CudaStream?)"/>
-    public static Task<long> ArgMinAsync<T>(this DeviceBuffer<T> values, CudaStream? stream = null, CancellationToken cancellation = default)
+    public static Task<long> ArgMinAsync<T>(this DeviceBuffer<T> values, CudaStream? stream, CancellationToken cancellation = default)
         where T : unmanaged => new Extreme<T, long>(values, greatest: false, wantsIndex: true, stream).ReturnAsync(cancellation);
+
+    /// <inheritdoc cref="ArgMinAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> ArgMinAsync<T>(this DeviceBuffer<T> values, CancellationToken cancellation = default)
+        where T : unmanaged => values.ArgMinAsync(null, cancellation);
 
     /// <summary>Waits for the index of the first greatest element, or of the first NaN.</summary>
     /// <exception cref="InvalidOperationException">There are no elements.</exception>
@@ -58,9 +73,14 @@ public static partial class DeviceAlgorithms
         where T : unmanaged => new Extreme<T, long>(values, greatest: true, wantsIndex: true, stream).Into(result);
 
     /// <summary>Enqueues a search for the index of the first greatest element, and gives a task for it.</summary>
+    /// <remarks>Without <see cref="LoadAlgorithms"/>, the first use blocks while its kernels load, and can't be cancelled meanwhile.</remarks>
     /// <inheritdoc cref="ArgMax{T}(DeviceBuffer{T}, CudaStream?)"/>
-    public static Task<long> ArgMaxAsync<T>(this DeviceBuffer<T> values, CudaStream? stream = null, CancellationToken cancellation = default)
+    public static Task<long> ArgMaxAsync<T>(this DeviceBuffer<T> values, CudaStream? stream, CancellationToken cancellation = default)
         where T : unmanaged => new Extreme<T, long>(values, greatest: true, wantsIndex: true, stream).ReturnAsync(cancellation);
+
+    /// <inheritdoc cref="ArgMaxAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> ArgMaxAsync<T>(this DeviceBuffer<T> values, CancellationToken cancellation = default)
+        where T : unmanaged => values.ArgMaxAsync(null, cancellation);
 
     private sealed class Extreme<T, TResult>(DeviceBuffer<T> values, bool greatest, bool wantsIndex, CudaStream? stream)
         where T : unmanaged
@@ -75,7 +95,7 @@ public static partial class DeviceAlgorithms
 
         public void Into(DeviceBuffer<TResult> result)
         {
-            Operand.Written(result).Beside(input).OfLength(1);
+            Operand.Written(result).ApartFrom(input).OfLength(1);
             Enqueue(result);
         }
 

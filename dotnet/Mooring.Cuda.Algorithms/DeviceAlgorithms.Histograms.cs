@@ -7,12 +7,12 @@ public static partial class DeviceAlgorithms
 
     /// <summary>
     /// Enqueues a count of the values in bins of equal width. A value's bin is <c>(int)((value - lower) * bins / (upper - lower))</c>,
-    /// in double precision. NaN and the values outside the range are not counted.
+    /// in double precision, and the last bin also has <paramref name="upper"/>. NaN and the values outside the range are not counted.
     /// </summary>
     /// <param name="values">Numbers of any type.</param>
     /// <param name="counts">Gets one count for each bin, as integers of 32 or 64 bits.</param>
     /// <param name="lower">The least value that is counted.</param>
-    /// <param name="upper">The end of the last bin, which is not counted itself.</param>
+    /// <param name="upper">The greatest value that is counted. It may equal <paramref name="lower"/>.</param>
     /// <param name="stream">The stream, or null for the instance's own.</param>
     public static void Histogram<T, TCount>(this DeviceBuffer<T> values, DeviceBuffer<TCount> counts, double lower, double upper, CudaStream? stream = null)
         where T : unmanaged
@@ -26,9 +26,9 @@ public static partial class DeviceAlgorithms
             throw Refuse.Argument(nameof(counts), $"1 to {int.MaxValue} bins", bins);
         }
 
-        if (!(lower < upper) || double.IsInfinity((upper - lower) * bins))
+        if (!(lower <= upper && (upper - lower) * bins < double.PositiveInfinity))
         {
-            throw Refuse.Argument(nameof(upper), "a finite range that ends above its start", FormattableString.Invariant($"{lower} to {upper}"));
+            throw Refuse.Range(nameof(upper), lower, upper);
         }
 
         Kernel histogram = Kernels.Histogram.Get(input.Instance, $"histogram<{number.Name}>");

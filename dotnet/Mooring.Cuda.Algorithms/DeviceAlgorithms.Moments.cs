@@ -20,19 +20,25 @@ public static partial class DeviceAlgorithms
         where T : unmanaged
     {
         Operand input = Operand.Read(values).NotEmpty();
-        Operand.Written(result).Beside(input).OfLength(2);
+        Operand.Written(result).ApartFrom(input).OfLength(2);
         EnqueueMoments(values, input, result, stream);
     }
 
     /// <summary>Enqueues the mean and the population variance, and gives a task for them.</summary>
+    /// <remarks>Without <see cref="LoadAlgorithms"/>, the first use blocks while its kernels load, and can't be cancelled meanwhile.</remarks>
     /// <inheritdoc cref="MeanAndVariance{T}(DeviceBuffer{T}, CudaStream?)"/>
     public static Task<(double Mean, double Variance)> MeanAndVarianceAsync<T>(
-        this DeviceBuffer<T> values, CudaStream? stream = null, CancellationToken cancellation = default)
+        this DeviceBuffer<T> values, CudaStream? stream, CancellationToken cancellation = default)
         where T : unmanaged
     {
         Operand input = Operand.Read(values).NotEmpty();
         return Scratch.ReturnAsync<Double2, (double, double)>(input.Instance, stream, result => EnqueueMoments(values, input, result, stream), Split, cancellation);
     }
+
+    /// <inheritdoc cref="MeanAndVarianceAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<(double Mean, double Variance)> MeanAndVarianceAsync<T>(
+        this DeviceBuffer<T> values, CancellationToken cancellation = default)
+        where T : unmanaged => values.MeanAndVarianceAsync(null, cancellation);
 
     private static (double, double) Split(Double2 both) => (both.X, both.Y);
 

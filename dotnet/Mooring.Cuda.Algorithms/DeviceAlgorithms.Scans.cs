@@ -45,14 +45,21 @@ public static partial class DeviceAlgorithms
     }
 
     /// <summary>Enqueues a selection by flags, and gives a task for the number of flagged values.</summary>
+    /// <remarks>Without <see cref="LoadAlgorithms"/>, the first use blocks while its kernels load, and can't be cancelled meanwhile.</remarks>
     public static Task<long> SelectFlaggedAsync<T, TFlag>(
-        this DeviceBuffer<T> values, DeviceBuffer<TFlag> flags, DeviceBuffer<T> destination, CudaStream? stream = null, CancellationToken cancellation = default)
+        this DeviceBuffer<T> values, DeviceBuffer<TFlag> flags, DeviceBuffer<T> destination, CudaStream? stream, CancellationToken cancellation = default)
         where T : unmanaged
         where TFlag : unmanaged
     {
         Action<DeviceBuffer<long>> select = Selection(values, flags, destination, stream);
         return Scratch.ReturnAsync(values.Instance, stream, select, cancellation);
     }
+
+    /// <inheritdoc cref="SelectFlaggedAsync{T, TFlag}(DeviceBuffer{T}, DeviceBuffer{TFlag}, DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SelectFlaggedAsync<T, TFlag>(
+        this DeviceBuffer<T> values, DeviceBuffer<TFlag> flags, DeviceBuffer<T> destination, CancellationToken cancellation = default)
+        where T : unmanaged
+        where TFlag : unmanaged => values.SelectFlaggedAsync(flags, destination, null, cancellation);
 
     private static void Scan<T>(DeviceBuffer<T> values, DeviceBuffer<T> destination, bool inclusive, CudaStream? stream)
         where T : unmanaged

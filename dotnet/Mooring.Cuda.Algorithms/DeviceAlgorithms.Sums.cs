@@ -15,13 +15,18 @@ public static partial class DeviceAlgorithms
         where TSum : unmanaged
     {
         Operand input = Operand.Read(values);
-        Operand.Written(result).Beside(input).OfLength(1);
+        Operand.Written(result).ApartFrom(input).OfLength(1);
         EnqueueSum(values, input, result, stream);
     }
 
     /// <summary>Enqueues the sum, and gives a task for it. Cancelling ends the wait, and not the work.</summary>
-    public static Task<T> SumAsync<T>(this DeviceBuffer<T> values, CudaStream? stream = null, CancellationToken cancellation = default)
+    /// <remarks>Without <see cref="LoadAlgorithms"/>, the first use blocks while its kernels load, and can't be cancelled meanwhile.</remarks>
+    public static Task<T> SumAsync<T>(this DeviceBuffer<T> values, CudaStream? stream, CancellationToken cancellation = default)
         where T : unmanaged => SumAsAsync<T, T>(values, stream, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<T> SumAsync<T>(this DeviceBuffer<T> values, CancellationToken cancellation = default)
+        where T : unmanaged => values.SumAsync(null, cancellation);
 
     /// <summary>Waits for the sum, in a wider type than the elements have.</summary>
     public static long Sum(this DeviceBuffer<byte> values, CudaStream? stream = null) => SumAs<byte, long>(values, stream);
@@ -47,45 +52,72 @@ public static partial class DeviceAlgorithms
     /// <inheritdoc cref="Sum(DeviceBuffer{byte}, CudaStream?)"/>
     public static float Sum(this DeviceBuffer<BFloat16> values, CudaStream? stream = null) => SumAs<BFloat16, float>(values, stream);
 
-    /// <inheritdoc cref="SumAsync{T}"/>
-    public static Task<long> SumAsync(this DeviceBuffer<byte> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<byte> values, CudaStream? stream, CancellationToken cancellation = default) =>
         SumAsAsync<byte, long>(values, stream, cancellation);
 
-    /// <inheritdoc cref="SumAsync{T}"/>
-    public static Task<long> SumAsync(this DeviceBuffer<sbyte> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<byte> values, CancellationToken cancellation = default) => values.SumAsync(null, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<sbyte> values, CudaStream? stream, CancellationToken cancellation = default) =>
         SumAsAsync<sbyte, long>(values, stream, cancellation);
 
-    /// <inheritdoc cref="SumAsync{T}"/>
-    public static Task<long> SumAsync(this DeviceBuffer<short> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<sbyte> values, CancellationToken cancellation = default) => values.SumAsync(null, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<short> values, CudaStream? stream, CancellationToken cancellation = default) =>
         SumAsAsync<short, long>(values, stream, cancellation);
 
-    /// <inheritdoc cref="SumAsync{T}"/>
-    public static Task<long> SumAsync(this DeviceBuffer<ushort> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<short> values, CancellationToken cancellation = default) => values.SumAsync(null, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<ushort> values, CudaStream? stream, CancellationToken cancellation = default) =>
         SumAsAsync<ushort, long>(values, stream, cancellation);
 
-    /// <inheritdoc cref="SumAsync{T}"/>
-    public static Task<long> SumAsync(this DeviceBuffer<int> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<ushort> values, CancellationToken cancellation = default) => values.SumAsync(null, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<int> values, CudaStream? stream, CancellationToken cancellation = default) =>
         SumAsAsync<int, long>(values, stream, cancellation);
 
-    /// <inheritdoc cref="SumAsync{T}"/>
-    public static Task<long> SumAsync(this DeviceBuffer<uint> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<int> values, CancellationToken cancellation = default) => values.SumAsync(null, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<uint> values, CudaStream? stream, CancellationToken cancellation = default) =>
         SumAsAsync<uint, long>(values, stream, cancellation);
 
-    /// <inheritdoc cref="SumAsync{T}"/>
-    public static Task<float> SumAsync(this DeviceBuffer<Float16> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<long> SumAsync(this DeviceBuffer<uint> values, CancellationToken cancellation = default) => values.SumAsync(null, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<float> SumAsync(this DeviceBuffer<Float16> values, CudaStream? stream, CancellationToken cancellation = default) =>
         SumAsAsync<Float16, float>(values, stream, cancellation);
 
-    /// <inheritdoc cref="SumAsync{T}"/>
-    public static Task<float> SumAsync(this DeviceBuffer<BFloat16> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<float> SumAsync(this DeviceBuffer<Float16> values, CancellationToken cancellation = default) => values.SumAsync(null, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<float> SumAsync(this DeviceBuffer<BFloat16> values, CudaStream? stream, CancellationToken cancellation = default) =>
         SumAsAsync<BFloat16, float>(values, stream, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<float> SumAsync(this DeviceBuffer<BFloat16> values, CancellationToken cancellation = default) => values.SumAsync(null, cancellation);
 
 #if NET
     /// <inheritdoc cref="Sum(DeviceBuffer{byte}, CudaStream?)"/>
     public static float Sum(this DeviceBuffer<Half> values, CudaStream? stream = null) => SumAs<Half, float>(values, stream);
 
-    /// <inheritdoc cref="SumAsync{T}"/>
-    public static Task<float> SumAsync(this DeviceBuffer<Half> values, CudaStream? stream = null, CancellationToken cancellation = default) =>
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<float> SumAsync(this DeviceBuffer<Half> values, CudaStream? stream, CancellationToken cancellation = default) =>
         SumAsAsync<Half, float>(values, stream, cancellation);
+
+    /// <inheritdoc cref="SumAsync{T}(DeviceBuffer{T}, CudaStream?, CancellationToken)"/>
+    public static Task<float> SumAsync(this DeviceBuffer<Half> values, CancellationToken cancellation = default) => values.SumAsync(null, cancellation);
 #endif
 
     private static TSum SumAs<T, TSum>(DeviceBuffer<T> values, CudaStream? stream)

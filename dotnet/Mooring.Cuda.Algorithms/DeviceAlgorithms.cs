@@ -8,7 +8,7 @@ public static partial class DeviceAlgorithms
 {
     /// <summary>
     /// Loads all the built-in kernels now. Otherwise each family loads at its first use in an instance, and a load waits for
-    /// every kernel that is running on the device.
+    /// every kernel that is running on the device. That blocks the caller, also in an async method, and no token ends it.
     /// </summary>
     public static void LoadAlgorithms(this CudaInstance instance)
     {

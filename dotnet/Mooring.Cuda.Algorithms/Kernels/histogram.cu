@@ -13,8 +13,8 @@ __device__ __forceinline__ void add_count(void* counts, bool are_wide, u32 bin, 
 
 // This defines the bins. It is slow, so it gets only the values that an estimate can't place.
 __device__ __noinline__ void count_exactly(double value, double lower, double upper, u32 bins, u32 shared_bins, void* counts, bool are_wide) {
-    if (!(value >= lower && value < upper)) return;
-    u32 bin = min(u32(__dmul_rn(value - lower, bins) / (upper - lower)), bins - 1);
+    if (!(value >= lower && value <= upper)) return;
+    u32 bin = value == upper ? bins - 1 : min(u32(__dmul_rn(value - lower, bins) / (upper - lower)), bins - 1);
     if (bin < shared_bins) atomicAdd(block_counts + bin, 1);
     else add_count(counts, are_wide, bin, 1);
 }
@@ -39,7 +39,8 @@ __global__ void __launch_bounds__(THREADS, 2) histogram(
         for (int i = 0; i < sizeof(items) / sizeof(T); i++) {
             float place = fmaf(float(items[i]), estimate.scale, estimate.shift), rounded = place + ROUNDER;
             u32 bin = __float_as_uint(rounded) - __float_as_uint(ROUNDER);
-            bool is_sure = fabsf(place - (rounded - ROUNDER)) < estimate.reach;
+            // An estimate for integers may put `upper` well inside the bin after the last.
+            bool is_sure = fabsf(place - (rounded - ROUNDER)) < estimate.reach && !(IS_INTEGER<T> && bin == bins);
             if (is_sure && bin < bins) atomicAdd(block_counts + bin, 1);
             doubtful |= u32(!is_sure) << i;
         }

@@ -3,8 +3,9 @@
 
 constexpr int THREADS = 256;
 
+// `squares` is the sum of the squared distances from the mean. It and `count` are scaled by a power of two that keeps the
+// whole input's count below 1, so they overflow only if the variance does.
 struct Moments {
-    // `squares` is the sum of the squared distances from the mean.
     double count, mean, squares;
 };
 
@@ -13,7 +14,7 @@ __device__ __noinline__ Moments merge(Moments a, Moments b) {
     if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
     double count = a.count + b.count, share = b.count / count, gap = b.mean - a.mean;
     double mean = isfinite(gap) ? a.mean + gap * share : a.mean * (1 - share) + b.mean * share;
-    return {count, mean, a.squares + b.squares + gap * gap * a.count * share};
+    return {count, mean, a.squares + b.squares + gap * (a.count * share) * gap};
 }
 
 __device__ __forceinline__ void report(Moments moments, double* output) {
@@ -40,9 +41,20 @@ __global__ void __launch_bounds__(THREADS) moments(const void* input, u64 length
             count++;
         }
     });
-    double shift = distances / max(count, 1);
-    squares -= distances * shift;
-    report({double(count), origin + shift, squares < 0 ? 0 : squares}, output);
+    double scale = 1.0 / (2ull << (63 - __clzll(length))), shift = distances / max(count, 1), spread = squares - distances * shift;
+    Moments own = {count * scale, origin + shift, spread < 0 ? 0 : spread * scale};
+
+    // Only doubles can overflow those sums. Merging them one by one is slow, but does not. An infinity's `squares` is NaN.
+    if constexpr (sizeof(T) == 8 && !IS_INTEGER<T>) {
+        if (isinf(squares)) {
+            own = {};
+            for_each<THREADS>((const T*)input, length, [&](const auto& items, u64) {
+#pragma unroll
+                for (T item : items) own = merge(own, {scale, item, item - item});
+            });
+        }
+    }
+    report(own, output);
 }
 
 __global__ void __launch_bounds__(THREADS) finish_moments(const double* partials, int count, double* output) {

@@ -62,12 +62,16 @@ __device__ __forceinline__ T fraction(typename Real<T>::Word word) {
     return times(T(word >> (8 * sizeof(T) - Real<T>::DIGITS)), T(1) / (1ull << Real<T>::DIGITS));
 }
 
+// A value that rounds up to `upper` becomes `lower`, which rounding gives only half of its share.
 template <typename T>
-__global__ void __launch_bounds__(THREADS) uniform(void* output, u64 length, u64 seed, u64 offset) {
-    fill<T, typename Real<T>::Word>((T*)output, length, seed, offset, [](auto words) {
+__global__ void __launch_bounds__(THREADS) uniform(void* output, u64 length, u64 seed, u64 offset, T lower, T upper) {
+    fill<T, typename Real<T>::Word>((T*)output, length, seed, offset, [=](auto words) {
         Vector<T> values;
 #pragma unroll
-        for (int i = 0; i < Vector<T>::LENGTH; i++) values.items[i] = fraction<T>(words.items[i]);
+        for (int i = 0; i < Vector<T>::LENGTH; i++) {
+            T value = fma(fraction<T>(words.items[i]), upper - lower, lower);
+            values.items[i] = value < upper ? value : lower;
+        }
         return values;
     });
 }
@@ -109,13 +113,15 @@ __device__ __forceinline__ void on_circle(T radius, typename Real<T>::Word word,
 
 // Box and Muller's transform makes two numbers of each two words.
 template <typename T>
-__global__ void __launch_bounds__(THREADS) normal(void* output, u64 length, u64 seed, u64 offset) {
-    fill<T, typename Real<T>::Word>((T*)output, length, seed, offset, [](auto words) {
+__global__ void __launch_bounds__(THREADS) normal(void* output, u64 length, u64 seed, u64 offset, T mean, T deviation) {
+    fill<T, typename Real<T>::Word>((T*)output, length, seed, offset, [=](auto words) {
         Vector<T> values;
 #pragma unroll
         for (int i = 0; i < Vector<T>::LENGTH; i += 2) {
             on_circle<T>(sqrt(squared_radius<T>(words.items[i])), words.items[i + 1], values.items[i], values.items[i + 1]);
         }
+#pragma unroll
+        for (T& value : values.items) value = fma(value, deviation, mean);
         return values;
     });
 }

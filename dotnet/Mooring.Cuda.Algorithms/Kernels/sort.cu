@@ -181,7 +181,8 @@ __global__ void __launch_bounds__(THREADS, WORD_BYTES > 0 || sizeof(Key) == 8 ? 
     if (has_digit) {
         if (tile != 0) in_output = chain.look_back(tile);
         chain.publish_end(in_output + of_digit);
-        shifts[threadIdx.x] = in_output - in_tile;
+        // If the keys have changed since count_digits read them, a run could pass the output's end. It then moves back.
+        shifts[threadIdx.x] = min(in_output, length - min(of_digit, count - in_tile)) - in_tile;
     }
     __syncthreads();
 

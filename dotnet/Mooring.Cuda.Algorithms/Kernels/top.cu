@@ -26,7 +26,8 @@ __device__ __forceinline__ Bound bound_after(int passes, u64 k, const State* sta
     if (passes == 0) return {0, k};
     Bound last = state->bounds[passes - 1];
     u64 count = state->counts[passes - 1][threadIdx.x], before = sum_of_lower_threads(count);
-    if (before < last.rank && last.rank <= before + count) found = {last.prefix << 8 | threadIdx.x, last.rank - before};
+    // If the input has changed between passes, the counts may fall short of the rank. The last digit then takes it.
+    if (before < last.rank && (last.rank <= before + count || threadIdx.x == DIGITS - 1)) found = {last.prefix << 8 | threadIdx.x, last.rank - before};
     __syncthreads();
     return found;
 }

@@ -8,6 +8,13 @@ internal static class Expressions
     // A program that writes changing numbers into its expressions must not fill the device with code.
     private const int MostKept = 256;
 
+    // An initial value of 0, where 0f was meant, would cut off each element's fraction.
+    private const string NoSilentRounding = """
+        #line 1 "expression"
+        static_assert(IS_INTEGER<decltype(value)> || !IS_INTEGER<Result>,
+            "The expression is floating-point, and the initial value is an integer. Pass one such as 0f or 0.0, or cast the expression.");
+        """;
+
     private static readonly string[] Headers = ["numbers.cuh", "blocks.cuh", "expression.cuh"];
 
     // By source. As in Kernels, an entry has no object of this assembly's types.
@@ -67,7 +74,9 @@ internal static class Expressions
             {{element}}
             ); }
             __device__ __forceinline__ Result element(u64 i, PARAMETERS) {
-                return Result(evaluate(i, {{List(static (input, given) => input.Check is null ? given : $"((const {input.Type}*){given})[i]")}}));
+                auto value = evaluate(i, {{List(static (input, given) => input.Check is null ? given : $"((const {input.Type}*){given})[i]")}});
+                {{(combine is null || result == "bool" ? "" : NoSilentRounding)}}
+                return Result(value);
             }
             {{(combine is null ? "" : Combining(combine, Shown(result)))}}
             #include "expression.cuh"

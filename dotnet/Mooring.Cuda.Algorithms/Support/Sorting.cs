@@ -44,8 +44,11 @@ internal static class Sorting
 
         Kernel narrow = Kernels.Top.Get(gpu, $"narrow<{number.Word}>"), take = Kernels.Top.Get(gpu, $"take<{number.Word}>");
         long tiles = take.Tiles(input.Length, TakeRows);
-        using (DeviceBuffer<ulong> state = Scratch.Zeroed(gpu, TopStateWords + (4 * Shapes.TreeNodes(tiles)), stream))
+        Enqueue(best, output, indices, places, descending, stream, Choose);
+
+        void Choose()
         {
+            using DeviceBuffer<ulong> state = Scratch.Zeroed(gpu, TopStateWords + (4 * Shapes.TreeNodes(tiles)), stream);
             for (int pass = 0; pass < number.Bytes; pass++)
             {
                 narrow.Launch(stream, narrow.Blocks(narrow.LoopingBlocks(input)), values, input.Length, number, descending, k, pass, state);
@@ -53,11 +56,11 @@ internal static class Sorting
 
             take.Launch(stream, take.Blocks(tiles), values, input.Length, number, descending, k, best, indices, index.Bytes, state);
         }
-
-        Enqueue(best, output, indices, places, descending, stream);
     }
 
-    private static void Enqueue<TKey, TValue>(DeviceBuffer<TKey> keys, Operand input, DeviceBuffer<TValue>? values, Operand carried, bool descending, CudaStream? stream)
+    // `fill` enqueues what writes the keys and values. It runs once the sort has its kernels and memory, so a lack of them changes nothing.
+    private static void Enqueue<TKey, TValue>(
+        DeviceBuffer<TKey> keys, Operand input, DeviceBuffer<TValue>? values, Operand carried, bool descending, CudaStream? stream, Action? fill = null)
         where TKey : unmanaged
         where TValue : unmanaged
     {
@@ -69,6 +72,7 @@ internal static class Sorting
         if (length <= Few)
         {
             Kernel sort = Kernels.Top.Get(gpu, $"sort_few<{number.Word}>");
+            fill?.Invoke();
             sort.Launch(stream, new LaunchShape(1, Math.Max(1, (int)length)), keys, values, cargo, length, number, descending);
             return;
         }
@@ -80,6 +84,7 @@ internal static class Sorting
         using DeviceBuffer<TKey> spareKeys = gpu.AllocateScratch<TKey>(length, stream);
         using DeviceBuffer<TValue>? spareValues = values is null ? null : gpu.AllocateScratch<TValue>(length, stream);
         using DeviceBuffer<ulong> state = Scratch.Zeroed(gpu, SortStateWords + (tiles * Digits), stream);
+        fill?.Invoke();
 
         var (from, to) = ((Keys: keys, Values: values), (Keys: spareKeys, Values: spareValues));
         count.Launch(stream, count.Blocks(count.LoopingBlocks(input)), keys, length, number, descending, state);

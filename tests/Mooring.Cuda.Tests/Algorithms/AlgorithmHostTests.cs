@@ -84,6 +84,25 @@ public sealed class AlgorithmHostTests : InstanceTest
 
     [Fact]
     [Exclusive]
+    [EmulatorOnly("holds work back")]
+    public async Task AfterLoadAlgorithmsAnAsyncMethodReturnsWhileTheDeviceIsBusy()
+    {
+        using var emulator = new Emulator();
+        using var source = new CancellationTokenSource();
+        using DeviceBuffer<int> values = Gpu.Upload(new[] { 1, 2 });
+        Gpu.LoadAlgorithms();
+        emulator.HoldCompute();
+        values.Sort();
+        emulator.UntilWaiting();
+        (Task<long> cancelled, Task<(double Mean, double Variance)> moments) = (values.SumAsync(source.Token), values.MeanAndVarianceAsync());
+        source.Cancel();
+        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => cancelled);
+        emulator.Resume();
+        Assert.Equal((1.5, 0.25), await moments);
+    }
+
+    [Fact]
+    [Exclusive]
     public void NothingIsLeftButTheKernelsAndNoLeakIsReported()
     {
         using var log = new LogWatch();

@@ -31,11 +31,18 @@ public sealed class AlgorithmRefusalTests : InstanceTest
             ("best: expected a length of at most 1, got 2", () => values.Slice(0, 1).TopK(two, output.Slice(2, 2))),
             ("indices: expected a buffer of integers of 32 or 64 bits", () => values.TopK(two, output.Slice(2, 1).Cast<short>())),
             ("counts: expected 1 to", () => values.Histogram(output.Slice(0, 0), 0, 1)),
-            ("upper: expected a finite range", () => values.Histogram(output, 1, 1)),
+            ("upper: expected a finite range", () => values.Histogram(output, 2, 1)),
             ("upper: expected a finite range", () => values.Histogram(output, double.NaN, 1)),
             ("upper: expected a finite range", () => values.Histogram(output, 0, double.PositiveInfinity)),
+            ("upper: expected a finite range", () => values.Histogram(output, double.PositiveInfinity, double.PositiveInfinity)),
             ("destination: expected a buffer of float or double", () => output.FillNormal(1)),
             ("destination: expected a buffer of integers", () => output.Cast<float>().FillRandomBits(1)),
+            ("offset: expected 0 or more, got -1", () => output.FillRandomBits(new RandomSeed(1, -1))),
+            ("upper: expected a finite range", () => output.Cast<float>().FillUniform(1, 2, 1)),
+            ("upper: expected a finite range", () => output.Cast<float>().FillUniform(1, -3e38, 3e38)),
+            ("mean: expected a finite float", () => output.Cast<float>().FillNormal(1, 1e39, 1)),
+            ("standardDeviation: expected a finite double of 0 or more", () => output.Cast<double>().FillNormal(1, 0, -1)),
+            ("standardDeviation: expected a finite double of 0 or more", () => output.Cast<double>().FillNormal(1, 0, double.NaN)),
             ("stream", () => values.Histogram(output, 0, 8, foreignStream)),
         ];
         Assert.All(refusals, refusal => Assert.Contains(refusal.Words, Assert.Throws<ArgumentException>(refusal.Call).Message));
@@ -46,6 +53,20 @@ public sealed class AlgorithmRefusalTests : InstanceTest
 
         output.Dispose();
         Assert.Throws<ObjectDisposedException>(() => values.Sort(output));
+    }
+
+    [Fact]
+    public void AResultMayNotOverlapAnInput()
+    {
+        using DeviceBuffer<long> values = Gpu.Upload(new long[] { 5, 3, 8 }), weights = Gpu.Upload(new long[] { 1, 2, 3 });
+        DeviceBuffer<long> first = values.Slice(0, 1);
+        Action[] calls =
+        [
+            () => values.Sum(first), () => values.Min(first), () => values.ArgMax(first), () => values.MeanAndVariance(values.Slice(1).Cast<double>()),
+            () => values.Reduce("x", "a + b", 0L, first), () => weights.Reduce(new DeviceExpression("x * y").With("y", values), "a + b", 0L, first),
+        ];
+        Assert.All(calls, call => Assert.Contains("result: expected memory that no other argument has", Assert.Throws<ArgumentException>(call).Message));
+        Assert.Equal([5L, 3, 8], values.ToArray());
     }
 
     [Fact]
@@ -66,5 +87,16 @@ public sealed class AlgorithmRefusalTests : InstanceTest
         using DeviceBuffer<int> keys = gpu.Upload(Work.Ramp(1000));
         Assert.Throws<CudaOutOfMemoryException>(() => keys.SortDescending());
         Assert.Equal(Work.Ramp(1000), keys.ToArray());
+    }
+
+    // There is room to choose the values, and none to sort them.
+    [Fact]
+    public static void ATopKWithNoRoomForItsScratchMemoryLeavesItsOutputs()
+    {
+        using CudaInstance gpu = CudaInstance.Open(new InstanceOptions { MemoryLimit = 70_000 });
+        using DeviceBuffer<int> values = gpu.Upload(Work.Ramp(4000)), best = gpu.Allocate<int>(4000), indices = gpu.Allocate<int>(4000);
+        Assert.Throws<CudaOutOfMemoryException>(() => values.TopK(best, indices));
+        Assert.Equal(new int[4000], best.ToArray());
+        Assert.Equal(new int[4000], indices.ToArray());
     }
 }

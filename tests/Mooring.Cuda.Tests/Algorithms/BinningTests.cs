@@ -3,7 +3,7 @@ using static Mooring.Cuda.Tests.Algorithms.Numbers;
 
 namespace Mooring.Cuda.Tests.Algorithms;
 
-public sealed class BinningTests
+public sealed class BinningTests : InstanceTest
 {
     private const int ConvertTile = 2048;
 
@@ -18,6 +18,29 @@ public sealed class BinningTests
     [InlineData(false)]
     [InlineData(true)]
     public void AHistogramFollowsItsFormulaAlsoAtTheEdgesOfBins(bool isChecked) => Trial.ForEachType(isChecked, Histograms<int>);
+
+    [Fact]
+    public void AHistogramFromTheLeastToTheGreatestCountsEveryValue()
+    {
+        Assert.Equal([1, 0, 1, 2], Counts([10, 15, 17, 18], 4));
+        Assert.Equal([1, 2], Counts([0, 3, 5], 2));
+        Assert.Equal([0, 0, 4], Counts([7, 7, 7, 7], 3));
+
+        using DeviceBuffer<byte> all = Gpu.Upload(Enumerable.Range(0, 256).Select(value => (byte)value).ToArray());
+        using DeviceBuffer<int> each = Gpu.Allocate<int>(256);
+        all.Histogram(each, 0, 256);
+        Assert.Equal(Enumerable.Repeat(1, 256), each.ToArray());
+        all.Histogram(each, 9, 9);
+        Assert.Equal([.. new int[255], 1], each.ToArray());
+
+        int[] Counts(short[] pixels, int bins)
+        {
+            using DeviceBuffer<short> image = Gpu.Upload(pixels);
+            using DeviceBuffer<int> counts = Gpu.Allocate<int>(bins);
+            image.Histogram(counts, image.Min(), image.Max());
+            return counts.ToArray();
+        }
+    }
 
     [Theory]
     [InlineData(false)]
@@ -50,7 +73,7 @@ public sealed class BinningTests
             }
 
             long[] expected = new long[bins];
-            foreach (double value in values.Select(Real).Where(value => value >= lower && value < upper))
+            foreach (double value in values.Select(Real).Where(value => value >= lower && value <= upper))
             {
                 expected[Math.Min((int)((value - lower) * bins / (upper - lower)), bins - 1)]++;
             }
@@ -80,6 +103,9 @@ public sealed class BinningTests
             (DeviceBuffer<T> placed, DeviceBuffer<TOther> converted) = (trial.Place(values), trial.Room<TOther>(length));
             placed.ConvertTo(converted);
             Expect(value => IsInteger<T>() && IsInteger<TOther>() ? Saturate<TOther>(Whole(value)) : Nearest<TOther>(Real(value)));
+
+            placed.ConvertTo(converted, scale: 2);
+            Expect(value => Nearest<TOther>(Real(value) * 2));
 
             // Halving makes ties.
             (double scale, double offset) = trial.Random.Next(2) == 0 ? (0.5, 0) : (-1 / 3.0, 7.25);

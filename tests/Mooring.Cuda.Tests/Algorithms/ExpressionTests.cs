@@ -21,6 +21,7 @@ public sealed class ExpressionTests : InstanceTest
             SameBits(expected, mapped.ToArray());
             Assert.Equal(expected.Aggregate(long.MinValue, Math.Max), placed.Reduce(line, "max(a, b)", long.MinValue));
             Assert.Equal((byte)x.Aggregate(0, (a, b) => a ^ b), placed.Reduce("x", "a ^ b", (byte)0));
+            Assert.Equal(expected.Aggregate(1000L, (a, b) => a + b), placed.Reduce(line, "a + b", 1000L));
         }
     }
 
@@ -48,6 +49,21 @@ public sealed class ExpressionTests : InstanceTest
         values.Map(values, scaled.With("by", 3f));
         values.Map(values, scaled.With("by", 7f));
         Assert.Equal((42f, before), (values.ToArray()[0], CudaDiagnostics.Snapshot().LiveResources));
+    }
+
+    [Fact]
+    public void AnIntegerResultOfAFloatingPointExpressionNeedsACast()
+    {
+        using DeviceBuffer<float> values = Gpu.Upload(new[] { 0.5f, 1.5f, 2.5f });
+        Assert.Contains("such as 0f", Assert.Throws<CudaCompileException>(() => values.Reduce("x * x", "a + b", 0)).Message);
+        Assert.Equal(8, values.Reduce("int(x * x)", "a + b", 0));
+    }
+
+    [Fact]
+    public async Task ACancelledReductionCompilesNothing()
+    {
+        using DeviceBuffer<float> values = Gpu.Allocate<float>(1);
+        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => values.ReduceAsync("a mistake", "a + b", 0f, null, new CancellationToken(canceled: true)));
     }
 
     [Fact]

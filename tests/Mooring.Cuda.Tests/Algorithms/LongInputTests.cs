@@ -50,7 +50,7 @@ public sealed class LongInputTests : InstanceTest
         Assert.Equal((Length - 2, 9), (bytes.ArgMax(), (int)bytes.Max()));
 
         bytes.FillRandomBits(5);
-        other.Slice(0, 1000).FillRandomBits(5, Length - 1000);
+        other.Slice(0, 1000).FillRandomBits(new RandomSeed(5, Length - 1000));
         Assert.Equal(other.Slice(0, 1000).ToArray(), bytes.Slice(Length - 1000).ToArray());
     }
 

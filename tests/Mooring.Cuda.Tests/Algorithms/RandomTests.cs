@@ -52,6 +52,30 @@ public sealed class RandomTests : InstanceTest
         Assert.Equal([0.0, 1], [values.MeanAndVariance().Mean, values.MeanAndVariance().Variance], error * 1.5);
     }
 
+    [Fact]
+    public void ARangeOrAMeanAndDeviationRescalesTheSameSequence()
+    {
+        Rescales<float>(1e-4);
+        Rescales<double>(1e-12);
+
+        // Half of these would round up to the range's end.
+        using DeviceBuffer<float> coarse = Gpu.Allocate<float>(100);
+        coarse.FillUniform(1, 1 << 23, (1 << 23) + 1);
+        Assert.Equal(Enumerable.Repeat((float)(1 << 23), 100), coarse.ToArray());
+
+        void Rescales<T>(double tolerance)
+            where T : unmanaged
+        {
+            using DeviceBuffer<T> plain = Gpu.Allocate<T>(1001), scaled = Gpu.Allocate<T>(1001);
+            plain.FillUniform(-5);
+            scaled.FillUniform(-5L, lower: -10, upper: 30);
+            Assert.Equal(Array.ConvertAll(plain.ToArray(), value => (40 * Real(value)) - 10), Array.ConvertAll(scaled.ToArray(), Real), tolerance);
+            plain.FillNormal(-5);
+            scaled.FillNormal(new RandomSeed(-5), mean: 100, standardDeviation: 15);
+            Assert.Equal(Array.ConvertAll(plain.ToArray(), value => (15 * Real(value)) + 100), Array.ConvertAll(scaled.ToArray(), Real), tolerance);
+        }
+    }
+
     // The hashes are the emulator's, whose values the test above compares with plain C#.
     [Fact]
     public void EveryDeviceGivesTheSameBits()
@@ -99,18 +123,19 @@ public sealed class RandomTests : InstanceTest
         {
             // One offset carries into the counter's second word.
             ulong seed = trial.Random.Word(), offset = new ulong[] { 0, (ulong)trial.Random.Next(40), ((16ul << 32) / (ulong)bytes) - 5, trial.Random.Word() / 2 }[trial.Random.Next(4)];
+            var start = new RandomSeed((long)seed, (long)offset);
             IEnumerable<ulong> indices = Enumerable.Range(0, length).Select(i => offset + (ulong)i);
             DeviceBuffer<T> placed = trial.Room<T>(length);
             if (IsInteger<T>())
             {
-                placed.FillRandomBits(seed, offset);
+                placed.FillRandomBits(start);
                 SameBits([.. indices.Select(index => FromBits<T>(Word(seed, index, bytes)))], placed.ToArray());
                 continue;
             }
 
-            placed.FillUniform(seed, offset);
+            placed.FillUniform(start);
             SameBits([.. indices.Select(index => Nearest<T>((Word(seed, index, bytes) >> ((8 * bytes) - digits)) / Math.Pow(2, digits)))], placed.ToArray());
-            placed.FillNormal(seed, offset);
+            placed.FillNormal(start);
             Assert.Equal([.. indices.Select(Normal)], Array.ConvertAll(placed.ToArray(), Real), bytes == 4 ? 3e-6 : 1e-13);
 
             double Normal(ulong index)

@@ -55,7 +55,20 @@ public sealed class ReductionTests : InstanceTest
         values.Clear();
         Assert.Equal((1f, 9f, 2L, 1L), (await least, await greatest, await first, await last));
         Assert.Equal(9.5, (await both).Variance, 1e-14);
-        await Assert.ThrowsAnyAsync<OperationCanceledException>(() => values.SumAsync(null, new CancellationToken(canceled: true)));
+    }
+
+    [Fact]
+    public void EveryAsyncMethodTakesATokenWithoutAStream()
+    {
+        using DeviceBuffer<float> values = Gpu.Allocate<float>(4), kept = Gpu.Allocate<float>(4);
+        var token = new CancellationToken(canceled: true);
+        Task<long> wide = values.Cast<int>().SumAsync(token);
+        Task[] tasks =
+        [
+            wide, values.SumAsync(token), values.MinAsync(token), values.MaxAsync(token), values.ArgMinAsync(token), values.ArgMaxAsync(token),
+            values.MeanAndVarianceAsync(token), values.SelectFlaggedAsync(values.Cast<int>(), kept, token), values.ReduceAsync("x", "a + b", 0f, token),
+        ];
+        Assert.All(tasks, task => Assert.True(task.IsCanceled));
     }
 
     [Fact]
@@ -66,6 +79,23 @@ public sealed class ReductionTests : InstanceTest
         {
             using DeviceBuffer<double> values = Gpu.Upload<double>([first, .. new double[10_000], last]);
             Assert.Equal((mean, (mean, double.NaN)), (values.Sum(), values.MeanAndVariance()));
+        }
+    }
+
+    // Half of the values are the first and half the second. In the last row only the sum of the squares is too large.
+    [Theory]
+    [InlineData(1e308, -1e308, 0.0, double.PositiveInfinity)]
+    [InlineData(1e200, 2e200, 1.5e200, double.PositiveInfinity)]
+    [InlineData(1.7e308, 1.7e308, 1.7e308, 0.0)]
+    [InlineData(1e154, -1e154, 0.0, 1e308)]
+    public void MomentsOverflowOnlyIfTheirTrueValuesDo(double first, double second, double mean, double variance)
+    {
+        foreach (int length in new[] { 2, 10_000 })
+        {
+            using DeviceBuffer<double> values = Gpu.Upload(Enumerable.Range(0, length).Select(i => i % 2 == 0 ? first : second).ToArray());
+            (double Mean, double Variance) found = values.MeanAndVariance();
+            Assert.Equal(mean, found.Mean, 1e-14 * first);
+            Assert.True(found.Variance == variance || Math.Abs((found.Variance / variance) - 1) < 1e-14, $"the variance is {found.Variance}");
         }
     }
 

@@ -55,14 +55,20 @@ internal sealed class Trial : IDisposable
         }
     }
 
-    /// <summary>Lengths at and beside each boundary, and 0 to 2. After each, no byte beside a placed buffer may have changed.</summary>
+    /// <summary>Lengths at and beside each boundary, and 0 to 2, each of them <see cref="Fenced"/>.</summary>
     public IEnumerable<int> Lengths(params int[] boundaries)
     {
         IEnumerable<int> Around(int boundary) =>
             IsExhaustive || (!isChecked && IsMainRun && boundary < 10_000) ? [boundary - 1, boundary, boundary + 1] : [boundary + 1];
 
         int[] larger = Gpu.Device.IsEmulator ? [] : [Random.Next(200_000, 300_000)];
-        foreach (int length in boundaries.SelectMany(Around).Concat([0, 1, 2]).Concat(larger))
+        return Fenced([.. boundaries.SelectMany(Around), 0, 1, 2, .. larger]);
+    }
+
+    /// <summary>After each of these lengths, no byte beside a placed buffer may have changed.</summary>
+    public IEnumerable<int> Fenced(params int[] lengths)
+    {
+        foreach (int length in lengths)
         {
             subject = $"length {length}";
             yield return length;
