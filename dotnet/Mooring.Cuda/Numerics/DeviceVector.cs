@@ -12,9 +12,6 @@ public readonly struct DeviceVector<T>
     /// <summary>The number of elements.</summary>
     public long Length => Column.Rows;
 
-    /// <summary>The vector as a matrix of one column, such as the only right-hand side of a system.</summary>
-    public static implicit operator DeviceMatrix<T>(DeviceVector<T> vector) => vector.Column;
-
     /// <summary>A part of the vector.</summary>
     /// <param name="start">The part's first element.</param>
     /// <param name="length">The part's number of elements.</param>

@@ -81,7 +81,7 @@ public sealed class SolverBadInputTests : NumericsTest
         int rows = TestHost.OnEmulator ? 3000 : 1_000_000;
         using DeviceBuffer<T> a = Gpu.Upload(Enumerable.Range(0, 3 * rows).Select(at => Numbers<T>.Narrow(at % 3 == 0 || at % 3 == 1 + (at / 3 % 2) ? 1 : 0)).ToArray());
         using DeviceBuffer<T> b = Gpu.Allocate<T>(rows);
-        Refused<CudaSingularMatrixException>(() => Gpu.Solver.LeastSquares(a.AsMatrix(rows, 3), b.AsVector(), b.AsVector(3, 1)), "column 2");
+        Refused<CudaSingularMatrixException>(() => Gpu.Solver.LeastSquares(a.AsMatrix(rows, 3), b.AsMatrix(rows, 1), b.AsMatrix(3, 1)), "column 2");
     }
 
     [Fact]

@@ -43,7 +43,7 @@ public sealed class SolverLifetimeTests : NumericsTest
         using CudaStream other = Gpu.CreateStream();
         using DeviceBuffer<double> a = Gpu.Upload([2.0]), x = Gpu.Upload([6.0]);
         emulator.Stall("cusolverDnGetrs", 600_000);
-        Task call = Gpu.Solver.SolveAsync(a.AsMatrix(1, 1), x.AsVector(), x.AsVector());
+        Task call = Gpu.Solver.SolveAsync(a.AsMatrix(1, 1), x.AsMatrix(1, 1), x.AsMatrix(1, 1));
         emulator.UntilWaiting();
 
         // The copy to x queues behind this.
@@ -62,7 +62,7 @@ public sealed class SolverLifetimeTests : NumericsTest
         using var source = new CancellationTokenSource();
         Check(gpu, gpu.Solver, 2);
         new Mishaps(gpu).Sleep(3000);
-        Task call = gpu.Solver.SolveAsync(x.AsMatrix(1, 1), x.AsVector(), x.AsVector(), source.Token);
+        Task call = gpu.Solver.SolveAsync(x.AsMatrix(1, 1), x.AsMatrix(1, 1), x.AsMatrix(1, 1), source.Token);
         source.CancelAfter(100);
         await Assert.ThrowsAnyAsync<OperationCanceledException>(() => call);
         Mishaps.Kill(gpu);

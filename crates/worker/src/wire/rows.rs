@@ -74,6 +74,7 @@ macro_rules! ends {
         $(= $class:ident)?;
     )*) => {
         #[allow(dead_code, reason = "rows that are not sent have a number too")]
+        #[allow(clippy::enum_variant_names, reason = "they are a library's names")]
         enum Row { $($name),* }
 
         pub const NAMES: &[&str] = &[$(stringify!($name)),*];
