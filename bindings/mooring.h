@@ -711,7 +711,15 @@ MooringStatus mooring_version(const char** version);
 
 /// Retires any id, and for an instance all that it owns. It does not wait: each resource is freed later,
 /// once the work that uses it has ended.
+///
+/// Graphics resources are the exception. On its own thread, a Direct3D resource is unregistered at once, which waits for
+/// running kernels. `Cuda` says that an unmap or an unregistration has failed on this thread, in this call or in an
+/// earlier one. The id is retired all the same.
 MooringStatus mooring_release(uint64_t id);
+
+/// `mooring_release` for a moment that the program has not chosen, as in a finalizer or at an unload. It leaves Direct3D
+/// alone, and reports no failed unmap.
+MooringStatus mooring_abandon(uint64_t id);
 
 /// The address of a count of the contexts that this process has lost. It is valid for good, and may be read
 /// at any time. When it changes, `mooring_instance_info` tells which instances were hit.
@@ -774,7 +782,8 @@ MooringStatus mooring_device_info(uint32_t device, MooringDeviceInfo* info);
 /// The device's free memory, as the driver counts it.
 MooringStatus mooring_device_free_bytes(uint32_t device, uint64_t* bytes);
 
-/// Waits for pending releases, and gives back all that the device's pools hold idle.
+/// Waits for pending releases, and gives back all that the device's pools hold idle. It also finishes the unmaps and
+/// unregistrations that wait for this thread, and reports a failed one as `mooring_release` does.
 MooringStatus mooring_device_trim(uint32_t device, MooringWait* wait);
 
 /// Opens an instance. `options` may be null.

@@ -14,6 +14,7 @@ def init_lib(path):
     c_lib.mooring_abi_version.argtypes = []
     c_lib.mooring_version.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_char))]
     c_lib.mooring_release.argtypes = [ctypes.c_uint64]
+    c_lib.mooring_abandon.argtypes = [ctypes.c_uint64]
     c_lib.mooring_loss_counter.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_uint32))]
     c_lib.mooring_incident_counter.argtypes = [ctypes.POINTER(ctypes.POINTER(ctypes.c_uint32))]
     c_lib.mooring_exit_notice.argtypes = []
@@ -130,6 +131,7 @@ def init_lib(path):
     c_lib.mooring_abi_version.restype = ctypes.c_uint32
     c_lib.mooring_version.restype = ctypes.c_int
     c_lib.mooring_release.restype = ctypes.c_int
+    c_lib.mooring_abandon.restype = ctypes.c_int
     c_lib.mooring_loss_counter.restype = ctypes.c_int
     c_lib.mooring_incident_counter.restype = ctypes.c_int
     c_lib.mooring_exit_notice.restype = ctypes.c_int
@@ -254,8 +256,17 @@ def mooring_version(version: ctypes.POINTER(ctypes.POINTER(ctypes.c_char))) -> c
 
 def mooring_release(id: int) -> ctypes.c_int:
     """ Retires any id, and for an instance all that it owns. It does not wait: each resource is freed later,
- once the work that uses it has ended."""
+ once the work that uses it has ended.
+
+ Graphics resources are the exception. On its own thread, a Direct3D resource is unregistered at once, which waits for
+ running kernels. `Cuda` says that an unmap or an unregistration has failed on this thread, in this call or in an
+ earlier one. The id is retired all the same."""
     return c_lib.mooring_release(id)
+
+def mooring_abandon(id: int) -> ctypes.c_int:
+    """ `mooring_release` for a moment that the program has not chosen, as in a finalizer or at an unload. It leaves Direct3D
+ alone, and reports no failed unmap."""
+    return c_lib.mooring_abandon(id)
 
 def mooring_loss_counter(counter: ctypes.POINTER(ctypes.POINTER(ctypes.c_uint32))) -> ctypes.c_int:
     """ The address of a count of the contexts that this process has lost. It is valid for good, and may be read
@@ -337,7 +348,8 @@ def mooring_device_free_bytes(device: int, bytes: ctypes.POINTER(ctypes.c_uint64
     return c_lib.mooring_device_free_bytes(device, bytes)
 
 def mooring_device_trim(device: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
-    """ Waits for pending releases, and gives back all that the device's pools hold idle."""
+    """ Waits for pending releases, and gives back all that the device's pools hold idle. It also finishes the unmaps and
+ unregistrations that wait for this thread, and reports a failed one as `mooring_release` does."""
     return c_lib.mooring_device_trim(device, wait)
 
 def mooring_instance_open(device: int, options: ctypes.POINTER(MooringInstanceOptions), instance: ctypes.POINTER(ctypes.c_uint64)) -> ctypes.c_int:

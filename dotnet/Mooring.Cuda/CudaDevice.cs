@@ -71,7 +71,8 @@ public sealed unsafe partial class CudaDevice
         return (long)bytes;
     }
 
-    /// <summary>Waits for pending releases, and gives all idle pooled memory back to the driver.</summary>
+    /// <summary>Waits for pending releases, and gives all idle pooled memory back to the driver. It also finishes the releases of graphics resources that wait for this thread.</summary>
+    /// <exception cref="CudaException">Unmapping or unregistering one has failed on this thread.</exception>
     public void Trim() => Check(SlicedWait.Run(wait => NativeMethods.mooring_device_trim(Number, wait)));
 
     /// <inheritdoc/>

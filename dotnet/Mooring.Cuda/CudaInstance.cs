@@ -91,8 +91,14 @@ public sealed unsafe partial class CudaInstance : IDisposable
     public static CudaInstance Open(CudaDevice device, InstanceOptions options) =>
         new(Require.NotNull(device), Require.NotNull(options), Owner.CanUnloadCallers ? Assembly.GetCallingAssembly() : null);
 
-    /// <summary>Retires all that the instance owns, and returns at once. Work that is already enqueued still runs.</summary>
-    public void Dispose() => handle.Dispose();
+    /// <summary>Retires all that the instance owns, and returns at once. Work that is already enqueued still runs. Only unregistering a Direct3D resource waits for it.</summary>
+    public void Dispose()
+    {
+        if (handle.DisposeOnRequest() is string failure)
+        {
+            Logger.Write(failure);
+        }
+    }
 
     /// <inheritdoc/>
     public override string ToString() => $"{nameof(CudaInstance)} on {Device}{(IsClosed ? " (closed)" : "")}";

@@ -1,5 +1,6 @@
 using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
+using Mooring.Cuda.Lifetime;
 
 namespace Mooring.Cuda;
 
@@ -42,13 +43,17 @@ public abstract class CudaResource : IDisposable
     // What ToString shows after the type's name. It makes no native call.
     private protected virtual string Details => "";
 
-    /// <summary>Retires the resource and returns at once. It is freed later, when the work that uses it has ended.</summary>
+    /// <summary>Retires the resource and returns at once. It is freed later, when the work that uses it has ended. Only unregistering a Direct3D resource waits for that.</summary>
     public void Dispose()
     {
         if (!IsView)
         {
-            handle.Dispose();
+            string? failure = handle.DisposeOnRequest();
             OnDisposed();
+            if (failure is not null)
+            {
+                Logger.Write(failure);
+            }
         }
 
         GC.SuppressFinalize(this);

@@ -11,7 +11,7 @@ use crate::runtime::base::error::Result;
 use crate::runtime::device::backend::{default_device, Backend};
 use crate::runtime::device::Device;
 use crate::runtime::features::emulator::{Emulator, Held};
-use crate::runtime::features::graphics;
+use crate::runtime::features::graphics::{self, Occasion};
 use crate::runtime::memory::trim;
 
 /// GPU 0, or what the environment variable `MOORING_DEVICE` names.
@@ -99,14 +99,18 @@ pub unsafe extern "C" fn mooring_device_free_bytes(device: u32, bytes: *mut u64)
     })
 }
 
-/// Waits for pending releases, and gives back all that the device's pools hold idle.
+/// Waits for pending releases, and gives back all that the device's pools hold idle. It also finishes the unmaps and
+/// unregistrations that wait for this thread, and reports a failed one as `mooring_release` does.
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_device_trim(device: u32, wait: *mut MooringWait) -> MooringStatus {
     guard(|| {
+        // An unmap sets off releases, which the trim is to wait for.
+        graphics::catch_up(Occasion::Map);
         // SAFETY: the ABI's rule for pointers.
-        unsafe { waiting(wait, InstanceKey::none(), |wait| trim::trim(find(device)?.device, wait)) }
-            .map(|()| graphics::catch_up())
+        unsafe { waiting(wait, InstanceKey::none(), |wait| trim::trim(find(device)?.device, wait)) }?;
+        graphics::catch_up(Occasion::Finish);
+        graphics::report_failure()
     })
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use interoptopus::{ffi_constant, ffi_function};
 
 use super::guard::guard;
-use super::library::mooring_release;
+use super::library::mooring_abandon;
 use super::marshal::{array, check_flags, Out};
 use super::status::MooringStatus;
 use super::table::{self, InstanceKey, MooringId};
@@ -28,7 +28,7 @@ struct ExportedLease(MooringId);
 
 impl Drop for ExportedLease {
     fn drop(&mut self) {
-        mooring_release(self.0);
+        mooring_abandon(self.0);
     }
 }
 

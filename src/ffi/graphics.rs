@@ -1,7 +1,8 @@
 //! Registered OpenGL and Direct3D 11 resources, and a device's identity to a graphics API.
 //!
 //! Registering and mapping need the resource's thread: the one where its OpenGL context is current, or for Direct3D
-//! the one that registered it. Any thread may release, and what that leaves to do is done in that thread's next call.
+//! the one that registered it. Any thread may release. What that leaves to do is done in the resource's thread: for
+//! OpenGL in its next call, and for Direct3D when it next registers, maps or trims.
 
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use super::marshal::{nth, sized, Out, SizedOut};
 use super::status::MooringStatus;
 use super::table::{self, MooringId, Object};
 use super::texture::MooringTextureOptions;
-use crate::runtime::features::graphics::{self, Registration, Source};
+use crate::runtime::features::graphics::{self, Occasion, Registration, Source};
 use crate::runtime::features::instance::Instance;
 
 impl Object for Arc<Registration> {
@@ -58,8 +59,10 @@ pub unsafe extern "C" fn mooring_graphics_register(
         let &(source, is_texture) = nth(&kinds, kind, "kind of graphics resource")?;
         let settings = is_texture.then(|| sized(options, "options")?.read()).transpose()?;
         let (_, stream, owner) = table::with_stream::<Instance>(instance, "instance", MooringId(0))?;
+        // Direct3D refuses an object whose last registration has not ended.
+        graphics::catch_up(Occasion::Finish);
         let id = Registration::new(stream, source, element, settings).and_then(|it| table::insert(owner, it));
-        graphics::catch_up();
+        graphics::catch_up(Occasion::Finish);
         out.set(id?)
     })
 }
@@ -80,7 +83,7 @@ pub unsafe extern "C" fn mooring_graphics_map(
             table::with_stream::<Arc<Registration>>(resource, "resource", stream)?;
         let mapped = Registration::map(Arc::clone(&registration), stream);
         let id = mapped.and_then(|(view, scope)| table::insert_view(owner, view, Some(Box::new(scope))));
-        graphics::catch_up();
+        graphics::catch_up(Occasion::Map);
         out.set(id?)
     })
 }

@@ -9,7 +9,7 @@ use super::table::{self, MooringId};
 use crate::runtime::base::gate;
 use crate::runtime::device::fault::INCIDENTS;
 use crate::runtime::device::LOSSES;
-use crate::runtime::features::graphics;
+use crate::runtime::features::graphics::{self, Occasion};
 
 /// Grows when exports are added. A library serves every caller that needs no more than its version.
 #[ffi_constant]
@@ -37,10 +37,26 @@ pub unsafe extern "C" fn mooring_version(version: *mut *const CChar) -> MooringS
 
 /// Retires any id, and for an instance all that it owns. It does not wait: each resource is freed later,
 /// once the work that uses it has ended.
+///
+/// Graphics resources are the exception. On its own thread, a Direct3D resource is unregistered at once, which waits for
+/// running kernels. `Cuda` says that an unmap or an unregistration has failed on this thread, in this call or in an
+/// earlier one. The id is retired all the same.
 #[ffi_function]
 #[no_mangle]
 pub extern "C" fn mooring_release(id: MooringId) -> MooringStatus {
-    guard(|| table::remove(id).map(|()| graphics::catch_up()))
+    guard(|| {
+        table::remove(id)?;
+        graphics::catch_up_after_release(Occasion::Dispose);
+        graphics::report_failure()
+    })
+}
+
+/// `mooring_release` for a moment that the program has not chosen, as in a finalizer or at an unload. It leaves Direct3D
+/// alone, and reports no failed unmap.
+#[ffi_function]
+#[no_mangle]
+pub extern "C" fn mooring_abandon(id: MooringId) -> MooringStatus {
+    guard(|| table::remove(id).map(|()| graphics::catch_up_after_release(Occasion::AnyCall)))
 }
 
 /// The address of a count of the contexts that this process has lost. It is valid for good, and may be read
@@ -74,7 +90,7 @@ pub extern "C" fn mooring_exit_notice() -> MooringStatus {
 }
 
 super::exports! {
-    functions: mooring_abi_version, mooring_version, mooring_release, mooring_loss_counter,
+    functions: mooring_abi_version, mooring_version, mooring_release, mooring_abandon, mooring_loss_counter,
         mooring_incident_counter, mooring_exit_notice;
     constants: MOORING_ABI_VERSION;
 }

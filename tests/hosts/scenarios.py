@@ -109,7 +109,7 @@ def nonsense() -> None:
     for name in exports:
         export = getattr(mooring.c_lib, name)
         takes_id = export.argtypes[:1] == [ctypes.c_uint64]
-        wrong_kind = [] if name in ("mooring_release", "mooring_lease_value") else [lease]
+        wrong_kind = [] if name in ("mooring_release", "mooring_abandon", "mooring_lease_value") else [lease]
         for number in [0, stale, 2**64 - 1, live ^ (1 << 40), *wrong_kind] if takes_id else [0]:
             for memory in [None, ctypes.create_string_buffer(4096)] if takes_id else [None]:
                 zeroes = [argument(kind, memory) for kind in export.argtypes]

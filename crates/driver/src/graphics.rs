@@ -6,9 +6,10 @@ use std::ffi::{c_int, c_uint, c_void};
 use libloading::Library;
 
 use crate::cuda::driver_piece;
+pub use crate::opengl::GlContext;
 use crate::search::{system, Missing, Sought, NEWEST};
 use crate::sys::{CUdevice, CUexternalSemaphoreHandleType, CUgraphicsResource};
-use crate::{vulkan, Code};
+use crate::{opengl, vulkan, Code};
 
 /// `CU_GL_DEVICE_LIST_ALL`.
 pub const ALL_GL_DEVICES: c_int = 1;
@@ -34,24 +35,6 @@ pub struct Graphics {
     pub watcher: fn(uuid: [u8; 16]) -> Result<&'static dyn Watcher, String>,
 }
 
-/// An OpenGL context. It is only ever compared, so it may have been destroyed.
-#[derive(Clone, Copy)]
-pub struct GlContext {
-    current: extern "system" fn() -> usize,
-    handle: usize,
-}
-
-impl GlContext {
-    /// What `current` gives now, which is a function such as `eglGetCurrentContext`.
-    pub fn given_by(current: extern "system" fn() -> usize) -> Option<Self> {
-        Some(Self { current, handle: current() }).filter(|context| context.handle != 0)
-    }
-
-    pub fn is_current(self) -> bool {
-        (self.current)() == self.handle
-    }
-}
-
 /// Lets the host read semaphores, which CUDA has no call for.
 pub trait Watcher: Send + Sync {
     /// A file descriptor is the watcher's once this succeeds. An NT handle stays the caller's.
@@ -70,22 +53,6 @@ pub trait Counter: Send + Sync {
     fn value(&self) -> Result<u64, String>;
 }
 
-/// A thread can have a context only from a library that is loaded, so none is loaded here.
-fn gl_context() -> Option<GlContext> {
-    const GETTERS: &[(&str, &str)] = if cfg!(windows) {
-        &[("opengl32.dll", "wglGetCurrentContext")]
-    } else {
-        &[
-            ("libEGL.so.1", "eglGetCurrentContext"),
-            ("libGLX.so.0", "glXGetCurrentContext"),
-            ("libGL.so.1", "glXGetCurrentContext"),
-        ]
-    };
-    // SAFETY: each takes nothing and gives a pointer.
-    let find = |&(library, name)| unsafe { system::loaded_function(library, name) };
-    GETTERS.iter().filter_map(find).find_map(GlContext::given_by)
-}
-
 impl Graphics {
     /// # Safety
     /// The library's symbols must have the signatures that the rows declare.
@@ -93,7 +60,7 @@ impl Graphics {
         // SAFETY: the caller's promise.
         unsafe {
             Ok(Self {
-                gl_context,
+                gl_context: opengl::current,
                 gl_devices: system::function(library, "cuGLGetDevices_v2")?,
                 register_gl_image: system::function(library, "cuGraphicsGLRegisterImage")?,
                 register_gl_buffer: system::function(library, "cuGraphicsGLRegisterBuffer")?,

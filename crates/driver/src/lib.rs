@@ -9,6 +9,7 @@ pub mod graphics;
 pub mod jit_link;
 pub mod mapping;
 mod nvrtc;
+mod opengl;
 pub mod search;
 pub mod solver;
 mod table;

@@ -11,7 +11,7 @@ public static unsafe class CudaDiagnostics
 {
     /// <summary>
     /// Messages about rare events in this copy of the assembly: leak reports, lost contexts, faults, collections for want of
-    /// memory, work that a recording missed, exceptions from other handlers, and instances closed by an unload.
+    /// memory, work that a recording missed, failed unmaps, exceptions from other handlers, and instances closed by an unload.
     /// A handler may run on any thread and may call Mooring. Its exceptions are ignored, and it is dropped when its own
     /// code, or the code that subscribed it, unloads.
     /// </summary>

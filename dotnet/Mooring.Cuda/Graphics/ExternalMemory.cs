@@ -16,7 +16,7 @@ public sealed unsafe class ExternalMemory : CudaResource
     private protected override string Details => $"[{bytes} bytes]";
 
     /// <summary>Makes a buffer of a range of the memory, with the contents that it has.</summary>
-    /// <param name="byteOffset">Where the range starts.</param>
+    /// <param name="byteOffset">Where the range starts. It must be aligned for <typeparamref name="T"/>, as to 16 bytes for <see cref="Float4"/>.</param>
     /// <param name="length">The number of elements.</param>
     public DeviceBuffer<T> CreateBuffer<T>(long byteOffset, long length)
         where T : unmanaged

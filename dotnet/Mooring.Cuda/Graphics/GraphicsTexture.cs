@@ -4,7 +4,8 @@ namespace Mooring.Cuda;
 
 /// <summary>
 /// An OpenGL or Direct3D 11 texture that is registered with an instance. Only the graphics API's thread may map it. Any
-/// thread may dispose it, and what is left to do then waits for that thread's next call.
+/// thread may dispose it, and what is left to do then waits for that thread: for OpenGL its next call, and for
+/// Direct3D its next Register, Map or Trim. There, disposing a Direct3D resource waits for running kernels.
 /// </summary>
 public sealed unsafe class GraphicsTexture<T> : CudaResource
     where T : unmanaged

@@ -16,4 +16,7 @@ internal static partial class NativeMethods
     // For an id that no handle owns.
     [DllImport(__DllName, CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
     internal static extern MooringStatus mooring_release(ulong id);
+
+    [DllImport(__DllName, CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+    internal static extern MooringStatus mooring_abandon(ulong id);
 }

@@ -302,7 +302,8 @@ namespace Mooring.Cuda.Interop
         private static extern MooringStatus _mooring_device_free_bytes(uint device, ulong* bytes);
 
         /// <summary>
-        ///  Waits for pending releases, and gives back all that the device's pools hold idle.
+        ///  Waits for pending releases, and gives back all that the device's pools hold idle. It also finishes the unmaps and
+        ///  unregistrations that wait for this thread, and reports a failed one as `mooring_release` does.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
         internal static MooringStatus mooring_device_trim(uint device, MooringWait* wait)
@@ -790,12 +791,26 @@ namespace Mooring.Cuda.Interop
         /// <summary>
         ///  Retires any id, and for an instance all that it owns. It does not wait: each resource is freed later,
         ///  once the work that uses it has ended.
+        ///
+        ///  Graphics resources are the exception. On its own thread, a Direct3D resource is unregistered at once, which waits for
+        ///  running kernels. `Cuda` says that an unmap or an unregistration has failed on this thread, in this call or in an
+        ///  earlier one. The id is retired all the same.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
         internal static MooringStatus mooring_release(ResourceHandle id)
         { var returned = _mooring_release(id?.Id ?? 0); GC.KeepAlive(id); return returned; }
         [DllImport(__DllName, EntryPoint = "mooring_release", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         private static extern MooringStatus _mooring_release(ulong id);
+
+        /// <summary>
+        ///  `mooring_release` for a moment that the program has not chosen, as in a finalizer or at an unload. It leaves Direct3D
+        ///  alone, and reports no failed unmap.
+        /// </summary>
+        [MethodImpl(ImportBinder.Forwarder)]
+        internal static MooringStatus mooring_abandon(ResourceHandle id)
+        { var returned = _mooring_abandon(id?.Id ?? 0); GC.KeepAlive(id); return returned; }
+        [DllImport(__DllName, EntryPoint = "mooring_abandon", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        private static extern MooringStatus _mooring_abandon(ulong id);
 
         /// <summary>
         ///  The address of a count of the contexts that this process has lost. It is valid for good, and may be read

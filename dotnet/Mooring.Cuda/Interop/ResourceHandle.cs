@@ -2,12 +2,16 @@ using System.Runtime.InteropServices;
 
 namespace Mooring.Cuda.Interop;
 
-/// <summary>Owns one native id. Releasing it never waits and never fails, in whatever order finalizers run.</summary>
+/// <summary>Owns one native id. Releasing it never throws, in whatever order finalizers run.</summary>
 internal sealed unsafe class ResourceHandle : SafeHandle
 {
     private static int abandoned;
 
     private BufferCasts? casts;
+
+    // If a call still uses the handle, that call's thread releases it later, at a moment that nobody has chosen.
+    private int disposingThread;
+    private string? failure;
 
     public ResourceHandle()
         : base(IntPtr.Zero, ownsHandle: true)
@@ -35,7 +39,7 @@ internal sealed unsafe class ResourceHandle : SafeHandle
     }
 
     /// <summary>Retires an id that no handle owns. One that is already retired is ignored.</summary>
-    public static void Release(ulong id) => _ = NativeMethods.mooring_release(id);
+    public static void Release(ulong id) => _ = NativeMethods.mooring_abandon(id);
 
     /// <summary>Has native code write the new id straight into this object, so that no abort can come in between and leak it.</summary>
     public MooringStatus Fill(NativeFactory factory, MooringWait* wait)
@@ -44,6 +48,14 @@ internal sealed unsafe class ResourceHandle : SafeHandle
         {
             return factory((ulong*)id, wait);
         }
+    }
+
+    /// <summary>Disposes the handle because the user has asked, which alone may use Direct3D. Gives a failed unmap's message, or null.</summary>
+    public string? DisposeOnRequest()
+    {
+        disposingThread = Environment.CurrentManagedThreadId;
+        Dispose();
+        return failure is null ? null : Interlocked.Exchange(ref failure, null);
     }
 
     protected override void Dispose(bool disposing)
@@ -59,7 +71,15 @@ internal sealed unsafe class ResourceHandle : SafeHandle
 
     protected override bool ReleaseHandle()
     {
-        Release(Id);
+        if (disposingThread != Environment.CurrentManagedThreadId)
+        {
+            Release(Id);
+        }
+        else if (NativeMethods.mooring_release(Id) == MooringStatus.Cuda)
+        {
+            failure = Status.ToException(MooringStatus.Cuda).Message;
+        }
+
         if (WasAbandoned)
         {
             Interlocked.Increment(ref abandoned);

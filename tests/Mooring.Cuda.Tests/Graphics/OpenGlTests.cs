@@ -191,30 +191,4 @@ public sealed class OpenGlTests
         Refusal.Says(() => other.RegisterDirect3D11Buffer<int>(new IntPtr(name)), "another GPU's", "device 1");
         Assert.NotEqual(CudaDevice.Emulator.Uuid, other.Device.Uuid);
     }
-
-    [Fact]
-    [EmulatorOnly("needs Direct3D's stand-in")]
-    public void ADirect3DResourceBelongsToTheThreadThatRegisteredIt()
-    {
-        using CudaInstance gpu = CudaInstance.Open();
-        using StandIn image = StandIn.Texture(Image), vertices = StandIn.Buffer(4);
-        Refusal.Says(() => gpu.RegisterDirect3D11Buffer<int>(new IntPtr(image.Name)), "is a texture");
-        Refusal.Says(() => gpu.RegisterDirect3D11Texture<UChar4>(new IntPtr(vertices.Name)), "is a buffer");
-
-        int[] texels = Painter.Noise(Image.Length);
-        image.Write(texels);
-        GraphicsTexture<UChar4> texture = gpu.RegisterDirect3D11Texture<UChar4>(new IntPtr(image.Name), Painter.Writable);
-        Refusal.Says(() => OwnThread.Run(() => texture.Map(), "a map is refused"), "the thread that registered it");
-        new Painter(gpu).Add(texture.Map(), 9);
-        long UnmapsElsewhere()
-        {
-            long before = new Emulator().Calls("cuGraphicsUnmap");
-            gpu.Dispose();
-            return new Emulator().Calls("cuGraphicsUnmap") - before;
-        }
-
-        OwnThread.Run(() => Assert.Equal(0, UnmapsElsewhere()), "the instance closes");
-        Assert.Equal(Painter.Plus(texels, 9), image.Read());
-        gpu.Device.Trim();
-    }
 }

@@ -142,6 +142,8 @@ public sealed class VulkanTests : InstanceTest
         Refusal.Says(() => memory.CreateBuffer<int>(4, 1 << 14), "65536 bytes at offset 4", "allocation of 65536 bytes");
         Refusal.Says(() => memory.CreateBuffer<int>(long.MaxValue, 1), "do not fit");
         Refusal.Says(() => memory.CreateBuffer<int>(2, 1), "not aligned");
+        Refusal.Says(() => memory.CreateBuffer<Float4>(4, 2), "not aligned", "multiple of 16");
+        Assert.Equal(2, memory.CreateBuffer<Float3>(4, 2).Length);
         Refusal.Says(() => memory.CreateTexture<float>(0, TextureShape.Of2D(128, 129)), "do not fit");
         Refusal.Says(() => memory.CreateTexture<float>(4, TextureShape.Of2D(4, 4)), "multiple of 512");
         Refusal.Says(() => memory.CreateTexture<Float3>(0, TextureShape.Of2D(4, 4)), "1, 2 or 4 channels");

@@ -1,6 +1,7 @@
 //! Sharing with graphics APIs. The emulator can reach no real one, so tests give it a stand-in by commands.
 
 mod external;
+mod gl_contexts;
 mod registered;
 mod stand_in;
 
@@ -12,7 +13,7 @@ pub(crate) use self::{external::*, registered::*, stand_in::command};
 /// The emulator's side of what a driver offers to graphics APIs.
 pub fn graphics() -> Result<&'static Graphics, Missing> {
     static GRAPHICS: Graphics = Graphics {
-        gl_context: stand_in::gl_context,
+        gl_context: gl_contexts::gl_context,
         gl_devices: cuGLGetDevices_v2,
         register_gl_image: cuGraphicsGLRegisterImage,
         register_gl_buffer: cuGraphicsGLRegisterBuffer,

@@ -1,15 +1,17 @@
 //! Registered OpenGL and Direct3D 11 resources, as driver 580 treats OpenGL's.
 //!
 //! Every call needs some OpenGL context to be current, though not the resource's own. Registering and unregistering
-//! wait for all running work, and mapping and unmapping for none.
+//! wait for all running work, and mapping and unmapping for none. As NVIDIA documents, a Direct3D 11 resource can have
+//! only one registration.
 
 use std::ffi::{c_int, c_uint, c_void};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use mooring_driver::sys::{CUresult::*, *};
 use mooring_driver::Code;
 
+use super::gl_contexts::{self, Labels};
 use super::stand_in::{self, Contents, Shared};
 use crate::call::{in_context, put, require, returning, Error, Result};
 use crate::context::Context;
@@ -22,7 +24,8 @@ const BUFFER: &str = "registered buffer";
 
 struct Registered {
     shared: Arc<Shared>,
-    is_gl: bool,
+    /// `None` for Direct3D.
+    gl_context: Option<Weak<Labels>>,
     is_mapped: AtomicBool,
     /// A buffer's address, or a texture's mipmapped array.
     view: u64,
@@ -32,9 +35,17 @@ impl Object for Registered {
     const KIND: &'static str = "graphics resource";
 }
 
+impl Drop for Registered {
+    fn drop(&mut self) {
+        if self.gl_context.is_none() {
+            self.shared.is_registered_in_direct3d.store(false, SeqCst);
+        }
+    }
+}
+
 impl Registered {
     fn lacks_its_context(&self) -> bool {
-        self.is_gl && stand_in::gl_device().is_none()
+        self.gl_context.is_some() && gl_contexts::gl_device().is_none()
     }
 
     /// After an unmap or an unregistration that failed in this way, the driver's next call can crash.
@@ -44,6 +55,14 @@ impl Registered {
                 CUDA_ERROR_INVALID_GRAPHICS_CONTEXT,
                 "no OpenGL context is current".into(),
             ));
+        }
+        self.refuse_destroyed_context()
+    }
+
+    fn refuse_destroyed_context(&self) -> Result {
+        if self.gl_context.as_ref().is_some_and(|context| context.strong_count() == 0) {
+            let why = "the resource's OpenGL context has been destroyed";
+            return Err(Error::misuse(CUDA_ERROR_INVALID_GRAPHICS_CONTEXT, why.into()));
         }
         Ok(())
     }
@@ -67,6 +86,7 @@ fn register(
     flags: c_uint,
 ) -> Result<CUgraphicsResource> {
     unless(shared.device != context.device.ordinal, CUDA_ERROR_INVALID_DEVICE)?;
+    unless(!is_gl && shared.is_registered_in_direct3d.load(SeqCst), CUDA_ERROR_INVALID_HANDLE)?;
     context.synchronize()?;
     let view = match shared.contents {
         Contents::Bytes => {
@@ -80,7 +100,9 @@ fn register(
             mipmap_over(context, &shared.memory, 0, &descriptor, 1)? as u64
         }
     };
-    Ok(context.objects.insert(Registered { shared, is_gl, is_mapped: false.into(), view })
+    shared.is_registered_in_direct3d.fetch_or(!is_gl, SeqCst);
+    let gl_context = is_gl.then(gl_contexts::life);
+    Ok(context.objects.insert(Registered { shared, gl_context, is_mapped: false.into(), view })
         as CUgraphicsResource)
 }
 
@@ -90,7 +112,7 @@ fn register_gl(
     is_buffer: bool,
     flags: c_uint,
 ) -> Result<CUgraphicsResource> {
-    stand_in::gl_device().ok_or(CUDA_ERROR_INVALID_GRAPHICS_CONTEXT)?;
+    gl_contexts::gl_device().ok_or(CUDA_ERROR_INVALID_GRAPHICS_CONTEXT)?;
     let shared =
         stand_in::find(name).filter(|shared| matches!(shared.contents, Contents::Bytes) == is_buffer);
     register(context, shared.ok_or(CUDA_ERROR_INVALID_HANDLE)?, true, flags)
@@ -103,7 +125,7 @@ pub(super) unsafe extern "C" fn cuGLGetDevices_v2(
     _which: c_int,
 ) -> Code {
     in_context("cuGLGetDevices_v2", |_| {
-        let device = stand_in::gl_device().ok_or(CUDA_ERROR_INVALID_GRAPHICS_CONTEXT)?;
+        let device = gl_contexts::gl_device().ok_or(CUDA_ERROR_INVALID_GRAPHICS_CONTEXT)?;
         // SAFETY: the row's outputs.
         require(room > 0).and_then(|()| unsafe { put(devices, device as CUdevice).and(put(count, 1)) })
     })
@@ -168,6 +190,7 @@ pub(crate) unsafe extern "C" fn cuGraphicsMapResources(
         let registered = unsafe { only(context, count, resources) }?;
         context.stream(stream)?.refuse_capture()?;
         unless(registered.lacks_its_context(), CUDA_ERROR_INVALID_GRAPHICS_CONTEXT)?;
+        registered.refuse_destroyed_context()?;
         unless(registered.is_mapped.swap(true, SeqCst), CUDA_ERROR_ALREADY_MAPPED)?;
         registered.shared.mappings.fetch_add(1, SeqCst);
         let earlier = registered.shared.returned.lock().clone();

@@ -1,24 +1,18 @@
-//! The graphics API that tests play: its contexts, and objects that are shared pages.
+//! The graphics API that tests play: its commands, and objects that are shared pages.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::Arc;
 
-use mooring_driver::graphics::GlContext;
 use mooring_driver::sys::{CUarray_format::*, CUDA_ARRAY3D_DESCRIPTOR};
 use mooring_pages::{self as pages, Handle};
 use parking_lot::Mutex;
 
+use super::gl_contexts;
 use crate::command::number;
 use crate::mapping::External;
 use crate::queue::Position;
 use crate::Device;
-
-thread_local! {
-    /// The OpenGL context that is current, or 0, and its device.
-    static CURRENT: Cell<(usize, usize)> = const { Cell::new((0, 0)) };
-}
 
 static OBJECTS: Mutex<BTreeMap<u32, Arc<Shared>>> = Mutex::new(BTreeMap::new());
 
@@ -37,20 +31,10 @@ pub(super) struct Shared {
     pub device: usize,
     /// How many of its registrations are mapped.
     pub mappings: AtomicU32,
+    /// Direct3D 11 allows one registration at a time.
+    pub is_registered_in_direct3d: AtomicBool,
     /// Where it was last unmapped, which is all that the graphics API waits for.
     pub returned: Mutex<Option<Position>>,
-}
-
-pub(super) fn gl_context() -> Option<GlContext> {
-    extern "system" fn current() -> usize {
-        CURRENT.get().0
-    }
-    GlContext::given_by(current)
-}
-
-/// The device of the OpenGL context that is current.
-pub(super) fn gl_device() -> Option<usize> {
-    gl_context().map(|_| CURRENT.get().1)
 }
 
 pub(super) fn find(name: u32) -> Option<Arc<Shared>> {
@@ -62,7 +46,15 @@ fn create(device: &Device, bytes: usize, contents: Contents) -> Result<String, S
     let handle = pages::create(bytes).map_err(|error| error.to_string())?;
     let memory = External::new(&handle, bytes).map_err(|_| "there is no room for it")?;
     let (name, device) = (NEXT.fetch_add(1, SeqCst), device.ordinal);
-    let shared = Shared { handle, memory, contents, device, mappings: 0.into(), returned: Mutex::default() };
+    let shared = Shared {
+        handle,
+        memory,
+        contents,
+        device,
+        mappings: 0.into(),
+        is_registered_in_direct3d: false.into(),
+        returned: Mutex::default(),
+    };
     OBJECTS.lock().insert(name, Arc::new(shared));
     Ok(name.to_string())
 }
@@ -71,7 +63,8 @@ fn create(device: &Device, bytes: usize, contents: Contents) -> Result<String, S
 pub(crate) fn command(device: &Device, words: &[&str]) -> Result<String, String> {
     let named = |name| find(number(name)?).ok_or_else(|| format!("there is no object {name}"));
     match *words {
-        ["context", context] => CURRENT.set((number(context)?, device.ordinal)),
+        ["context", context] => gl_contexts::make_current(number(context)?, device.ordinal),
+        ["destroy", context] => gl_contexts::destroy(number(context)?),
         ["buffer", bytes] => return create(device, number(bytes)?, Contents::Bytes),
         ["texture", format, width, height, depth, flags] => {
             let (known, channels) = match format {

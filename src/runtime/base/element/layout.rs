@@ -83,7 +83,7 @@ pub fn check_readable(element: Element, ty: &Type) -> Result<()> {
 
 /// The alignment that device code expects of a number or a vector.
 #[inline]
-fn alignment_of(element: Element) -> u64 {
+pub fn alignment_of(element: Element) -> u64 {
     (if element.lanes == 3 { element.size / 3 } else { element.size.min(16) }) as u64
 }
 

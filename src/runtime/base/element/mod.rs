@@ -14,7 +14,7 @@ use mooring_compiler::{Scalar, Type};
 
 pub use convert::{convert_array, convert_value};
 pub use described::{Described, MOST_BYTES as MOST_DESCRIBED_BYTES};
-pub use layout::{check_pointer, check_readable};
+pub use layout::{alignment_of, check_pointer, check_readable};
 
 use crate::runtime::base::error::{Error, Result};
 

@@ -7,7 +7,7 @@ use mooring_driver::code;
 use mooring_driver::sys::{CUexternalMemoryHandleType::*, *};
 
 use super::handle::{explain_refusal, hand_over, require_windows};
-use crate::runtime::base::element::Element;
+use crate::runtime::base::element::{alignment_of, Element};
 use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::base::Raw;
 use crate::runtime::device::{cuda, Context, Scope};
@@ -84,8 +84,11 @@ impl ExternalMemory {
     pub fn buffer(self: Arc<Self>, offset: u64, element: Element, length: u64) -> Result<Buffer> {
         let (scope, bytes) = (self.context.enter()?, element.bytes_of(length)?);
         check_range(offset, bytes as u64, self.traits.bytes as usize, "shared allocation")?;
-        let alignment = element.scalar.map_or(1, |scalar| scalar.size() as u64);
-        require!(offset.is_multiple_of(alignment), "Offset {offset} is not aligned for {element}.");
+        let alignment = element.scalar.map_or(1, |_| alignment_of(element));
+        require!(
+            offset.is_multiple_of(alignment),
+            "Offset {offset} is not aligned for {element}, which needs a multiple of {alignment} bytes."
+        );
         let mut address = 0;
         if bytes > 0 {
             let range =

@@ -41,6 +41,7 @@ pub struct MapScope {
 pub(super) struct Registered {
     pub context: &'static Context,
     pub home: Home,
+    source: Source,
     raw: Raw<sys::CUgraphicsResource>,
     state: Mutex<State>,
     /// A release that stalls would run by now, so the unregistration no longer waits for an idle context.
@@ -77,8 +78,14 @@ impl Registration {
         // SAFETY: the caller's promise.
         let (raw, home) = unsafe { source.register(&scope, settings.is_some_and(|it| it.is_surface)) }?;
         let (context, raw) = (scope.context, Raw(raw));
-        let registered =
-            Arc::new(Registered { context, home, raw, state: Mutex::default(), is_overdue: Arc::default() });
+        let registered = Arc::new(Registered {
+            context,
+            home,
+            source,
+            raw,
+            state: Mutex::default(),
+            is_overdue: Arc::default(),
+        });
         let registration = Arc::new(Self { registered, element, settings });
         registration.clone().map(stream).map(|_| registration)
     }
@@ -88,7 +95,6 @@ impl Registration {
         let registered = self.registered.clone();
         let scope = registered.context.enter()?;
         registered.home.require_here()?;
-        chores::attend();
         let stream = match stream.live(&scope, "Mapping a graphics resource")?.timeline.is_foreign() {
             // Its owner may destroy it before the unmap.
             true => Arc::new(Stream::new(take_stream(&scope)?, Arc::default())),
@@ -165,20 +171,37 @@ impl Drop for Registration {
 
 impl Registered {
     /// Does what is due and can be done, and gives whether nothing is left. Call it only at home.
-    pub fn settle(&self) -> bool {
+    pub fn settle(&self, may_wait: bool) -> bool {
         let settle = |scope: Scope| {
             let state = &mut *self.state.lock();
-            self.unmap_if_due(&scope, state)?;
-            Ok(!state.is_retired || state.is_gone || self.unregister_if_idle(&scope, state)?)
+            match self.unmap_if_due(&scope, state) {
+                Err(error) if state.mapping.is_none() => self.note(&error),
+                unmapped => unmapped?,
+            }
+            Ok(!state.is_retired || state.is_gone || self.unregister(&scope, state, may_wait)?)
         };
-        let is_final = |error: Error| matches!(error.kind(), Kind::DeviceLost | Kind::DeviceFaulted);
-        self.context.enter().and_then(settle).unwrap_or_else(is_final)
+        self.context
+            .enter()
+            .and_then(settle)
+            .inspect_err(|error| self.note(error))
+            .unwrap_or_else(|error| is_final(&error))
+    }
+
+    fn note(&self, error: &Error) {
+        if !is_final(error) {
+            let message = format!("{} could not be given back: {error}", self.source);
+            chores::note_failure(Error::new(Kind::Cuda, message).with_driver_code(error.driver_code()));
+        }
     }
 
     fn unmap_if_due(&self, scope: &Scope, state: &mut State) -> Result<()> {
         let Some(mapping) = state.mapping.as_ref().filter(|mapping| mapping.tenure.has_ended()) else {
             return Ok(());
         };
+        if self.home.is_replaced() {
+            state.mapping = None;
+            return Ok(());
+        }
         Wait::unbounded().deadline().holds(|| Ok(mapping.tenure.is_vacant()))?;
         let on = mapping.stream.on(scope)?;
         let uses = mapping.storage.iter().flat_map(|storage| storage.usage().marks());
@@ -193,15 +216,31 @@ impl Registered {
     }
 
     /// The driver's call waits for every running kernel, which must not be a frame's time while that can be helped.
-    fn unregister_if_idle(&self, scope: &Scope, state: &mut State) -> Result<bool> {
-        if !self.is_overdue.load(Ordering::Acquire) && !poll_all(scope, &backlog(scope))? {
-            return Ok(false);
+    fn unregister(&self, scope: &Scope, state: &mut State, may_wait: bool) -> Result<bool> {
+        if !self.is_overdue.load(Ordering::Acquire) {
+            let running = backlog(scope);
+            if may_wait {
+                // Waiting in the driver would hold up other threads' calls.
+                Wait::unbounded().deadline().holds(|| poll_all(scope, &running))?;
+            } else if !poll_all(scope, &running)? {
+                return Ok(false);
+            }
         }
-        let Some(_alone) = scope.captures.try_write() else { return Ok(false) };
+        let alone = if may_wait { Some(scope.captures.write()) } else { scope.captures.try_write() };
+        let Some(_alone) = alone else { return Ok(false) };
         // A second try after a failure can crash.
         state.is_gone = true;
-        // SAFETY: the resource is ours and not mapped, and this is its home.
-        _ = unsafe { cuda!(scope, cuGraphicsUnregisterResource(self.raw.0)) };
+        if !self.home.is_replaced() {
+            scope.relax();
+            // SAFETY: the resource is ours and not mapped, and this is its home.
+            _ = unsafe { cuda!(scope, cuGraphicsUnregisterResource(self.raw.0)) }
+                .inspect_err(|error| self.note(error));
+        }
         Ok(true)
     }
+}
+
+/// Whether nothing can be given back any more, and other calls say why.
+fn is_final(error: &Error) -> bool {
+    matches!(error.kind(), Kind::DeviceLost | Kind::DeviceFaulted | Kind::Exiting)
 }

@@ -1,5 +1,6 @@
 //! What can be registered, and the thread that it is bound to.
 
+use std::fmt;
 use std::ptr::null_mut;
 use std::thread::{self, ThreadId};
 
@@ -30,6 +31,16 @@ pub enum Source {
     },
 }
 
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::GlTexture { name, .. } => write!(f, "OpenGL texture {name}"),
+            Self::GlBuffer { name } => write!(f, "OpenGL buffer {name}"),
+            Self::Direct3D11 { address } => write!(f, "Direct3D 11 resource {address:#x}"),
+        }
+    }
+}
+
 /// Where the driver may be called about a resource.
 ///
 /// With no OpenGL context, an unmap or an unregistration fails half-way, and the driver's next call can crash. So
@@ -43,6 +54,15 @@ pub(super) enum Home {
 }
 
 impl Home {
+    pub fn is_gl(self) -> bool {
+        matches!(self, Self::Gl(_))
+    }
+
+    /// Whether the OpenGL context is gone, and a new one has its handle. Ask only while [`Self::is_here`].
+    pub fn is_replaced(self) -> bool {
+        matches!(self, Self::Gl(context) if context.is_replaced())
+    }
+
     pub fn is_here(self) -> bool {
         match self {
             Self::Gl(context) => context.is_current(),
@@ -58,6 +78,10 @@ impl Home {
         require!(
             self.is_here(),
             "The resource can be mapped only on {place}. After an await, code may be on another."
+        );
+        require!(
+            !self.is_replaced(),
+            "The OpenGL context that the resource was registered in has been destroyed. Register it in the new one."
         );
         Ok(())
     }
@@ -106,6 +130,7 @@ impl Source {
         const FORMATS: &str =
             "CUDA takes 1, 2 or 4 channels of half, float, or 8-, 16- or 32-bit integers, and no \
                                depth, packed, compressed or multisampled format.";
+        const DUPLICATE: &str = "registered already (dispose that registration on the thread that made it)";
         let message = match (self, error.driver_code()) {
             (_, code::INVALID_DEVICE) => {
                 format!("The resource is another GPU's, and the instance is on {}.", scope.device)
@@ -125,10 +150,10 @@ impl Source {
                 return error.reworded(message);
             }
             (Self::Direct3D11 { .. }, code::INVALID_HANDLE) if scope.device.backend.is_emulator() => {
-                "The emulator cannot use a real Direct3D resource. Open a GPU.".into()
+                format!("The Direct3D 11 resource is {DUPLICATE}, or it is a real one, which needs a GPU and not the emulator.")
             }
             (Self::Direct3D11 { .. }, code::INVALID_HANDLE | code::INVALID_VALUE) => {
-                format!("The Direct3D 11 resource is of an unsupported kind or has an unsupported format. {FORMATS}")
+                format!("The Direct3D 11 resource is {DUPLICATE}, or its kind or format is unsupported. {FORMATS}")
             }
             _ => return error,
         };
@@ -157,5 +182,5 @@ fn gl_home(scope: &Scope, graphics: &Graphics) -> Result<Home> {
         "The OpenGL context is another GPU's: it runs on {}, and the instance is on {device}.",
         theirs.first().map_or("one that CUDA does not list".into(), |ordinal| format!("device {ordinal}"))
     );
-    Ok(Home::Gl(context))
+    Ok(Home::Gl(context.marked()))
 }

@@ -1,3 +1,4 @@
+using System.Runtime.InteropServices;
 using Mooring.Examples;
 
 namespace Mooring.Cuda.Tests;
@@ -10,9 +11,9 @@ public sealed class OpenGl : IDisposable
 {
     private static int contexts;
 
-    private readonly HeadlessGl? real;
     private readonly int number = Interlocked.Increment(ref contexts);
     private readonly List<StandIn> objects = [];
+    private HeadlessGl? real;
 
     public OpenGl()
     {
@@ -39,6 +40,21 @@ public sealed class OpenGl : IDisposable
     public void MakeCurrent() => Switch(number, real is null ? null : real.MakeCurrent);
 
     public void Leave() => Switch(0, real is null ? null : real.Leave);
+
+    /// <summary>Destroys the context with no word to Mooring, and makes a new one current. Gives whether that has the same handle.</summary>
+    public bool Recreate()
+    {
+        if (real is null)
+        {
+            new Emulator().Command($"graphics destroy {number}");
+            return true;
+        }
+
+        IntPtr old = eglGetCurrentContext();
+        real.Dispose();
+        real = new HeadlessGl(CudaDevice.Default.Ordinal);
+        return eglGetCurrentContext() == old;
+    }
 
     public GlObject Texture(TextureShape shape)
     {
@@ -79,6 +95,9 @@ public sealed class OpenGl : IDisposable
     }
 
     private static void Switch(int context, Action? really) => (really ?? (() => new Emulator().Command($"graphics context {context}")))();
+
+    [DllImport("libEGL.so.1")]
+    private static extern IntPtr eglGetCurrentContext();
 
     private GlObject Own(StandIn made)
     {

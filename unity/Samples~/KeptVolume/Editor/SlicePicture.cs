@@ -28,13 +28,10 @@ public static class SlicePicture
         {
             // GetNativeTexturePtr waits for Unity's render thread, which must not use Direct3D while Mooring does.
             using GraphicsTexture<UChar4> registered = gpu.RegisterDirect3D11Texture<UChar4>(shared.GetNativeTexturePtr());
-            using (Texture<UChar4> view = registered.Map())
-            {
-                view.CopyFrom(pixels);
-            }
+            using Texture<UChar4> view = registered.Map();
+            view.CopyFrom(pixels);
 
-            // With the GPU idle, the registration ends here, and not in a later call.
-            gpu.Synchronize();
+            // Disposing the two unmaps and unregisters at once, so Mooring has finished with Direct3D when this block ends.
         }
         else
         {
