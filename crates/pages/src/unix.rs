@@ -42,8 +42,8 @@ pub unsafe fn hand_over<T, E>(
     const HIGH: i32 = 512;
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
-    // SAFETY: the descriptor is only asked about, which fails if it is closed.
     let file_of = |raw: usize| {
+        // SAFETY: the descriptor is only asked about, which fails if it is closed.
         fs::fstat(unsafe { BorrowedFd::borrow_raw(raw as i32) }).map(|it| (it.st_dev, it.st_ino))
     };
     let _turn = ONE_AT_A_TIME.lock();
