@@ -10,6 +10,7 @@ pub mod jit_link;
 pub mod mapping;
 mod nvrtc;
 pub mod nvtx;
+mod opengl;
 pub mod search;
 pub mod solver;
 mod table;
