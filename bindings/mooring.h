@@ -970,7 +970,7 @@ MooringStatus mooring_kernel_occupancy(uint64_t kernel, uint32_t block_threads, 
 MooringStatus mooring_kernel_cooperative_blocks(uint64_t kernel, uint32_t block_threads, uint32_t shared_bytes, uint32_t* blocks, MooringWait* wait);
 
 /// Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
-/// again after a lost context.
+/// again: after a lost context, or so that streams with different constants can overlap.
 MooringStatus mooring_kernel_launch(uint64_t kernel, const MooringLaunchShape* shape, const MooringArgument* arguments, uint32_t count, uint64_t stream, MooringWait* wait);
 
 /// `mooring_kernel_launch` with all blocks running at once, so that they can wait for each other. A grid of more than

@@ -586,7 +586,7 @@ def mooring_kernel_cooperative_blocks(kernel: int, block_threads: int, shared_by
 
 def mooring_kernel_launch(kernel: int, shape: ctypes.POINTER(MooringLaunchShape), arguments: ctypes.POINTER(MooringArgument), count: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:
     """ Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
- again after a lost context."""
+ again: after a lost context, or so that streams with different constants can overlap."""
     return c_lib.mooring_kernel_launch(kernel, shape, arguments, count, stream, wait)
 
 def mooring_kernel_launch_cooperative(kernel: int, shape: ctypes.POINTER(MooringLaunchShape), arguments: ctypes.POINTER(MooringArgument), count: int, stream: int, wait: ctypes.POINTER(MooringWait)) -> ctypes.c_int:

@@ -121,7 +121,7 @@ impl MooringArgument {
 }
 
 /// Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
-/// again after a lost context.
+/// again: after a lost context, or so that streams with different constants can overlap.
 #[ffi_function]
 #[no_mangle]
 pub unsafe extern "C" fn mooring_kernel_launch(

@@ -732,7 +732,7 @@ namespace Mooring.Cuda.Interop
 
         /// <summary>
         ///  Checks the shape and the arguments, and enqueues the kernel. It waits only if the module must be loaded
-        ///  again after a lost context.
+        ///  again: after a lost context, or so that streams with different constants can overlap.
         /// </summary>
         [MethodImpl(ImportBinder.Forwarder)]
         internal static MooringStatus mooring_kernel_launch(ResourceHandle kernel, MooringLaunchShape* shape, MooringArgument* arguments, uint count, ResourceHandle stream, MooringWait* wait)

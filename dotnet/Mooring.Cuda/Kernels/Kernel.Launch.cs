@@ -157,7 +157,7 @@ public sealed unsafe partial class Kernel
         Instance.Check(status == MooringStatus.Pending ? AwaitReload(stream, shape, packed, count, wait) : status);
     }
 
-    // A launch waits only while its module is loaded again after a lost context.
+    // A launch waits only while its module is loaded again: after a lost context, or so that streams can overlap.
     private MooringStatus AwaitReload(CudaStream? stream, LaunchShape* shape, MooringArgument* packed, uint count, MooringWait begun) =>
         SlicedWait.Resume(wait => CallNative(stream, shape, packed, count, wait), begun);
 
