@@ -1,9 +1,33 @@
-//! The code in the manual.
+//! The code and the tables in the manual.
 
 pub struct Block {
     /// The page's line on which the code starts.
     pub line: usize,
     pub code: String,
+}
+
+pub struct Table<'a> {
+    /// The paragraph before it.
+    pub caption: &'a str,
+    pub header: Vec<&'a str>,
+    pub rows: Vec<Vec<&'a str>>,
+}
+
+pub fn tables(page: &str) -> Vec<Table<'_>> {
+    let mut tables = Vec::new();
+    let mut caption = "";
+    for paragraph in page.split("\n\n") {
+        let mut rows = paragraph.lines().map_while(cells);
+        if let Some(header) = rows.next() {
+            tables.push(Table { caption, header, rows: rows.skip(1).collect() });
+        }
+        caption = paragraph;
+    }
+    tables
+}
+
+fn cells(line: &str) -> Option<Vec<&str>> {
+    Some(line.strip_prefix('|')?.strip_suffix('|')?.split('|').map(str::trim).collect())
 }
 
 pub fn csharp_blocks(page: &str) -> Vec<Block> {

@@ -3,6 +3,7 @@
 //! They use the device that `MOORING_DEVICE` names, or else the emulator. With `MOORING_WINE=1`, which
 //! `cargo xtask test --windows` sets, the Windows tests run in their place.
 
+mod figures;
 mod hosts;
 mod kernels;
 mod listings;
@@ -75,6 +76,7 @@ fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
     trials.extend(hosts::trials(built)?);
     trials.extend(listings::trials(built));
     trials.extend(manual::trials(built));
+    trials.extend(figures::trials());
     trials.push(trial("bench::a_comparison_gives_each_figure_a_ratio", || comparison(built)));
     let hosting = Program::new(HOSTING_SUITE, MODERN);
     trials.extend(suite::trials("hosting", arguments, move || built.command(&hosting))?);
