@@ -94,7 +94,7 @@ impl Stream {
     }
 
     fn member(&self, timeline: &'static Timeline) -> Member {
-        Member { timeline, is_shared: self.shared.load(Ordering::Acquire) }
+        Member { timeline, is_shared: self.is_shared() }
     }
 
     /// [`Self::on`] for an operation that cannot be recorded. `what` names the operation.
@@ -132,6 +132,10 @@ impl Stream {
     #[inline(always)]
     pub fn roster_if_watched(&self) -> Option<&Roster> {
         (self.roster.is_diverted() && self.recorder.is_none()).then_some(&self.roster)
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.shared.load(Ordering::Acquire)
     }
 
     /// Notes that foreign code can enqueue here, so that waits cover its work too.

@@ -116,6 +116,19 @@ public sealed class GatheredWriteTests : InstanceTest
     }
 
     [Fact]
+    public void AnotherModuleSeesANewValueThroughTheConstantsAddress()
+    {
+        module = Gpu.Compile("__constant__ int value; __global__ void point(size_t* address) { *address = (size_t)&value; }");
+        Kernel read = Gpu.Compile("__global__ void read(size_t* address, int* seen) { *seen = *(int*)*address; }").GetKernel("read");
+        using DeviceBuffer<ulong> address = Gpu.Allocate<ulong>(1);
+        using DeviceBuffer<int> seen = Gpu.Allocate<int>(1);
+        module.GetKernel("point").Launch(One, address);
+        module.SetConstant("value", 2);
+        read.Launch(One, address, seen);
+        Assert.Equal([2], seen.ToArray());
+    }
+
+    [Fact]
     public void AVariableThatKernelsWriteIsSetEvenToTheSameValue()
     {
         module = Gpu.Compile("__device__ int counter; __global__ void count() { counter++; }");

@@ -44,6 +44,19 @@ public sealed class StreamOverlapTests : InstanceTest
     }
 
     [Fact]
+    public void AValueIsNotSentBehindTheEarlierWorkOfTheFirstStreamToUseIt()
+    {
+        CudaModule module = Load(Source), holder = Load(Source);
+        module.SetConstant("value", 5);
+        holder.GetKernel("hold").Launch(first, One, gate);
+        module.GetKernel("look").Launch(first, One, early);
+        module.GetKernel("look").Launch(second, One, late);
+        Assert.Equal([105], late.ToArray(second));
+        LetGo();
+        Assert.Equal([105], early.ToArray());
+    }
+
+    [Fact]
     public void ADownloadOnAnotherStreamWaitsForItsWriterButNotForALaterKernel()
     {
         CudaModule module = Load(Source);
@@ -72,6 +85,77 @@ public sealed class StreamOverlapTests : InstanceTest
             LetGo();
             Assert.Equal((100 + round, 100 - round), (early.ToArray()[0], late.ToArray()[0]));
         }
+    }
+
+    [Fact]
+    public void ReadingAConstantFollowsTheLaunchesOfEveryLoad()
+    {
+        var work = new Work(Gpu);
+        for (int round = 1; round <= 3; round++)
+        {
+            work.Module.SetConstant("offset", -round);
+            work.Sleep(100, first);
+            work.Add(early, gate, 0, first);
+            work.Module.SetConstant("offset", round);
+            Assert.Equal(round, work.Module.GetConstant<int>("offset"));
+            work.Add(late, early, 0, second);
+            Assert.Equal([0], late.ToArray());
+            Gpu.Synchronize();
+        }
+    }
+
+    [Fact]
+    [InProcess("it borrows memory")]
+    public void AValueDoesNotGoToALoadInWhichAClosedInstancesKernelStillRuns()
+    {
+        string source = $"{Source}\n__global__ void nap() {{ for (int i = 0; i < 100; i++) __nanosleep(1000000); }}";
+        CudaModule module = Load(source);
+        using (var other = CudaInstance.Open(Gpu.Device))
+        {
+            other.Compile(source).GetKernel("hold").Launch(One, other.BorrowBuffer<int>((IntPtr)(long)gate.Address, 2));
+        }
+
+        module.GetKernel("nap").Launch(first, One);
+        module.SetConstant("value", 5);
+        module.GetKernel("look").Launch(second, One, late);
+        Assert.Equal([105], late.ToArray(second));
+
+        // The gate's own copies are not ordered with the borrower's kernel, but a trim waits for it.
+        open.Launch(third, One, gate);
+        Gpu.Device.Trim();
+        LetGo();
+    }
+
+    [Fact]
+    [Isolated]
+    [EmulatorOnly("stalls the driver's calls")]
+    [InProcess("a worker's calls are not counted here")]
+    public void FurtherLoadsStopWhenAnotherThreadStartsAKernel()
+    {
+        using var emulator = new Emulator();
+        (Work work, CudaModule holder) = (new Work(Gpu), Load(Source));
+        emulator.HoldCompute();
+        Array.ForEach([first, second, third], stream => work.Sleep(0, stream));
+        work.Module.SetConstant("offset", 1);
+        work.Sleep(0);
+        emulator.Resume();
+        Gpu.Synchronize();
+
+        // Three loads are wanted. The other thread's kernel starts at the end of the first.
+        long before = emulator.Calls("cuModuleLoad");
+        Kernel hold = holder.GetKernel("hold");
+        emulator.Stall("cuModuleGetFunction", 2000, nth: 1);
+        var other = new Thread(() =>
+        {
+            emulator.UntilWaiting();
+            hold.Launch(first, One, gate);
+        });
+        other.Start();
+        work.Module.SetConstant("offset", 2);
+        work.Sleep(0);
+        other.Join();
+        Assert.Equal(1, emulator.Calls("cuModuleLoad") - before);
+        LetGo();
     }
 
     [Theory]

@@ -25,6 +25,24 @@ public sealed class CaptureTests : InstanceTest
             Neighbour.Call("cublasDestroy_v2", Neighbour.Get("cublasCreate_v2"));
         }));
 
+    [Fact]
+    [InProcess(InProcessAttribute.Neighbours)]
+    public unsafe void ALaunchLeavesNoFenceInANeighboursCaptureOfALentStream()
+    {
+        var work = new Work(Gpu);
+        using DeviceBuffer<int> before = Gpu.Allocate<int>(1), during = Gpu.Allocate<int>(1);
+        Gpu.Synchronize();
+        using CudaLease lease = Gpu.LendStream();
+        using IDisposable primary = Neighbour.UsePrimaryContext();
+        long stream = (long)lease.Pointer, graph;
+        work.Add(before, before, 7);
+        Neighbour.Call("cuStreamBeginCapture_v2", stream, NeighbourCapture.ThreadLocal);
+        work.Add(during, during, 1);
+        Neighbour.Call("cuStreamEndCapture", stream, (long)&graph);
+        Neighbour.Call("cuGraphDestroy", graph);
+        Assert.Equal([7], before.ToArray(Gpu.CreateStream()));
+    }
+
     private long CapturesDuring(Action meanwhile)
     {
         var work = new Work(Gpu);

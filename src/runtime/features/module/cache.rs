@@ -43,6 +43,15 @@ pub fn put(code: Arc<Code>) {
 
 /// A load of `image`, with its variables set back to their initial values in the stream's order.
 pub fn take(on: OnStream, image: &Image) -> Result<Option<Arc<Code>>> {
+    take_best(on, image, true)
+}
+
+/// [`take`], unless the stream would have to wait for its last user's kernels.
+pub fn take_idle(on: OnStream, image: &Image) -> Result<Option<Arc<Code>>> {
+    take_best(on, image, false)
+}
+
+fn take_best(on: OnStream, image: &Image, may_be_busy: bool) -> Result<Option<Arc<Code>>> {
     let mut loads = on.attachments.get::<CodeCache>().0.lock();
     // A load that anything else still holds, such as an unfinished download, is not free yet.
     let is_free = |code: &Arc<Code>| {
@@ -50,10 +59,11 @@ pub fn take(on: OnStream, image: &Image) -> Result<Option<Arc<Code>>> {
     };
     let mut chosen = None;
     for (at, code) in loads.under(&image.digest).filter(|(_, code)| is_free(code)) {
-        chosen = Some(at);
         if poll_all(on.scope, &code.usage().marks())? {
+            chosen = Some(at);
             break;
         }
+        chosen = may_be_busy.then_some(at);
     }
     let Some(code) = chosen.and_then(|at| loads.remove(at)) else { return Ok(None) };
     drop(loads);

@@ -109,7 +109,8 @@ impl Kernel {
 
         let launch = Launch { function: function.raw, shape, name: self.name };
         let uses = LaunchUses { kernel: self, state: &state, arguments: Writing::shared(&used, written) };
-        if !stream.is_recording() {
+        // Other code may be capturing a shared stream, and would capture the fence too.
+        if !stream.is_recording() && !stream.is_shared() {
             stream.on(&scope)?.part_before(&uses);
         }
         let watch = Watch::of(stream);

@@ -66,6 +66,8 @@ pub struct State {
     settings: Settings,
     /// Of `code`. Made by the first write.
     gathered: Option<Gathered>,
+    /// The address of the stream that the last gathered change was set on.
+    set_on: usize,
     twins: Twins,
     /// The one in which the variables were given the settings.
     generation: u64,
@@ -148,6 +150,7 @@ impl Module {
                 code,
                 settings: Settings::default(),
                 gathered: None,
+                set_on: 0,
                 twins: Twins::default(),
             }),
         }
@@ -188,7 +191,7 @@ impl Module {
             drop(state);
             self.load_twins(scope, wait)?;
             let mut state = self.state_mut(scope, wait)?;
-            return state.send(stream.on(scope)?).map(|()| RwLockWriteGuard::downgrade(state));
+            return state.send(stream, scope).map(|()| RwLockWriteGuard::downgrade(state));
         }
         Ok(state)
     }
@@ -198,7 +201,7 @@ impl Module {
         if let Some(mut state) = Some(self.state.write()).filter(|state| is_current(state)) {
             if !state.is_current(scope) {
                 // A new worker has loaded the code again by itself.
-                let State { code, settings, gathered, twins, generation } = &mut *state;
+                let State { code, settings, gathered, twins, generation, .. } = &mut *state;
                 twins.forget();
                 settings.apply(scope, code)?;
                 (*gathered, *generation) = (None, scope.generation());

@@ -6,6 +6,8 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::Arc;
 
+use mooring_compiler::Image;
+
 use super::code::Code;
 use super::gathered::Gathered;
 use super::writes::{gathered_for, is_only_for_the_host};
@@ -14,7 +16,7 @@ use crate::runtime::base::background;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::Scope;
-use crate::runtime::order::{backlog, poll_all, Marks, OnStream, Tracked};
+use crate::runtime::order::{backlog, poll_all, Access, Marks, OnStream, Tracked};
 
 const MOST_TWINS: usize = 7;
 
@@ -62,6 +64,13 @@ impl State {
             && image.variables.iter().all(|variable| variable.folded || is_only_for_the_host(variable))
     }
 
+    /// The module's code, for an exclusive use that must follow the launches of every load.
+    pub(super) fn code_after_twins(&self) -> Arc<Code> {
+        let elsewhere = self.twins.others.iter().flat_map(|twin| twin.0.usage().marks());
+        elsewhere.for_each(|mark| self.code.usage().note(mark, Access::Shared));
+        self.code.clone()
+    }
+
     /// Before a write: changes over to a load that no other stream is using, if there is a need and one is at hand.
     pub(super) fn step_aside(&mut self, on: OnStream) -> Result<()> {
         let contending = rivals(on, &self.code);
@@ -79,7 +88,7 @@ impl State {
             }
         }
         if free.is_none() && others.len() < MOST_TWINS {
-            match cache::take(on, &self.code.image)? {
+            match cache::take_idle(on, &self.code.image)? {
                 Some(code) => (free, _) = (Some(others.len()), others.push((code, None))),
                 None => *wanted = contending.len().clamp(*wanted, MOST_TWINS).min(MOST_TWINS - others.len()),
             }
@@ -98,12 +107,19 @@ impl State {
     }
 }
 
+/// A new load is busy until its initial values are saved, and a busy one is not taken as a twin.
+fn load_idle(scope: &Scope, image: Arc<Image>) -> Result<Arc<Code>> {
+    let code = Code::load(scope, image)?;
+    let saving = code.usage().marks();
+    Wait::unbounded().deadline().holds(|| poll_all(scope, &saving)).map(|_| code)
+}
+
 /// What the job of [`Module::load_twins`] gives.
 struct Loaded;
 
 impl Module {
-    /// Puts the twins that are wanted into the cache. A load waits for every running kernel, so this does nothing
-    /// unless the context is idle.
+    /// Puts the twins that are wanted into the cache. A load waits for every running kernel, so this goes on
+    /// only while the context is idle.
     pub(super) fn load_twins(&self, scope: &Scope, wait: &mut Wait) -> Result<()> {
         let mut count = 0;
         if !background::is_running::<Loaded>(wait) {
@@ -116,7 +132,10 @@ impl Module {
         let load = move || {
             // The module works without them, so a failure is not the launch's.
             if let Ok(Some(scope)) = context.enter_unless_starting() {
-                (0..count).map_while(|_| Code::load(&scope, image.clone()).ok()).for_each(cache::put);
+                (0..count)
+                    .take_while(|_| have_ended(&scope, &backlog(&scope)).unwrap_or(false))
+                    .map_while(|_| load_idle(&scope, image.clone()).ok())
+                    .for_each(cache::put);
             }
             Ok(Loaded)
         };

@@ -124,7 +124,7 @@ impl Module {
         if bytes.is_empty() {
             return Ok(());
         }
-        if state.gather(variable, offset, &bytes).is_none() {
+        if state.gather(stream, variable, offset, &bytes).is_none() {
             state.write_now(on, variable, offset, &bytes, wait)?;
         }
         state.settings.set(variable, offset, &bytes);
@@ -147,7 +147,7 @@ impl Module {
         if state.settings.is_bound(variable) {
             return None;
         }
-        if state.gather(variable, offset, &bytes)? {
+        if state.gather(stream, variable, offset, &bytes)? {
             state.settings.set(variable, offset, &bytes);
         }
         Some(())
@@ -183,7 +183,7 @@ impl Module {
         wait: &mut Wait,
     ) -> Result<()> {
         let scope = self.lineage.enter()?;
-        let code = self.state_for(stream, &scope, wait)?.code.clone();
+        let code = self.state_for(stream, &scope, wait)?.code_after_twins();
         let variable = Variable::find(&code, name)?;
         let range = check_readable(element, &variable.info.ty)
             .and_then(|()| variable.range(first.saturating_mul(element.size), to.len()))
@@ -217,7 +217,7 @@ impl Module {
             .and_then(|()| resource.clone().resolve(&scope, view, ty))
             .map_err(|error| variable.blame(error))?;
         let (variable, word) = (variable.index, resolved.word.to_le_bytes());
-        if state.gather(variable, 0, &word).is_none() {
+        if state.gather(stream, variable, 0, &word).is_none() {
             state.write_now(on, variable, 0, &word, wait)?;
         }
         state.settings.bind(Binding {

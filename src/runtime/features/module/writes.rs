@@ -1,7 +1,7 @@
 //! How a value gets into a variable: gathered until the module's next use, or else at once.
 
-use std::slice;
 use std::sync::Arc;
+use std::{ptr, slice};
 
 use mooring_compiler::{Space, Type, VariableInfo};
 
@@ -11,10 +11,10 @@ use super::variables::Variable;
 use super::State;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
-use crate::runtime::device::cuda;
+use crate::runtime::device::{cuda, Scope};
 use crate::runtime::features::resource::{Resource, View};
 use crate::runtime::memory::transfer::upload;
-use crate::runtime::order::{OnStream, OpenEpoch, Overwriting, Tracked};
+use crate::runtime::order::{OnStream, OpenEpoch, Overwriting, Stream, TakenStream, Tracked};
 
 /// Kernels cannot write to constant memory, and CUDA forbids them to assign a `texture<>` or a `surface<>`.
 pub(super) fn is_only_for_the_host(VariableInfo { space, ty, .. }: &VariableInfo) -> bool {
@@ -39,13 +39,27 @@ pub(super) fn gathered_for(code: &Code) -> Gathered {
 impl State {
     /// Takes a value for the next use to send, and gives whether it is a new one. `None` if it must be written now.
     #[inline]
-    pub(super) fn gather(&mut self, variable: usize, offset: usize, value: &[u8]) -> Option<bool> {
+    pub(super) fn gather(
+        &mut self,
+        stream: &Stream,
+        variable: usize,
+        offset: usize,
+        value: &[u8],
+    ) -> Option<bool> {
         let gathered = self.gathered.get_or_insert_with(|| gathered_for(&self.code));
         let place = gathered.place(variable, offset, value.len())?;
         if gathered.holds(place.clone(), value) {
             return Some(false);
         }
-        gathered.has_room_for(value.len()).then(|| gathered.change(place, value)).map(|()| true)
+        // Another module's kernel may read a constant through its address, and that is no use of this module.
+        let image = &self.code.image;
+        let may_wait = image.takes_no_addresses || image.variables[variable].space != Space::Constant;
+        if !may_wait || !gathered.has_room_for(value.len()) {
+            return None;
+        }
+        gathered.change(place, value);
+        self.set_on = ptr::from_ref(stream).addr();
+        Some(true)
     }
 
     pub(super) fn write_now(
@@ -69,11 +83,24 @@ impl State {
     }
 
     /// Enqueues the gathered changes, after every earlier use of the load that gets them.
-    pub(super) fn send(&mut self, on: OnStream) -> Result<()> {
-        if !self.is_sent() {
-            self.step_aside(on)?;
+    pub(super) fn send(&mut self, stream: &Stream, scope: &Scope) -> Result<()> {
+        if self.is_sent() {
+            return Ok(());
         }
-        self.send_here(on)
+        let on = stream.on(scope)?;
+        self.step_aside(on)?;
+        let idle = self.overtaking_stream(stream, on);
+        self.send_here(idle.as_ref().map_or(on, |idle| idle.on(scope)))
+    }
+
+    /// Every stream's launches follow the changes. So if those need not wait at all, they stay out of the queue of a
+    /// busy stream that the caller did not set them on. To a checking emulator, finding an idle one would order work.
+    fn overtaking_stream(&self, stream: &Stream, on: OnStream) -> Option<TakenStream> {
+        let would_help = self.set_on != ptr::from_ref(stream).addr()
+            && !on.timeline.latest().is_done()
+            && self.code.usage().marks().is_empty()
+            && on.checker().is_none();
+        would_help.then(|| TakenStream::take(on.scope).ok())?
     }
 
     fn send_here(&mut self, on: OnStream) -> Result<()> {
