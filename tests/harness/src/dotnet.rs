@@ -24,6 +24,10 @@ use xtask::native::{self, Profile};
 use xtask::process::Run;
 use xtask::tools::Tools;
 
+/// Long classes that test the native library, which is the same in every run of the suite. Only a soak repeats them.
+const LONG: [&str; 5] =
+    ["FailingWorkerTests", "GrowthTests", "LargeModuleTests", "ModuleSymbolTests", "StormTests"];
+
 /// The tools, once everything in the checkout is built.
 pub struct Built {
     pub tools: Tools,
@@ -57,7 +61,9 @@ pub fn trial(name: &str, test: impl FnOnce() -> Result<()> + Send + 'static) -> 
 }
 
 fn main() -> Result<ExitCode> {
-    let arguments = Arguments::from_args();
+    let mut arguments = Arguments::from_args();
+    // About a third of the tests' time is waiting, in which a core would be idle.
+    arguments.test_threads.get_or_insert(std::thread::available_parallelism()?.get() + 1);
     let tools = Tools::with_framework()?.with_net8()?.with_aspnet()?;
     let library = native::for_host(Profile::Debug)?;
     managed::build_all(&tools, Profile::Debug)?;
@@ -79,14 +85,16 @@ fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>> {
     trials.extend(figures::trials());
     trials.push(trial("bench::a_comparison_gives_each_figure_a_ratio", || comparison(built)));
     let hosting = Program::new(HOSTING_SUITE, MODERN);
-    trials.extend(suite::trials("hosting", arguments, move || built.command(&hosting))?);
+    trials.extend(suite::trials("hosting", arguments, &[], move || built.command(&hosting))?);
+    let long: &[&str] = if is_soak() { &[] } else { &LONG };
     for framework in FRAMEWORKS {
         let suite = Program::new(SUITE, framework);
-        trials.extend(suite::trials(framework, arguments, move || built.command(&suite))?);
+        let left_out = if framework == MODERN { &[] } else { long };
+        trials.extend(suite::trials(framework, arguments, left_out, move || built.command(&suite))?);
         if framework == MODERN || is_soak() {
             let suite = Program::new(SUITE, framework);
             let runner = move || in_workers(built.command(&suite));
-            trials.extend(suite::trials(&format!("workers::{framework}"), arguments, runner)?);
+            trials.extend(suite::trials(&format!("workers::{framework}"), arguments, long, runner)?);
         }
     }
     Ok(trials)

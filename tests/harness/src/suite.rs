@@ -58,10 +58,11 @@ impl Batch {
     }
 }
 
-/// The tests that `runner` lists, named `prefix::Class.Method`.
+/// The tests that `runner` lists, named `prefix::Class.Method`. The classes in `left_out` are reported as skipped.
 pub fn trials(
     prefix: &str,
     arguments: &Arguments,
+    left_out: &[&str],
     runner: impl Fn() -> Command + Send + Sync + 'static,
 ) -> Result<Vec<Trial>> {
     let listed = runner().arg("--list").read()?;
@@ -74,7 +75,13 @@ pub fn trials(
 
     let runner = Arc::new(runner);
     let mut trials = Vec::new();
-    for names in classes.into_values() {
+    for (class, names) in classes {
+        if left_out.contains(&class) {
+            let skip =
+                || Ok(Completion::ignored_with("it is long, and runs under net10.0. Set MOORING_SOAK=1"));
+            trials.extend(names.iter().map(|name| (true, Trial::ignorable_test(full_name(name), skip))));
+            continue;
+        }
         let batch = Arc::new(Batch { names: names.clone(), runner: runner.clone(), report: OnceLock::new() });
         for (index, name) in names.into_iter().enumerate() {
             let batch = batch.clone();

@@ -48,8 +48,8 @@ pub fn trials(built: &'static Built, arguments: &Arguments) -> Result<Vec<Trial>
         }),
     ];
     let runner = move || wine.dotnet(&built.tools, &assembly);
-    trials.extend(suite::trials("wine", arguments, runner.clone())?);
-    trials.extend(suite::trials("workers::wine", arguments, move || in_workers(runner()))?);
+    trials.extend(suite::trials("wine", arguments, &[], runner.clone())?);
+    trials.extend(suite::trials("workers::wine", arguments, &[], move || in_workers(runner()))?);
     Ok(trials)
 }
 
