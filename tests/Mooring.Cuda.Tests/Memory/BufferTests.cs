@@ -47,7 +47,7 @@ public sealed class BufferTests : InstanceTest
     [Fact]
     [Isolated]
     [EmulatorOnly("needs work that is held back for as long as the test likes")]
-    public async Task AnAsyncUploadLargerThanTheStagingMemoryDoesNotWaitForAKernel()
+    public async Task AnAsyncUploadLargerThanItsStagingMemoryDoesNotWaitForAKernel()
     {
         int[] values = Work.Ramp(36 << 20);
         var work = new Work(Gpu);
@@ -62,7 +62,7 @@ public sealed class BufferTests : InstanceTest
     }
 
     [Fact]
-    public void ATransferLargerThanAllTheStagingMemoryArrivesBehindASlowKernel()
+    public void ATransferLargerThanItsStagingMemoryArrivesBehindASlowKernel()
     {
         int[] values = Work.Ramp(36 << 20);
         new Work(Gpu).Sleep(50);

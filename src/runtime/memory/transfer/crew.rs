@@ -9,29 +9,34 @@ use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::Direction;
 use crate::runtime::base::door::Door;
 use crate::runtime::base::error::{Error, Result};
 use crate::runtime::base::wait::Deadline;
 use crate::runtime::device::Scope;
 
-const MOST_THREADS: usize = 12;
+/// For one transfer. A download's threads read from the cache, so fewer keep up.
+const MOST_UPLOADING: usize = 12;
+const MOST_DOWNLOADING: usize = 8;
 /// Waking a thread takes about as long as copying this.
 const BYTES_PER_THREAD: usize = 512 << 10;
 /// The crew is shared, so no transfer keeps it for longer at a time.
 const SHIFT: Duration = Duration::from_millis(20);
 
-/// The callers' helpers. Without threads to be had, callers work alone.
+static CORES: Lazy<usize> = Lazy::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
+/// The callers' helpers, for an upload and a download at once. Without threads to be had, callers work alone.
 static POOL: Lazy<Option<ThreadPool>> = Lazy::new(|| {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let helpers = (cores * 3 / 4).clamp(2, MOST_THREADS) - 1;
+    let helpers = CORES.clamp(2, 16) - 1;
     ThreadPoolBuilder::new().num_threads(helpers).thread_name(|_| "mooring-copy".into()).build().ok()
 });
 
 /// How many threads, the caller's included, should share `bytes`.
-pub fn size_for(bytes: usize) -> usize {
+pub fn size_for(bytes: usize, direction: Direction) -> usize {
+    let most = if direction == Direction::In { MOST_UPLOADING } else { MOST_DOWNLOADING };
     match bytes / BYTES_PER_THREAD {
         0 | 1 => 1,
-        wanted => POOL.as_ref().map_or(1, |pool| wanted.min(pool.current_num_threads() + 1)),
+        wanted => wanted.min((*CORES * 3 / 4).clamp(2, most)),
     }
 }
 

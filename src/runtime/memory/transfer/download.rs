@@ -146,7 +146,7 @@ impl Download {
     /// Enqueues pieces until `depth` are in flight, or the slots run out.
     fn enqueue(&self, scope: &Scope, pieces: &mut Pieces, depth: usize, is_ready: bool) -> Result<()> {
         let (from, on) = (&*self.from, self.timeline.within(scope));
-        let (total, chunk) = (from.bytes(), chunk_bytes(from));
+        let (total, chunk) = (from.bytes(), chunk_bytes(from, Direction::Out));
         while pieces.enqueued < total && pieces.flying.len() < depth {
             let range = pieces.enqueued..total.min(pieces.enqueued + chunk);
             let need = if is_ready && pieces.flying.is_empty() { self.need } else { Need::Ahead };
@@ -185,7 +185,7 @@ impl Download {
             // One thread is enough to do the waiting.
             let next = self.next_mark();
             if deadline.holds(|| self.poll(next))? {
-                let size = crew::size_for(total - *self.landed.get_mut());
+                let size = crew::size_for(total - *self.landed.get_mut(), Direction::Out);
                 crew::run(scope, size, deadline, |scope, deadline| {
                     self.land(scope, host, size + READ_AHEAD, deadline)
                 })?;

@@ -13,11 +13,22 @@ pub fn outgrows_the_cache(bytes: usize) -> bool {
     bytes > 16 << 20
 }
 
+/// Copies one part of an upload of `total` bytes.
+///
+/// The device reads a slot slowly while it is in the cache of the core that wrote it, and quickly from the cache that
+/// the cores share. Only in a long upload do the threads get far enough ahead for the slot to have moved there.
+///
 /// # Safety
 /// `slot` has room for `from`, and nothing else is using it.
-pub unsafe fn to_slot(from: &[u8], slot: *mut u8) {
-    // SAFETY: the caller's promise. Only the device reads the slot, so the cache is of no use.
-    unsafe { copy_past_cache(from.as_ptr(), slot, from.len()) }
+pub unsafe fn to_slot(from: &[u8], slot: *mut u8, total: usize) {
+    // SAFETY: the caller's promise is all that either needs.
+    unsafe {
+        if total > 64 << 20 {
+            slot.copy_from_nonoverlapping(from.as_ptr(), from.len());
+        } else {
+            copy_past_cache(from.as_ptr(), slot, from.len());
+        }
+    }
 }
 
 /// Copies one piece of a download of `total` bytes.

@@ -11,6 +11,7 @@ mod download;
 mod host_copy;
 mod linear;
 mod packing;
+mod pieces;
 mod rows;
 mod staging;
 mod upload;
@@ -143,8 +144,10 @@ fn copy_on_device(
 
 /// The size of a transfer's pieces: small enough that the host's copy of one overlaps the device's copy of
 /// another, and large enough that the driver's calls do not count.
-fn chunk_bytes(endpoint: &dyn Endpoint) -> usize {
-    let wanted = (endpoint.bytes() / 8).clamp(256 << 10, staging::LARGEST_SLOT).next_power_of_two();
+fn chunk_bytes(endpoint: &dyn Endpoint, direction: Direction) -> usize {
+    // An upload's threads share each piece, so a larger one does not make them wait longer.
+    let most = if direction == Direction::In { staging::LARGEST_SLOT } else { staging::LARGEST_SLOT / 2 };
+    let wanted = (endpoint.bytes() / 8).clamp(256 << 10, most).next_power_of_two();
     let unit = endpoint.unit().max(1);
     (wanted / unit).max(1) * unit
 }

@@ -1,4 +1,4 @@
-//! A context's staging memory: slots of pinned host memory, at most 128 MiB, pinned as they are needed.
+//! A context's staging memory: slots of pinned host memory, at most 224 MiB, pinned as they are needed.
 
 #[cfg(test)]
 mod tests;
@@ -14,11 +14,13 @@ use crate::runtime::memory::account::{Charge, Purpose};
 use crate::runtime::memory::pages::{Pages, Registration};
 use crate::runtime::order::{Access, Mark, Marks, OnStream, Tracked};
 
-pub const LARGEST_SLOT: usize = 2 << 20;
-/// Memory is pinned in slabs of one largest slot.
-const SLAB: usize = LARGEST_SLOT;
+pub const LARGEST_SLOT: usize = 4 << 20;
 /// Each class's slot size and most slots.
-const CLASSES: [(usize, usize); 3] = [(16 << 10, 512), (512 << 10, 48), (LARGEST_SLOT, 48)];
+const CLASSES: [(usize, usize); 4] =
+    [(16 << 10, 512), (512 << 10, 48), (LARGEST_SLOT / 2, 48), (LARGEST_SLOT, 24)];
+
+/// Memory is pinned in slabs of at least this.
+const LEAST_SLAB: usize = 2 << 20;
 
 /// How badly a transfer needs a slot. The value is the eighths of a class that may be in use when it gets one.
 ///
@@ -35,7 +37,7 @@ pub enum Need {
 }
 
 #[derive(Default)]
-struct Staging([Mutex<Class>; 3]);
+struct Staging([Mutex<Class>; CLASSES.len()]);
 
 #[derive(Default)]
 struct Class {
@@ -72,6 +74,7 @@ impl Slot {
         let index = CLASSES.partition_point(|&(size, _)| size < bytes);
         let ((size, most), class) =
             (CLASSES[index], &on.timeline.context.attachments.get::<Staging>().0[index]);
+        let slab_bytes = size.max(LEAST_SLAB);
         let slot = |part| Ok(Some(Self { part, class, copy: None }));
 
         let mut state = class.lock();
@@ -92,14 +95,14 @@ impl Slot {
         if state.slots >= most {
             return Ok(None);
         }
-        state.slots += SLAB / size;
+        state.slots += slab_bytes / size;
         drop(state);
 
-        let memory = Pages::new(on.lineage, SLAB).and_then(|pages| Registration::new(on.scope, pages));
+        let memory = Pages::new(on.lineage, slab_bytes).and_then(|pages| Registration::new(on.scope, pages));
         let mut state = class.lock();
-        let memory = memory.inspect_err(|_| state.slots -= SLAB / size)?;
-        let slab = Arc::new(Slab { memory, _charge: Charge::new(Purpose::Staging, SLAB) });
-        state.free.extend((size..SLAB).step_by(size).map(|offset| Part { slab: slab.clone(), offset }));
+        let memory = memory.inspect_err(|_| state.slots -= slab_bytes / size)?;
+        let slab = Arc::new(Slab { memory, _charge: Charge::new(Purpose::Staging, slab_bytes) });
+        state.free.extend((size..slab_bytes).step_by(size).map(|offset| Part { slab: slab.clone(), offset }));
         slot(Part { slab, offset: 0 })
     }
 
@@ -143,7 +146,8 @@ impl Attachment for Staging {
             let parts = free.iter().chain(busy.iter().map(|entry| &entry.0));
             let slabs: Vec<_> = parts.map(|part| Arc::as_ptr(&part.slab)).collect();
             let is_whole = |part: &Part| {
-                slabs.iter().filter(|&&slab| slab == Arc::as_ptr(&part.slab)).count() == SLAB / size
+                slabs.iter().filter(|&&slab| slab == Arc::as_ptr(&part.slab)).count()
+                    == size.max(LEAST_SLAB) / size
             };
             for (part, mark) in busy.iter() {
                 part.slab.memory.usage().note(*mark, Access::Shared);

@@ -1,18 +1,11 @@
 //! Host to device. An upload returns once its source is staged.
 
-use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use smallvec::SmallVec;
 
-use super::staging::{Need, Slot};
-use super::{
-    check_size, chunk_bytes, copy_on_device, crew, host_copy, scratch_if_room, Direction, Endpoint, Linear,
-    Packing, Place,
-};
+use super::pieces::{stage, Source};
+use super::{check_size, copy_on_device, scratch_if_room, Direction, Endpoint, Linear, Packing, Place};
 use crate::runtime::base::error::Result;
-use crate::runtime::base::wait::{may_go_on, Continuation, Deadline, Wait};
-use crate::runtime::device::Scope;
+use crate::runtime::base::wait::{Continuation, Wait};
 use crate::runtime::order::{poll_all, Filling, OnStream, TakenStream};
 
 /// A detached upload of more than this does not wait for slots behind a busy stream's work.
@@ -26,23 +19,6 @@ struct Upload {
 }
 
 impl Continuation for Upload {}
-
-/// The caller's memory, and how it is arranged if it is not packed.
-struct Source<'a>(&'a [u8], Option<Packing>);
-
-impl Source<'_> {
-    /// # Safety
-    /// `range` is inside the transfer. `to` has room for it, and nothing else is using that.
-    unsafe fn read(&self, range: Range<usize>, to: *mut u8) {
-        // SAFETY: the caller's promise, and the rows were checked against the memory.
-        unsafe {
-            match &self.1 {
-                None => host_copy::to_slot(&self.0[range], to),
-                Some(packing) => packing.pack(self.0.as_ptr(), range, to),
-            }
-        }
-    }
-}
 
 pub fn upload(on: OnStream, to: &dyn Endpoint, from: &[u8], wait: &mut Wait) -> Result<()> {
     upload_rows(on, to, from, None, wait)
@@ -96,54 +72,6 @@ fn detour(on: OnStream, to: &dyn Endpoint) -> Result<Option<(Linear, TakenStream
     }
     let own = TakenStream::take(on.scope)?;
     Ok(scratch_if_room(own.on(on.scope), to.bytes())?.map(|scratch| (scratch, own)))
-}
-
-/// Stages `from`, starting at byte `staged`, until it ends or the deadline comes. Gives how far it got.
-fn stage(on: OnStream, to: &dyn Endpoint, from: &Source, staged: usize, deadline: Deadline) -> Result<usize> {
-    let (timeline, total, chunk) = (on.timeline, to.bytes(), chunk_bytes(to));
-    let staged = AtomicUsize::new(staged);
-    let remaining = || total.saturating_sub(staged.load(Ordering::Relaxed));
-
-    let work = |scope: &Scope, deadline: Deadline| {
-        let on = timeline.within(scope);
-        // A piece is claimed only with a slot in hand, so whatever is claimed gets staged.
-        while remaining() > 0 {
-            let slot = deadline.poll(|| match remaining() {
-                0 => Ok(Some(None)),
-                _ => Ok(Slot::take(on, chunk.min(total), Need::Blocking)?.map(Some)),
-            })?;
-            let Some(mut slot) = slot.flatten() else { break };
-            let start = staged.fetch_add(chunk, Ordering::Relaxed).min(total);
-            let range = start..total.min(start + chunk);
-            if range.is_empty() {
-                break;
-            }
-            // SAFETY: the slot is ours alone, holds a whole piece, and is kept until the copy has ended.
-            slot.fill_with(on, |start| unsafe {
-                from.read(range.clone(), start);
-                on.run(Filling(&**to.storage(), None), |on| {
-                    to.copy(on, Direction::In, range, Place::Host(start))
-                })
-            })?;
-            if deadline.has_passed() {
-                break;
-            }
-        }
-        Ok(())
-    };
-
-    let mut size = crew::size_for(remaining());
-    while remaining() > 0 {
-        let before = remaining();
-        crew::run(on.scope, size, deadline, work)?;
-        if deadline.has_passed() {
-            break;
-        }
-        may_go_on()?;
-        // Behind a long kernel, one thread is enough to do the waiting.
-        size = if remaining() < before { crew::size_for(remaining()) } else { 1 };
-    }
-    Ok(total - remaining())
 }
 
 /// The driver puts a small copy from ordinary memory into its command buffer, which is quicker than having

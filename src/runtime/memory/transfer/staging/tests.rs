@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::{Need, Slot, LARGEST_SLOT};
+use super::{Need, Slot, LARGEST_SLOT, LEAST_SLAB};
 use crate::runtime::base::wait::Wait;
 
 use crate::runtime::memory::account::{total, Purpose};
@@ -50,7 +50,7 @@ fn trimming_spares_a_slab_while_one_of_its_slots_is_taken() {
     let [stream] = streams(&rig);
     let trimmed = || trim(rig.device, &mut Wait::unbounded()).map(|()| total(Purpose::Staging)).unwrap();
     let one = take_all(stream.on(&rig), SMALL, Need::Ahead).pop();
-    assert_eq!(trimmed(), LARGEST_SLOT as u64);
+    assert_eq!(trimmed(), LEAST_SLAB as u64);
     drop(one);
     assert_eq!(trimmed(), 0);
 }
