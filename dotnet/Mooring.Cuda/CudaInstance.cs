@@ -61,7 +61,11 @@ public sealed unsafe partial class CudaInstance : IDisposable
     /// <summary>The id of the worker's process, which changes after each fault. It is null without a worker, and while one is starting.</summary>
     public int? WorkerProcessId => Info().worker_process is not 0 and uint id ? (int)id : null;
 
-    internal ResourceHandle Handle => handle.IsClosed ? throw new ObjectDisposedException(nameof(CudaInstance)) : handle;
+    internal ResourceHandle Handle
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => handle.IsClosed ? throw new ObjectDisposedException(nameof(CudaInstance)) : handle;
+    }
 
     /// <summary>Whether the instance has been disposed, or closed by the unload of its AppDomain or load context.</summary>
     public bool IsClosed => handle.IsClosed || owner.HasUnloaded;

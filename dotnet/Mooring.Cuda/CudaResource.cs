@@ -25,7 +25,11 @@ public abstract class CudaResource : IDisposable
     /// <summary>The instance that owns this. A resource keeps its instance from being collected.</summary>
     public CudaInstance Instance { get; }
 
-    internal ResourceHandle Handle => handle.IsClosed ? throw new ObjectDisposedException(TypeName) : handle;
+    internal ResourceHandle Handle
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => handle.IsClosed ? throw Disposed() : handle;
+    }
 
     // The raw id, which native code refuses once it is released. The caller keeps this object alive.
     internal ulong Id => handle.Id;
@@ -65,4 +69,7 @@ public abstract class CudaResource : IDisposable
     private protected virtual void OnDisposed()
     {
     }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private ObjectDisposedException Disposed() => new(TypeName);
 }

@@ -1,12 +1,15 @@
 //! BLAS: one export for all routines. The buffers' element types say which form of a routine runs.
 
+use std::mem::offset_of;
+
 use interoptopus::{ffi_constant, ffi_function, ffi_type};
 
-use super::guard::guard;
 use super::marshal::{check_flags, sized};
 use super::operation::{waiting, MooringWait};
+use super::repeated_call::{Calls, Given};
 use super::status::MooringStatus;
 use super::table::{self, InstanceKey, MooringId, Table};
+use crate::runtime::base::era::Era;
 use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::features::blas::{self, Layout, Operand, Options, Request, Routine};
 use crate::runtime::features::instance::Instance;
@@ -163,7 +166,40 @@ pub unsafe extern "C" fn mooring_blas(
     wait: *mut MooringWait,
 ) -> MooringStatus {
     // SAFETY: the ABI's rule for pointers.
-    guard(|| unsafe {
+    unsafe {
+        Given { instance, stream, call: call.cast(), mask: &SAME, wait }.run(
+            &CALLS,
+            |kept| kept.run((*call).alpha, (*call).beta),
+            |keep| check_and_run(instance, call, stream, keep, wait),
+        )
+    }
+}
+
+const WORDS: usize = size_of::<MooringBlasCall>() / 8;
+/// A repeated call may have other real parts in its factors.
+const SAME: [u64; WORDS] = {
+    let mut mask = [u64::MAX; WORDS];
+    mask[offset_of!(MooringBlasCall, alpha) / 8] = 0;
+    mask[offset_of!(MooringBlasCall, beta) / 8] = 0;
+    mask
+};
+
+thread_local! {
+    static CALLS: Calls<blas::Kept, WORDS> = const { Calls::new() };
+}
+
+/// # Safety
+/// The ABI's rule for pointers.
+#[inline(never)]
+unsafe fn check_and_run(
+    instance: MooringId,
+    call: *const MooringBlasCall,
+    stream: MooringId,
+    keep: Option<Era>,
+    wait: *mut MooringWait,
+) -> Result<Option<blas::Kept>> {
+    // SAFETY: the caller's promise.
+    unsafe {
         require!(!call.is_null(), "call is a null pointer.");
         let call = sized(call, "call")?;
         let routine = *ROUTINES.get((call.routine as usize).wrapping_sub(1)).ok_or_else(|| {
@@ -191,8 +227,8 @@ pub unsafe extern "C" fn mooring_blas(
         ];
         drop(table);
         let request = &Request { routine, operands, options };
-        waiting(wait, owner, |wait| blas::run(&stream, request, wait))
-    })
+        waiting(wait, owner, |wait| blas::run(&stream, request, keep, wait))
+    }
 }
 
 super::exports! {

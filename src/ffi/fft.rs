@@ -2,12 +2,13 @@
 
 use interoptopus::{ffi_constant, ffi_function, ffi_type};
 
-use super::guard::guard;
 use super::marshal::{check_flags, sized};
 use super::operation::{waiting, MooringWait};
+use super::repeated_call::{Calls, Given};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
-use crate::runtime::base::error::require;
+use crate::runtime::base::era::Era;
+use crate::runtime::base::error::{require, Result};
 use crate::runtime::features::fft::{self, Request, Shape, Signals};
 use crate::runtime::features::instance::Instance;
 
@@ -48,7 +49,34 @@ pub unsafe extern "C" fn mooring_fft(
     wait: *mut MooringWait,
 ) -> MooringStatus {
     // SAFETY: the ABI's rule for pointers.
-    guard(|| unsafe {
+    unsafe {
+        Given { instance, stream, call: call.cast(), mask: &SAME, wait }.run(
+            &CALLS,
+            |kept| kept.run(),
+            |keep| check_and_run(instance, call, stream, keep, wait),
+        )
+    }
+}
+
+const WORDS: usize = size_of::<MooringFftCall>() / 8;
+const SAME: [u64; WORDS] = [u64::MAX; WORDS];
+
+thread_local! {
+    static CALLS: Calls<fft::Kept, WORDS> = const { Calls::new() };
+}
+
+/// # Safety
+/// The ABI's rule for pointers.
+#[inline(never)]
+unsafe fn check_and_run(
+    instance: MooringId,
+    call: *const MooringFftCall,
+    stream: MooringId,
+    keep: Option<Era>,
+    wait: *mut MooringWait,
+) -> Result<Option<fft::Kept>> {
+    // SAFETY: the caller's promise.
+    unsafe {
         require!(!call.is_null(), "call is a null pointer.");
         let call = sized(call, "call")?;
         check_flags(call.flags, MOORING_FFT_INVERSE, "call.flags")?;
@@ -60,8 +88,8 @@ pub unsafe extern "C" fn mooring_fft(
         let output = side(call.output, call.output_offset, call.output_length, "output")?;
         let shape = Shape { sizes: [call.depth, call.height, call.width], count: call.count };
         let request = &Request { shape, inverse: call.flags == MOORING_FFT_INVERSE, input, output };
-        waiting(wait, owner, |wait| fft::run(&stream, request, wait))
-    })
+        waiting(wait, owner, |wait| fft::run(&stream, request, keep, wait))
+    }
 }
 
 super::exports! {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::panic::{catch_unwind, AssertUnwindSafe};
 
+use super::repeats::{Hash, Repeated};
 use super::status::MooringStatus;
 use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::gate;
@@ -14,11 +15,35 @@ thread_local! {
 
 #[inline]
 pub fn guard(body: impl FnOnce() -> Result<()>) -> MooringStatus {
-    ungated(|| {
-        let _pass = gate::enter()?;
-        graphics::catch_up_if_due();
-        body()
-    })
+    ungated(|| gated(body))
+}
+
+/// [`guard`] for a call that the thread may have [kept](super::repeats). If `repeat` misses, `body` runs, and is told
+/// whether to keep the call.
+#[inline(always)]
+pub fn guard_unless_repeated(
+    repeat: impl FnOnce() -> Repeated,
+    body: impl FnOnce(Option<Hash>) -> Result<()>,
+) -> MooringStatus {
+    ungated(
+        #[inline(always)]
+        || match repeat() {
+            Repeated::Done(result) => {
+                if graphics::may_be_due() {
+                    _ = gated(|| Ok(()));
+                }
+                result
+            }
+            Repeated::Missed(keep) => gated(|| body(keep)),
+        },
+    )
+}
+
+#[inline]
+fn gated(body: impl FnOnce() -> Result<()>) -> Result<()> {
+    let _pass = gate::enter()?;
+    graphics::catch_up_if_due();
+    body()
 }
 
 /// For the few exports that touch nothing shared, and so work during exit and after a fork.

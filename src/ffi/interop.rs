@@ -9,9 +9,12 @@ use super::guard::guard;
 use super::marshal::Out;
 use super::status::MooringStatus;
 use super::table::{self, InstanceKey, MooringId, Object};
+use crate::runtime::base::error::Result;
 use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::instance::Instance;
 use crate::runtime::features::interop::{self, Lease};
+use crate::runtime::features::module::{Kernel, Module};
+use crate::runtime::order::Stream;
 
 impl Object for Lease {
     const NOUN: &'static str = "a lease";
@@ -47,9 +50,19 @@ pub unsafe extern "C" fn mooring_stream_lend(
     guard(|| {
         // SAFETY: the ABI's rule for pointers.
         let out = unsafe { Out::new(lease, "lease") }?;
-        let (_, stream, _) = table::with_stream::<Instance>(instance, "instance", stream)?;
-        out.set(table::insert(InstanceKey::none(), Lease::of_stream(stream)?)?)
+        let (_, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
+        let lent = Lease::of_stream(stream, |stream| send_gathered(owner, stream))?;
+        out.set(table::insert(InstanceKey::none(), lent)?)
     })
+}
+
+/// No value is gathered once a stream is lent. This sends those from before.
+fn send_gathered(owner: InstanceKey, stream: &Stream) -> Result<()> {
+    let table = table::read();
+    let of_kernels = table.all_owned::<Kernel>(owner).into_iter().map(|kernel| kernel.module.clone());
+    let modules: Vec<_> = of_kernels.chain(table.all_owned::<Module>(owner)).collect();
+    drop(table);
+    modules.iter().try_for_each(|module| module.send_gathered(stream))
 }
 
 /// The lent buffer's device address, or the lent stream's `CUstream`.

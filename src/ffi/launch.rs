@@ -3,9 +3,11 @@
 use interoptopus::{ffi_function, ffi_type};
 
 use super::element::MooringElement;
-use super::guard::guard;
+use super::guard::{guard, guard_unless_repeated};
 use super::marshal::array;
 use super::operation::{is_first_slice, waiting, MooringWait};
+use super::repeated_launch::Given;
+use super::repeats::{Hash, Repeated};
 use super::status::MooringStatus;
 use super::table::{self, MooringId};
 use crate::runtime::base::error::{Error, Result};
@@ -86,12 +88,12 @@ impl MooringLaunchShape {
 
 impl MooringArgument {
     #[inline(always)]
-    fn is(&self, kind: MooringArgumentKind) -> bool {
+    pub(super) fn is(&self, kind: MooringArgumentKind) -> bool {
         self.kind == kind as u32
     }
 
     #[inline(always)]
-    fn inline_value(&self) -> &[u8; 16] {
+    pub(super) fn inline_value(&self) -> &[u8; 16] {
         // SAFETY: the first two fields are that many bytes.
         unsafe { &*std::ptr::from_ref(self).cast() }
     }
@@ -133,14 +135,25 @@ pub unsafe extern "C" fn mooring_kernel_launch(
     wait: *mut MooringWait,
 ) -> MooringStatus {
     // SAFETY: the ABI's rule for pointers.
-    guard(|| unsafe {
-        let (shape, arguments) =
-            (&array(shape, 1, "shape")?[0], array(arguments, count.into(), "arguments")?);
-
-        let quick =
-            if is_first_slice(wait) { launch_quickly(kernel, shape, arguments, stream) } else { None };
-        quick.unwrap_or_else(|| launch(kernel, shape, false, arguments, stream, wait))
-    })
+    unsafe {
+        let given = || -> Result<Given> {
+            let (shape, arguments) =
+                (&array(shape, 1, "shape")?[0], array(arguments, count.into(), "arguments")?);
+            Ok(Given { kernel, stream, shape, arguments })
+        };
+        guard_unless_repeated(
+            #[inline(always)]
+            || match given() {
+                Ok(given) if is_first_slice(wait) => given.repeat(),
+                _ => Repeated::Missed(None),
+            },
+            |keep| {
+                let given @ Given { shape, arguments, .. } = given()?;
+                let quick = is_first_slice(wait).then(|| launch_quickly(given, keep)).flatten();
+                quick.unwrap_or_else(|| launch(kernel, shape, false, arguments, stream, wait))
+            },
+        )
+    }
 }
 
 /// `mooring_kernel_launch` with all blocks running at once, so that they can wait for each other. A grid of more than
@@ -168,15 +181,13 @@ pub unsafe extern "C" fn mooring_kernel_launch_cooperative(
     })
 }
 
+/// With a `hash`, it also keeps the launch.
+///
 /// # Safety
 /// The ABI's rule for pointers, for large values.
-#[inline(always)]
-unsafe fn launch_quickly(
-    kernel: MooringId,
-    shape: &MooringLaunchShape,
-    arguments: &[MooringArgument],
-    stream: MooringId,
-) -> Option<Result<()>> {
+#[inline(never)]
+unsafe fn launch_quickly(given: Given, hash: Option<Hash>) -> Option<Result<()>> {
+    let Given { kernel, stream, shape, arguments } = given;
     let table = table::read();
     let (kernel, owner) = table.peek::<Kernel>(kernel)?;
     let find = |id| table.owned_resource(owner, id, "the resource");
@@ -190,6 +201,7 @@ unsafe fn launch_quickly(
     let mut packed = Packed::default();
     let launch =
         kernel.prepare_quick(table.peek_stream(owner, stream)?, shape.read(), arguments, &mut packed)?;
+    hash.and_then(|hash| given.keep(hash, kernel, &launch, &packed));
     drop(table);
     launch.run(&packed)
 }

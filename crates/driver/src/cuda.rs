@@ -18,6 +18,7 @@ pub mod code {
     pub const INVALID_DEVICE: Code = CUDA_ERROR_INVALID_DEVICE as Code;
     pub const NOT_MAPPED_AS_ARRAY: Code = CUDA_ERROR_NOT_MAPPED_AS_ARRAY as Code;
     pub const NOT_MAPPED_AS_POINTER: Code = CUDA_ERROR_NOT_MAPPED_AS_POINTER as Code;
+    pub const INVALID_CONTEXT: Code = CUDA_ERROR_INVALID_CONTEXT as Code;
     pub const INVALID_HANDLE: Code = CUDA_ERROR_INVALID_HANDLE as Code;
     pub const NOT_FOUND: Code = CUDA_ERROR_NOT_FOUND as Code;
     pub const NOT_READY: Code = CUDA_ERROR_NOT_READY as Code;
@@ -190,6 +191,10 @@ macro_rules! driver_rows {
                     block_y: c_uint, block_z: c_uint, shared_bytes: c_uint, stream: CUstream = On,
                     parameters: *mut *mut c_void = Parameters, extra: *mut *mut c_void,
                 ) = Runs;
+                cuLaunchKernelEx(
+                    launch: *const CUlaunchConfig, function: CUfunction, parameters: *mut *mut c_void,
+                    extra: *mut *mut c_void,
+                );
                 cuLaunchCooperativeKernel(
                     function: CUfunction = Object, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint,
                     block_y: c_uint, block_z: c_uint, shared_bytes: c_uint, stream: CUstream = On,

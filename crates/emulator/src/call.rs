@@ -4,11 +4,14 @@ use std::panic::{catch_unwind, AssertUnwindSafe};
 use std::sync::Arc;
 
 use mooring_driver::sys::CUresult::{self, *};
+use mooring_driver::sys::CUstream;
 use mooring_driver::{code, Code};
 
 use crate::capture_mode;
 use crate::context::{self, Context};
 use crate::device::Device;
+use crate::object;
+use crate::stream::Stream;
 
 /// Why a call failed.
 #[derive(Debug)]
@@ -71,7 +74,14 @@ pub(crate) fn try_in_context<T>(
     name: &'static str,
     body: impl FnOnce(&Arc<Context>) -> Result<T>,
 ) -> Result<T> {
-    let (device, context) = context::current();
+    within(context::current(), name, body)
+}
+
+fn within<T>(
+    (device, context): (&Device, Result<Arc<Context>>),
+    name: &'static str,
+    body: impl FnOnce(&Arc<Context>) -> Result<T>,
+) -> Result<T> {
     on_device(device, name, || {
         let context = context?;
         context.check()?;
@@ -82,6 +92,16 @@ pub(crate) fn try_in_context<T>(
 /// Runs the driver row `name` in this thread's current context.
 pub(crate) fn in_context(name: &'static str, body: impl FnOnce(&Arc<Context>) -> Result) -> Code {
     status(try_in_context(name, body))
+}
+
+/// Like [`in_context`], for a row that goes by its stream's context, whichever is current.
+pub(crate) fn in_context_of(
+    name: &'static str,
+    stream: CUstream,
+    body: impl FnOnce(&Arc<Context>) -> Result,
+) -> Code {
+    let own = object::search::<Stream>(stream as u64).map(|(context, _)| (context.device, Ok(context)));
+    status(within(own.unwrap_or_else(context::current), name, body))
 }
 
 /// Like [`in_context`], and writes what `body` returns to `output`.

@@ -7,7 +7,7 @@ use std::ptr;
 use mooring_driver::sys::*;
 use mooring_driver::Code;
 
-use crate::call::{in_context, require, Result};
+use crate::call::{in_context_of, require, Result};
 use crate::context::Context;
 use crate::host;
 use crate::memory::Range;
@@ -64,7 +64,7 @@ fn transfer(
     stream: CUstream,
     body: impl FnOnce(&Context, &Stream) -> Result,
 ) -> Code {
-    in_context(name, |context| {
+    in_context_of(name, stream, |context| {
         let stream = context.stream(stream)?;
         if bytes == 0 {
             return Ok(());

@@ -9,7 +9,7 @@ use mooring_driver::sys::{CUresult::*, *};
 use mooring_driver::Code;
 use mooring_interpreter::{Kernel, Launch, Outline, Slice};
 
-use crate::call::{in_context, require, Result};
+use crate::call::{in_context, in_context_of, require, Result};
 use crate::context::Context;
 use crate::function::Function;
 use crate::history::{Enqueued, Stamp};
@@ -97,6 +97,29 @@ pub(crate) unsafe extern "C" fn cuLaunchKernel(
     // SAFETY: the row's arguments.
     in_context("cuLaunchKernel", |context| unsafe {
         launch(context, function, shape, stream, parameters, extra)
+    })
+}
+
+/// It takes no attributes, and so commands and counts know it as `cuLaunchKernel`.
+pub(crate) unsafe extern "C" fn cuLaunchKernelEx(
+    config: *const CUlaunchConfig,
+    function: CUfunction,
+    parameters: *mut *mut c_void,
+    extra: *mut *mut c_void,
+) -> Code {
+    // SAFETY: the row's argument.
+    let Some(config) = unsafe { config.as_ref() }.filter(|config| config.numAttrs == 0) else {
+        return CUDA_ERROR_INVALID_VALUE as Code;
+    };
+    let shape = Shape {
+        grid: [config.gridDimX, config.gridDimY, config.gridDimZ],
+        block: [config.blockDimX, config.blockDimY, config.blockDimZ],
+        shared_bytes: config.sharedMemBytes as usize,
+        is_cooperative: false,
+    };
+    // SAFETY: the row's arguments.
+    in_context_of("cuLaunchKernel", config.hStream, |context| unsafe {
+        launch(context, function, shape, config.hStream, parameters, extra)
     })
 }
 

@@ -112,7 +112,7 @@ pub(crate) fn anywhere<T: Object>(handle: u64) -> Result<(Arc<Context>, Arc<T>)>
     search(handle).ok_or_else(|| refusal::<T>(handle))
 }
 
-fn search<T: Object>(handle: u64) -> Option<(Arc<Context>, Arc<T>)> {
+pub(crate) fn search<T: Object>(handle: u64) -> Option<(Arc<Context>, Arc<T>)> {
     let mut contexts = context::current().1.into_iter().chain(context::all());
     contexts.find_map(|context| context.objects.find(handle).map(|object| (context, object)))
 }

@@ -73,6 +73,7 @@ static DRIVER: Driver = Driver {
     cuFuncSetAttribute,
     cuOccupancyMaxActiveBlocksPerMultiprocessor,
     cuLaunchKernel,
+    cuLaunchKernelEx,
     cuLaunchCooperativeKernel,
     cuArray3DCreate_v2,
     cuArrayDestroy,

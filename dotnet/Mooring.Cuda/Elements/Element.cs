@@ -19,6 +19,7 @@ internal static class Element<T>
 
     public static unsafe MooringElement Value
     {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
         get
         {
             if (Plain.scalar != (ushort)MooringScalar.Opaque)

@@ -8,8 +8,9 @@ internal static class Require
     public static T NotNull<T>(T? value, [CallerArgumentExpression(nameof(value))] string name = "")
         where T : class => value ?? throw new ArgumentNullException(name);
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long NotNegative(long value, [CallerArgumentExpression(nameof(value))] string name = "") =>
-        value >= 0 ? value : throw OutOfRange(name, "0 or more", value);
+        value >= 0 ? value : throw Negative(name, value);
 
     // Requires a value from 0 to `most`.
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -25,6 +26,9 @@ internal static class Require
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static ArgumentOutOfRangeException OutOfRange(string name, long most, long got) => OutOfRange(name, $"0 to {most}", got);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static ArgumentOutOfRangeException Negative(string name, long got) => OutOfRange(name, "0 or more", got);
 
     private static string Message(string name, object expected, object got) => FormattableString.Invariant($"{name}: expected {expected}, got {got}.");
 

@@ -20,6 +20,7 @@ internal static unsafe class NativeText
     }
 
     /// <summary><see cref="Encode"/> without allocating, if the text is plain ASCII and fits.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static bool TryEncode(string text, byte* bytes, int capacity)
     {
         if (text.Length >= capacity)

@@ -1,52 +1,45 @@
 using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
+using Bits = Mooring.Cuda.KernelArg.ValueBits;
 
 namespace Mooring.Cuda;
 
 // Before C# 13, `params` allocates. Two overloads with optional arguments cover 0 to 4 and 5 to 12 without it.
-// The fallback after TryEnqueue is also what keeps the arguments' resources alive during that call.
+// They are inlined, so that the shape is not copied.
 public sealed unsafe partial class Kernel
 {
     /// <summary>Checks the shape and the arguments, and enqueues the kernel on the instance's own stream. It allocates nothing.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Launch(
         LaunchShape shape,
         in KernelArg a1 = default, in KernelArg a2 = default, in KernelArg a3 = default, in KernelArg a4 = default) =>
-        Launch(null, shape, a1, a2, a3, a4);
+        Pack(null, &shape, a1, a2, a3, a4);
 
     /// <summary>Checks the shape and the arguments, and enqueues the kernel on a stream. It allocates nothing.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Launch(
         CudaStream? stream, LaunchShape shape,
-        in KernelArg a1 = default, in KernelArg a2 = default, in KernelArg a3 = default, in KernelArg a4 = default)
-    {
-        MooringArgument* packed = stackalloc[] { a1.Native, a2.Native, a3.Native, a4.Native };
-        if (!TryEnqueue(stream, shape, packed, 4, KernelArg.InlineBytes))
-        {
-            LaunchWithLargeValues(stream, shape, a1, a2, a3, a4);
-        }
-    }
+        in KernelArg a1 = default, in KernelArg a2 = default, in KernelArg a3 = default, in KernelArg a4 = default) =>
+        Pack(stream, &shape, a1, a2, a3, a4);
 
     /// <summary>Checks the shape and the arguments, and enqueues the kernel on the instance's own stream. It allocates nothing.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Launch(
         LaunchShape shape,
         in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4,
         in KernelArg a5, in KernelArg a6 = default, in KernelArg a7 = default, in KernelArg a8 = default,
         in KernelArg a9 = default, in KernelArg a10 = default, in KernelArg a11 = default, in KernelArg a12 = default) =>
-        Launch(null, shape, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
+        Pack(null, &shape, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
 
     /// <summary>Checks the shape and the arguments, and enqueues the kernel on a stream. It allocates nothing.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Launch(
         CudaStream? stream, LaunchShape shape,
         in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4,
         in KernelArg a5, in KernelArg a6 = default, in KernelArg a7 = default, in KernelArg a8 = default,
-        in KernelArg a9 = default, in KernelArg a10 = default, in KernelArg a11 = default, in KernelArg a12 = default)
-    {
-        MooringArgument* packed = stackalloc[] { a1.Native, a2.Native, a3.Native, a4.Native, a5.Native, a6.Native, a7.Native, a8.Native, a9.Native, a10.Native, a11.Native, a12.Native };
-        if (!TryEnqueue(stream, shape, packed, 12, KernelArg.InlineBytes))
-        {
-            LaunchWithLargeValues(stream, shape, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
-        }
-    }
+        in KernelArg a9 = default, in KernelArg a10 = default, in KernelArg a11 = default, in KernelArg a12 = default) =>
+        Pack(stream, &shape, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
 
     /// <summary>Checks the shape and any number of arguments, and enqueues the kernel on the instance's own stream.</summary>
     public void Launch(LaunchShape shape, params KernelArg[] arguments) => Launch(null, shape, arguments);
@@ -63,18 +56,22 @@ public sealed unsafe partial class Kernel
             wideCount += arguments[i].IsWide ? 1 : 0;
         }
 
-        KernelArg.WideValue* fewWide = stackalloc KernelArg.WideValue[Math.Min(wideCount, MostOnStack) + 1];
+        Bits* fewWide = stackalloc Bits[Math.Min(wideCount, MostOnStack) + 1];
         fixed (MooringArgument* many = count > MostOnStack ? new MooringArgument[count] : null)
-        fixed (KernelArg.WideValue* manyWide = wideCount > MostOnStack ? new KernelArg.WideValue[wideCount] : null)
+        fixed (Bits* manyWide = wideCount > MostOnStack ? new Bits[wideCount] : null)
         fixed (byte* largeValues = JoinLargeValues(arguments))
         {
             MooringArgument* packed = count > MostOnStack ? many : few;
-            KernelArg.WideValue* room = wideCount > MostOnStack ? manyWide : fewWide;
+            Bits* room = wideCount > MostOnStack ? manyWide : fewWide;
             byte* next = largeValues;
             for (int i = 0; i < count; i++)
             {
-                packed[i] = arguments[i].Unfold(arguments[i].IsWide ? room++ : null);
-                if (arguments[i].Held is byte[])
+                arguments[i].CopyTo(packed + i, room);
+                if (arguments[i].IsWide)
+                {
+                    *room++ = arguments[i].Bits;
+                }
+                else if (arguments[i].IsOnHeap)
                 {
                     packed[i].value = (ulong)next;
                     next += packed[i].element.size;
@@ -88,9 +85,10 @@ public sealed unsafe partial class Kernel
     }
 
     private static byte[]? JoinLargeValues(KernelArg[] arguments) =>
-        Array.Exists(arguments, argument => argument.Held is byte[]) ? [.. arguments.SelectMany(argument => argument.Held as byte[] ?? [])] : null;
+        Array.Exists(arguments, argument => argument.IsOnHeap) ? [.. arguments.SelectMany(argument => argument.Held as byte[] ?? [])] : null;
 
     // The count without the optional arguments that were left out.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static uint Given(MooringArgument* packed, int count)
     {
         while (count > 0 && packed[count - 1].kind == 0)
@@ -101,52 +99,89 @@ public sealed unsafe partial class Kernel
         return (uint)count;
     }
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
-    private void LaunchWithLargeValues(CudaStream? stream, LaunchShape shape, in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4)
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static void KeepAlive(in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4)
     {
-        KernelArg.WideValue* room = stackalloc KernelArg.WideValue[4];
-        MooringArgument* packed = stackalloc[] { a1.Unfold(room), a2.Unfold(room + 1), a3.Unfold(room + 2), a4.Unfold(room + 3) };
-        if (!TryEnqueue(stream, shape, packed, 4, KernelArg.WideBytes))
-        {
-            Launch(stream, shape, [a1, a2, a3, a4]);
-        }
+        GC.KeepAlive(a1.Held);
+        GC.KeepAlive(a2.Held);
+        GC.KeepAlive(a3.Held);
+        GC.KeepAlive(a4.Held);
     }
 
+    [SkipLocalsInit]
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private void LaunchWithLargeValues(
-        CudaStream? stream, LaunchShape shape,
-        in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4,
-        in KernelArg a5, in KernelArg a6, in KernelArg a7, in KernelArg a8,
-        in KernelArg a9, in KernelArg a10, in KernelArg a11, in KernelArg a12)
+    private void Pack(
+        CudaStream? stream, LaunchShape* shape,
+        in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4)
     {
-        KernelArg.WideValue* room = stackalloc KernelArg.WideValue[12];
-        MooringArgument* packed = stackalloc[]
+        if (a1.IsOnHeap || a2.IsOnHeap || a3.IsOnHeap || a4.IsOnHeap)
         {
-            a1.Unfold(room), a2.Unfold(room + 1), a3.Unfold(room + 2), a4.Unfold(room + 3), a5.Unfold(room + 4), a6.Unfold(room + 5),
-            a7.Unfold(room + 6), a8.Unfold(room + 7), a9.Unfold(room + 8), a10.Unfold(room + 9), a11.Unfold(room + 10), a12.Unfold(room + 11),
-        };
-        if (!TryEnqueue(stream, shape, packed, 12, KernelArg.WideBytes))
-        {
-            Launch(stream, shape, [a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12]);
-        }
-    }
-
-    // The common launch, in one native call. Gives false, having done nothing, if a value has more than `mostBytes`.
-    [MethodImpl(MethodImplOptions.NoInlining)]
-    private bool TryEnqueue(CudaStream? stream, LaunchShape shape, MooringArgument* packed, int capacity, uint mostBytes)
-    {
-        uint count = Given(packed, capacity);
-        for (uint i = 0; i < count; i++)
-        {
-            if (KernelArg.IsLargeValue(packed[i]) && packed[i].element.size > mostBytes)
-            {
-                return false;
-            }
+            LaunchFromArray(stream, shape, a1, a2, a3, a4);
+            return;
         }
 
-        Enqueue(stream, &shape, packed, count);
-        return true;
+        MooringArgument* packed = stackalloc MooringArgument[4];
+        fixed (Bits* b1 = &a1.Bits, b2 = &a2.Bits, b3 = &a3.Bits, b4 = &a4.Bits)
+        {
+            a1.CopyTo(packed, b1);
+            a2.CopyTo(packed + 1, b2);
+            a3.CopyTo(packed + 2, b3);
+            a4.CopyTo(packed + 3, b4);
+            Enqueue(stream, shape, packed, Given(packed, 4));
+        }
+
+        KeepAlive(a1, a2, a3, a4);
     }
+
+    [SkipLocalsInit]
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private void Pack(
+        CudaStream? stream, LaunchShape* shape,
+        in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4, in KernelArg a5, in KernelArg a6,
+        in KernelArg a7, in KernelArg a8, in KernelArg a9, in KernelArg a10, in KernelArg a11, in KernelArg a12)
+    {
+        if (a1.IsOnHeap || a2.IsOnHeap || a3.IsOnHeap || a4.IsOnHeap || a5.IsOnHeap || a6.IsOnHeap
+            || a7.IsOnHeap || a8.IsOnHeap || a9.IsOnHeap || a10.IsOnHeap || a11.IsOnHeap || a12.IsOnHeap)
+        {
+            LaunchFromArray(stream, shape, a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12);
+            return;
+        }
+
+        MooringArgument* packed = stackalloc MooringArgument[12];
+        fixed (Bits* b1 = &a1.Bits, b2 = &a2.Bits, b3 = &a3.Bits, b4 = &a4.Bits, b5 = &a5.Bits, b6 = &a6.Bits)
+        fixed (Bits* b7 = &a7.Bits, b8 = &a8.Bits, b9 = &a9.Bits, b10 = &a10.Bits, b11 = &a11.Bits, b12 = &a12.Bits)
+        {
+            a1.CopyTo(packed, b1);
+            a2.CopyTo(packed + 1, b2);
+            a3.CopyTo(packed + 2, b3);
+            a4.CopyTo(packed + 3, b4);
+            a5.CopyTo(packed + 4, b5);
+            a6.CopyTo(packed + 5, b6);
+            a7.CopyTo(packed + 6, b7);
+            a8.CopyTo(packed + 7, b8);
+            a9.CopyTo(packed + 8, b9);
+            a10.CopyTo(packed + 9, b10);
+            a11.CopyTo(packed + 10, b11);
+            a12.CopyTo(packed + 11, b12);
+            Enqueue(stream, shape, packed, Given(packed, 12));
+        }
+
+        KeepAlive(a1, a2, a3, a4);
+        KeepAlive(a5, a6, a7, a8);
+        KeepAlive(a9, a10, a11, a12);
+    }
+
+    // These are apart from Pack, which would otherwise clear room for the arguments' copies at each call.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private void LaunchFromArray(CudaStream? stream, LaunchShape* shape, in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4) =>
+        Launch(stream, *shape, [a1, a2, a3, a4]);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private void LaunchFromArray(
+        CudaStream? stream, LaunchShape* shape,
+        in KernelArg a1, in KernelArg a2, in KernelArg a3, in KernelArg a4, in KernelArg a5, in KernelArg a6,
+        in KernelArg a7, in KernelArg a8, in KernelArg a9, in KernelArg a10, in KernelArg a11, in KernelArg a12) =>
+        Launch(stream, *shape, [a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12]);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     internal void Enqueue(CudaStream? stream, LaunchShape* shape, MooringArgument* packed, uint count)

@@ -1,4 +1,5 @@
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
@@ -15,45 +16,83 @@ public readonly unsafe partial struct KernelArg
     // The largest value that takes no allocation: a 4 x 4 matrix.
     internal const int WideBytes = 64;
 
-    internal readonly MooringArgument Native;
+    // A value of up to WideBytes, or a resource's id and offset.
+    internal readonly ValueBits Bits;
 
     // The resource, so that it is not collected before the launch; or the bytes of a value of more than WideBytes.
     internal readonly object? Held;
 
-    // What a value of up to WideBytes has after those in the native argument.
-    private readonly Rest rest;
+    // Each field is written and read whole. A load that spans several recent stores would have to wait for them.
+    private readonly ulong element;
+    private readonly MooringArgumentKind kind;
+    private readonly Home home;
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     internal KernelArg(CudaResource resource, MooringArgumentKind kind, ulong byteOffset = 0)
-        : this(new MooringArgument { value = resource.Id, offset = byteOffset, kind = (uint)kind }, resource)
     {
+        this = default;
+        Bits.First = resource.Id;
+        Bits.Second = byteOffset;
+        Held = resource;
+        this.kind = kind;
     }
 
-    // A slice, whose bounds a checking emulator holds the kernel to.
-    internal KernelArg(CudaResource buffer, ulong byteOffset, uint bytes)
-        : this(new MooringArgument { value = buffer.Id, offset = byteOffset, element = { size = bytes }, kind = (uint)MooringArgumentKind.Slice }, buffer)
+    // With `bytes` it is a slice, whose bounds a checking emulator holds the kernel to.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    internal KernelArg(ulong id, ulong byteOffset, uint bytes, MooringArgumentKind kind, CudaResource? buffer)
     {
+        this = default;
+        Bits.First = id;
+        Bits.Second = byteOffset;
+        Held = buffer;
+        element = (ulong)bytes << 32;
+        this.kind = kind;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private KernelArg(ulong bits, MooringScalar scalar, uint size)
-        : this(new MooringArgument { value = bits, element = { scalar = (ushort)scalar, lanes = 1, size = size }, kind = (uint)MooringArgumentKind.Value }, null)
     {
+        this = default;
+        Bits.First = bits;
+        element = (ushort)scalar | (1ul << 16) | ((ulong)size << 32);
+        kind = MooringArgumentKind.Value;
     }
 
-    private KernelArg(MooringArgument native, object? held)
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private KernelArg(MooringElement type, Home home, byte[]? large)
     {
-        Native = native;
-        Held = held;
+        this = default;
+        element = *(ulong*)&type;
+        kind = MooringArgumentKind.Value;
+        this.home = home;
+        Held = large;
     }
 
-    private KernelArg(MooringElement element, WideValue value)
-        : this(new MooringArgument { value = value.First, offset = value.Second, element = element, kind = (uint)MooringArgumentKind.Value }, null) =>
-        rest = value.Rest;
+    // Where a value's bytes are.
+    private enum Home
+    {
+        Inline,
+        Wide,
+        Heap,
+    }
 
     /// <summary>A null pointer.</summary>
-    public static KernelArg Null => new(new MooringArgument { kind = (uint)MooringArgumentKind.Null }, null);
+    public static KernelArg Null => new(0, 0, 0, MooringArgumentKind.Null, null);
 
-    // Whether it is a value that is too large for the native argument, and not on the heap.
-    internal bool IsWide => Held is null && IsLargeValue(Native);
+    internal bool IsWide => home == Home.Wide;
+
+    internal bool IsOnHeap => home == Home.Heap;
+
+    // The native argument, which is whole only if it has no large value.
+    internal MooringArgument Native
+    {
+        get
+        {
+            MooringArgument native;
+            CopyTo(&native, null);
+            return native;
+        }
+    }
 
     /// <summary>Passes a <c>bool</c>.</summary>
     public static implicit operator KernelArg(bool value) => new(value ? 1u : 0u, MooringScalar.Bool, 1);
@@ -102,13 +141,12 @@ public readonly unsafe partial struct KernelArg
     /// than 64 bytes is copied to the heap.
     /// </summary>
     /// <exception cref="ArgumentException">.NET may reorder the type's fields, as it does a tuple's.</exception>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static KernelArg Of<T>(T value)
         where T : unmanaged
     {
         MooringElement element = Element<T>.Value;
-        return Element<T>.MayBeReordered
-            ? throw Require.Refusal(nameof(value), "a struct with a fixed layout", $"{typeof(T)}, whose fields .NET may reorder")
-            : Holding(value, element);
+        return Element<T>.MayBeReordered ? throw Reordered(nameof(value), typeof(T)) : Holding(value, element);
     }
 
     /// <summary>Passes a value's bytes as they lie in memory. Only their number is checked, and nothing is converted.</summary>
@@ -125,48 +163,44 @@ public readonly unsafe partial struct KernelArg
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     internal static bool IsLargeValue(in MooringArgument argument) => argument.element.size > InlineBytes && argument.kind == (uint)MooringArgumentKind.Value;
 
-    // The native argument. A value that does not fit in it is put in `room`, unless it is on the heap.
-    internal MooringArgument Unfold(WideValue* room)
+    // `bits` is where Bits is pinned, or a copy of it. The address of a value on the heap is left to the caller.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    internal void CopyTo(MooringArgument* native, ValueBits* bits)
     {
-        if (!IsWide)
-        {
-            return Native;
-        }
-
-        *room = new WideValue { First = Native.value, Second = Native.offset, Rest = rest };
-        return Native with { value = (ulong)room };
+        native->value = IsWide ? (ulong)bits : Bits.First;
+        native->offset = Bits.Second;
+        *(ulong*)&native->element = element;
+        native->kind = (uint)kind;
     }
+
+    private static ArgumentException Reordered(string name, Type type) =>
+        Require.Refusal(name, "a struct with a fixed layout", $"{type}, whose fields .NET may reorder");
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static KernelArg Holding<T>(in T value, MooringElement element)
         where T : unmanaged
     {
-        if (sizeof(T) is > InlineBytes and <= WideBytes)
+        if (sizeof(T) > WideBytes)
         {
-            WideValue wide = default;
-            *(T*)&wide = value;
-            return new KernelArg(element, wide);
+            byte[] large = new byte[sizeof(T)];
+            fixed (byte* bytes = large)
+            {
+                *(T*)bytes = value;
+            }
+
+            return new KernelArg(element, Home.Heap, large);
         }
 
-        var native = new MooringArgument { element = element, kind = (uint)MooringArgumentKind.Value };
-        byte[]? large = sizeof(T) > InlineBytes ? new byte[sizeof(T)] : null;
-        fixed (byte* bytes = large)
-        {
-            *(T*)(large is null ? &native : (void*)bytes) = value;
-        }
-
-        return new KernelArg(native, large);
+        var argument = new KernelArg(element, sizeof(T) > InlineBytes ? Home.Wide : Home.Inline, null);
+        *(T*)&argument.Bits = value;
+        return argument;
     }
 
-    internal struct WideValue
+    // The spare word makes an argument three whole vectors, so that the loads which copy it match the stores which cleared it.
+    [StructLayout(LayoutKind.Sequential, Size = WideBytes + sizeof(ulong))]
+    internal struct ValueBits
     {
         public ulong First;
         public ulong Second;
-        public Rest Rest;
-    }
-
-    internal struct Rest
-    {
-        private fixed ulong words[(WideBytes - InlineBytes) / sizeof(ulong)];
     }
 }

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
@@ -23,6 +24,7 @@ public readonly struct LaunchShape : IEquatable<LaunchShape>
     /// <param name="grid">The number of blocks.</param>
     /// <param name="block">The threads of each block.</param>
     /// <param name="sharedBytes">The dynamic shared memory of each block.</param>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public LaunchShape(Dim3 grid, Dim3 block, int sharedBytes)
         : this(Require.NotNegative(grid.X, nameof(grid)), Require.NotNegative(grid.Y, nameof(grid)), Require.NotNegative(grid.Z, nameof(grid)))
     {

@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
 
@@ -41,10 +42,13 @@ public sealed unsafe partial class DeviceBuffer<T> : DeviceMemory<T>
     private protected override string Details => $"[{Length}]";
 
     /// <summary>Passes the buffer as a pointer to its first element. Null is a null pointer.</summary>
-    public static implicit operator KernelArg(DeviceBuffer<T>? buffer) =>
-        buffer is null ? KernelArg.Null
-        : buffer.IsSlice && buffer.Length * sizeof(T) <= uint.MaxValue ? new KernelArg(buffer, buffer.ByteOffset, (uint)(buffer.Length * sizeof(T)))
-        : new KernelArg(buffer, MooringArgumentKind.Buffer, buffer.ByteOffset);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static implicit operator KernelArg(DeviceBuffer<T>? buffer)
+    {
+        bool isBounded = buffer is { IsSlice: true } && buffer.Length * sizeof(T) <= uint.MaxValue;
+        MooringArgumentKind kind = buffer is null ? MooringArgumentKind.Null : isBounded ? MooringArgumentKind.Slice : MooringArgumentKind.Buffer;
+        return new KernelArg(buffer?.Id ?? 0, buffer?.ByteOffset ?? 0, isBounded ? (uint)(buffer!.Length * sizeof(T)) : 0, kind, buffer);
+    }
 
     /// <summary>A view of a range. It shares the memory, ends when the whole buffer does, and needs no disposing.</summary>
     public DeviceBuffer<T> Slice(long start, long length) => new(this, Require.InRange(start, Length), Require.InRange(length, Length - start));

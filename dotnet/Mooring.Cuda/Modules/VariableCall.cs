@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 using Mooring.Cuda.Lifetime;
 
@@ -40,6 +41,7 @@ internal readonly unsafe struct VariableCall
 
     public static VariableCall Binding(TextureSurface surface) => new(surface.Texture, (uint)MooringArgumentKind.Surface | (surface.Level << 8));
 
+    [SkipLocalsInit]
     public void Run(CudaModule module, string name, CudaStream? stream)
     {
         byte* text = stackalloc byte[ShortName];
@@ -53,6 +55,7 @@ internal readonly unsafe struct VariableCall
         }
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public void Run(CudaModule module, byte[] name, CudaStream? stream)
     {
         fixed (byte* text = name)
@@ -61,25 +64,34 @@ internal readonly unsafe struct VariableCall
         }
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void Run(CudaModule module, byte* name, CudaStream? stream)
     {
         var wait = new MooringWait { microseconds = SlicedWait.FirstSlice };
-        MooringStatus status;
+        MooringStatus status = Slice(module, name, stream, &wait);
+        module.Instance.Check(status == MooringStatus.Pending ? Resume(module, name, stream, &wait) : status);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private MooringStatus Resume(CudaModule module, byte* name, CudaStream? stream, MooringWait* wait)
+    {
         try
         {
-            while ((status = Slice(module, name, stream, &wait)) == MooringStatus.Pending)
+            MooringStatus status;
+            do
             {
-                SlicedWait.Pause(ref wait);
+                SlicedWait.Pause(ref *wait);
             }
+            while ((status = Slice(module, name, stream, wait)) == MooringStatus.Pending);
+            return status;
         }
         finally
         {
-            SlicedWait.GiveUp(ref wait);
+            SlicedWait.GiveUp(ref *wait);
         }
-
-        module.Instance.Check(status);
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private MooringStatus Slice(CudaModule module, byte* name, CudaStream? stream, MooringWait* wait) => kind switch
     {
         Kinds.Write => NativeMethods.mooring_variable_write(module.Handle, name, element, start, values, count, stream?.Handle, wait),

@@ -5,12 +5,15 @@ namespace Mooring.Cuda;
 public sealed partial class DeviceBuffer<T>
 {
     // Where a slice starts in the native buffer, in elements.
-    internal unsafe long Offset => ByteOffset % (ulong)sizeof(T) == 0
-        ? (long)(ByteOffset / (ulong)sizeof(T))
-        : throw new ArgumentException($"This cast starts at byte {ByteOffset} of its buffer, which is not a multiple of the {sizeof(T)} bytes of {typeof(T).Name}.");
+    internal unsafe long Offset
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => ByteOffset % (ulong)sizeof(T) == 0 ? (long)(ByteOffset / (ulong)sizeof(T)) : throw Misaligned();
+    }
 
     /// <summary>All the elements, as a vector.</summary>
-    public DeviceVector<T> AsVector() => AsVector(Length, 1);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public DeviceVector<T> AsVector() => new(new(this, new MatrixView { Offset = Offset, Rows = Length, Columns = 1, Leading = 1, Count = 1 }));
 
     /// <summary>A vector of <paramref name="length"/> elements that are <paramref name="stride"/> apart, from the first on.</summary>
     /// <exception cref="ArgumentException">The view reaches past the buffer or slice.</exception>
@@ -48,4 +51,8 @@ public sealed partial class DeviceBuffer<T>
             ? new DeviceMatrix<T>(this, view.Within(Offset + Length))
             : throw Require.OutOfRange(nameof(stride), $"{view.LineLength} or more", stride);
     }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private unsafe ArgumentException Misaligned() =>
+        new($"This cast starts at byte {ByteOffset} of its buffer, which is not a multiple of the {sizeof(T)} bytes of {typeof(T).Name}.");
 }

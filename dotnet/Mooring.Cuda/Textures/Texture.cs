@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Mooring.Cuda.Interop;
 
 namespace Mooring.Cuda;
@@ -24,6 +25,7 @@ public sealed unsafe class Texture<T> : Texels<T>
     private protected override TextureRegion Box => Shape.Level(0);
 
     /// <summary>Passes the texture as a <c>cudaTextureObject_t</c>, or as a <c>texture&lt;&gt;</c> or <c>surface&lt;&gt;</c>.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static implicit operator KernelArg(Texture<T> texture) => new(Require.NotNull(texture), MooringArgumentKind.Texture);
 
     /// <summary>A region to copy to or from. It ends when the texture does, and needs no disposing.</summary>

@@ -2,8 +2,12 @@
 //!
 //! CUDA's libraries tear themselves down in `atexit` handlers while other threads still run. The gate's
 //! handler runs before theirs, refuses new calls and waits for the running ones. It frees nothing.
+//!
+//! A call that is only repeated takes no pass. Closing ends the era, which refuses it, and exit waits for the epoch
+//! that it holds.
 
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::door::{Door, Inside};
@@ -17,6 +21,7 @@ const EXIT_WAIT: Duration = Duration::from_secs(5);
 
 static CALLS: Door = Door(AtomicUsize::new(0));
 static OWN_THREADS: Door = Door(AtomicUsize::new(0));
+static UNPASSED: OnceLock<fn() -> bool> = OnceLock::new();
 
 /// Holds the process's exit back, for a bounded time.
 pub type Pass = Inside<'static>;
@@ -34,6 +39,24 @@ pub fn check() -> Result<()> {
     }
 }
 
+/// Has exit wait until `has_none` holds too. It tells of the calls that have no pass.
+pub fn await_unpassed(has_none: fn() -> bool) {
+    UNPASSED.get_or_init(|| has_none);
+}
+
+/// Drops a reference in a call that has no pass. The last one may call the driver, so during exit it is forgotten.
+#[inline(always)]
+pub fn let_go<T>(reference: Arc<T>) {
+    #[cold]
+    fn drop_last<T>(last: T) {
+        match enter() {
+            Ok(_pass) => drop(last),
+            Err(_) => std::mem::forget(last),
+        }
+    }
+    Arc::into_inner(reference).into_iter().for_each(drop_last);
+}
+
 /// For one of Mooring's own threads, which is about to use the driver. `None` after [`give_notice`].
 pub fn enter_unattended() -> Option<Pass> {
     OWN_THREADS.enter().ok()
@@ -46,12 +69,12 @@ pub fn has_notice() -> bool {
 /// Waits for Mooring's own threads to leave the driver. From then on they go there only for a running call.
 pub fn give_notice() {
     OWN_THREADS.close(EXITING);
-    wait_until_empty(&OWN_THREADS);
+    wait_until(|| OWN_THREADS.is_empty());
 }
 
-fn wait_until_empty(door: &Door) {
+fn wait_until(is_empty: impl Fn() -> bool) {
     let start = Instant::now();
-    while !door.is_empty() && start.elapsed() < EXIT_WAIT {
+    while !is_empty() && start.elapsed() < EXIT_WAIT {
         nap(Duration::from_micros(200));
     }
 }
@@ -76,6 +99,7 @@ mod platform {
     use std::sync::Once;
 
     use super::*;
+    use crate::runtime::base::era::Era;
 
     /// Puts the gate ahead of every exit handler so far. Handlers run in reverse order, so call this after
     /// each first use of a library, or of a part of one that sets itself up lazily.
@@ -111,12 +135,14 @@ mod platform {
 
     extern "C" fn mark_forked() {
         CALLS.close(FORKED);
+        Era::end();
     }
 
     extern "C" fn close() {
         // A forked child has none of the threads that the count speaks of.
         if CALLS.close(EXITING) == 0 {
-            wait_until_empty(&CALLS);
+            Era::end();
+            wait_until(|| CALLS.is_empty() && UNPASSED.get().is_none_or(|has_none| has_none()));
         }
     }
 }

@@ -4,6 +4,7 @@ pub mod attachments;
 pub mod background;
 pub mod door;
 pub mod element;
+pub mod era;
 pub mod error;
 pub mod gate;
 pub mod store;

@@ -7,7 +7,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::Duration;
 
-use mooring_driver::{sys, Driver};
+use mooring_driver::{code, sys, Driver};
 use mooring_worker::{tables, Worker};
 use parking_lot::RwLock;
 
@@ -29,6 +29,8 @@ pub struct Context {
     pub raw: Raw<sys::CUcontext>,
     pub(super) id: u64,
     lost: AtomicBool,
+    /// Even for [`Self::enqueue`].
+    must_be_current: AtomicBool,
     /// Whether any code loaded here may call `printf`.
     pub prints: AtomicBool,
     /// Shared by graph captures, and taken alone by a stalling release, which would invalidate them.
@@ -47,6 +49,9 @@ impl Context {
             raw: Raw(raw),
             id,
             lost: AtomicBool::new(false),
+            must_be_current: AtomicBool::new(
+                lineage.worker.is_some() || lineage.device.backend.version < 13_000,
+            ),
             prints: AtomicBool::new(false),
             captures: RwLock::new(()),
             attachments: Attachments::default(),
@@ -93,12 +98,42 @@ impl Context {
         if let Some(worker) = self.worker {
             return worker.try_visit().map(|visit| Scope::visiting(self, visit));
         }
-        let is_sound = !self.device.fault.is_set() && !self.is_lost() && self.still_exists().ok()?;
         // SAFETY: the context was just seen alive.
-        is_sound.then(|| unsafe { Scope::enter(self) }.ok())?
+        self.is_sound().then(|| unsafe { Scope::enter(self) }.ok())?
     }
 
-    #[inline]
+    /// Runs `work` as after [`Self::enter_if_sound`]. It may only launch, copy from the host and fill, on a stream of
+    /// Mooring's own. A newer driver takes the context from that stream, so it is not made current there. If the
+    /// driver objects after all, this gives `None`, and makes it current from then on.
+    #[inline(always)]
+    pub fn enqueue(&'static self, work: impl FnOnce(&Scope) -> Option<Result<()>>) -> Option<Result<()>> {
+        let is_current = self.must_be_current.load(Ordering::Relaxed);
+        let scope =
+            if is_current { self.enter_if_sound()? } else { self.is_sound().then(|| Scope::aside(self))? };
+        match work(&scope)? {
+            Err(error) if !is_current => self.explain(error),
+            result => Some(result),
+        }
+    }
+
+    #[cold]
+    fn explain(&self, error: Error) -> Option<Result<()>> {
+        match error.driver_code() {
+            code::INVALID_CONTEXT | code::INVALID_HANDLE | code::INVALID_VALUE => {
+                self.must_be_current.store(true, Ordering::Relaxed);
+                None
+            }
+            _ => Some(Err(error)),
+        }
+    }
+
+    /// Whether it exists, and its device has no fault. This takes no lock. It is not for a worker's.
+    #[inline(always)]
+    pub fn is_sound(&self) -> bool {
+        !self.device.fault.is_set() && !self.is_lost() && self.still_exists().unwrap_or(false)
+    }
+
+    #[inline(always)]
     pub(super) fn still_exists(&self) -> Result<bool> {
         if self.lineage.private {
             return Ok(true);

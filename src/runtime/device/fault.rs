@@ -8,12 +8,14 @@ use parking_lot::Mutex;
 
 use super::{Context, Scope};
 use crate::runtime::base::attachments::Attachment;
+use crate::runtime::base::era::Era;
 use crate::runtime::base::error::{Error, Kind, Result};
 
 /// How many losses and faults the process has had. Hosts read it through a pointer.
 pub static INCIDENTS: AtomicU32 = AtomicU32::new(0);
 
 pub(super) fn note_incident() {
+    Era::end();
     INCIDENTS.fetch_add(1, Ordering::AcqRel);
 }
 
@@ -86,8 +88,10 @@ impl Scope {
 
     #[cold]
     fn is_broken(&self) -> bool {
+        // SAFETY: this scope's context exists, though `Context::enqueue` may not have made it current.
+        let Ok(scope) = (unsafe { Self::enter(self.context) }) else { return false };
         // SAFETY: the outputs are valid.
-        (0..TRIES).all(|_| unsafe { (self.driver().cuMemGetInfo_v2)(&mut 0, &mut 0) } == code::UNKNOWN)
+        (0..TRIES).all(|_| unsafe { (scope.driver().cuMemGetInfo_v2)(&mut 0, &mut 0) } == code::UNKNOWN)
     }
 }
 

@@ -49,6 +49,12 @@ impl Scope {
         Ok(Self { context, pushed, visit: None, mode: Cell::new(None), on_this_thread: PhantomData })
     }
 
+    /// For [`Context::enqueue`], which is the one exception: the context is alive, but need not be current.
+    #[inline(always)]
+    pub(super) fn aside(context: &'static Context) -> Self {
+        Self { context, pushed: false, visit: None, mode: Cell::new(None), on_this_thread: PhantomData }
+    }
+
     #[inline(always)]
     pub(super) fn visiting(context: &'static Context, visit: Visit) -> Self {
         Self {

@@ -70,6 +70,14 @@ impl Epochs {
         self.current.fetch_add(1, Ordering::SeqCst)
     }
 
+    /// [`Self::close`], if `epoch` is still the current one.
+    #[inline]
+    pub fn close_if_current(&self, epoch: u64) {
+        if self.current.load(Ordering::SeqCst) == epoch {
+            self.close();
+        }
+    }
+
     /// Whether `epoch` or an earlier one is held open.
     #[inline]
     pub fn is_held(&self, epoch: u64) -> bool {

@@ -17,6 +17,7 @@ mod synchronize;
 mod tenure;
 #[cfg(test)]
 pub mod tests;
+mod ticket;
 mod timeline;
 mod usage;
 mod uses;
@@ -30,6 +31,7 @@ pub use stream::Stream;
 pub use stream_pool::{backlog, TakenStream, DEFAULT_STREAM};
 pub use synchronize::synchronize;
 pub use tenure::Tenure;
+pub use ticket::Ticket;
 pub use timeline::{Mark, OpenEpoch, Timeline};
 pub use usage::{Access, Tracked, Usage};
 pub use uses::{Copying, Filling, Overwriting, Recordable, Uses, Using, Writing};

@@ -5,7 +5,7 @@ use std::ptr;
 
 use mooring_driver::{sys, Driver};
 
-use super::timeline::{Mark, Timeline};
+use super::timeline::{Mark, OpenEpoch, Timeline};
 use super::usage::Usage;
 use super::uses::Uses;
 use crate::runtime::base::error::Result;
@@ -27,6 +27,18 @@ impl Timeline {
     pub fn within<'a>(&'static self, scope: &'a Scope) -> OnStream<'a> {
         assert!(ptr::eq(self.context, scope.context), "a timeline was used in another context");
         OnStream { scope, timeline: self, _checked: () }
+    }
+}
+
+impl OpenEpoch {
+    /// Has `work` add to the epoch, within the limits of `Context::enqueue`.
+    #[inline(always)]
+    pub fn enqueue(&self, work: impl FnOnce(OnStream) -> Option<Result<()>>) -> Option<Result<()>> {
+        let timeline = self.mark.timeline;
+        timeline.context.enqueue(
+            #[inline(always)]
+            |scope| work(timeline.within(scope)),
+        )
     }
 }
 

@@ -14,9 +14,10 @@ use super::uses::Uses;
 pub(super) const PARTINGS: u32 = 8;
 
 impl Timeline {
+    /// Other code may be capturing a stream that it shares, and would capture the fence too.
     #[inline]
     pub fn takes_partings(&self) -> bool {
-        self.partings.load(Relaxed) > 0
+        self.partings.load(Relaxed) > 0 && !self.shared.load(Relaxed) && !self.is_foreign()
     }
 }
 
@@ -40,15 +41,8 @@ impl OnStream<'_> {
     /// [`Self::part`], if the work that comes next uses something that the current epoch has not.
     #[inline]
     pub fn part_before(self, uses: &impl Uses) {
-        if self.may_part() {
-            let (mark, mut is_new) = (self.timeline.latest(), false);
-            _ = uses.each(&mut |usage, _| {
-                is_new |= !usage.has_noted(mark);
-                Ok(())
-            });
-            if is_new {
-                self.part();
-            }
+        if self.may_part() && !uses.are_noted(self.timeline.latest()) {
+            self.part();
         }
     }
 }

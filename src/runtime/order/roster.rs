@@ -10,6 +10,7 @@ use slotmap::{DefaultKey, DenseSlotMap};
 
 use super::marks::{MarkSet, Marks};
 use super::timeline::{Mark, Timeline};
+use crate::runtime::base::era::Era;
 use crate::runtime::device::Context;
 
 #[derive(Default)]
@@ -17,6 +18,7 @@ pub struct Roster {
     lists: Mutex<Lists>,
     /// Whether launches must go the full way, because they are watched or recorded.
     is_diverted: AtomicBool,
+    has_lent: AtomicBool,
     /// What times the launches. It belongs to a higher floor.
     pub clock: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
@@ -61,7 +63,23 @@ impl Roster {
     }
 
     pub fn set_watched(&self, is_watched: bool) {
-        self.is_diverted.store(is_watched, Relaxed);
+        if self.is_diverted.swap(is_watched, Relaxed) != is_watched {
+            Era::end();
+        }
+    }
+
+    /// Notes that other code has got the handle of one of the streams, and gives whether it is the first.
+    pub(super) fn note_lending(&self) -> bool {
+        let is_first = !self.has_lent.swap(true, Relaxed);
+        if is_first {
+            Era::end();
+        }
+        is_first
+    }
+
+    #[inline(always)]
+    pub(super) fn has_lent(&self) -> bool {
+        self.has_lent.load(Relaxed)
     }
 
     #[inline(always)]

@@ -88,6 +88,7 @@ impl Stream {
             return Err(old.context.lost_error());
         }
         *taken = TakenStream::take(scope)?;
+        taken.timeline.shared.store(self.is_shared(), Ordering::Relaxed);
         self.roster.update(self.membership, self.member(taken.timeline));
         self.timeline.store(ptr::from_ref(taken.timeline).cast_mut(), Ordering::Release);
         Ok(taken.timeline)
@@ -134,7 +135,7 @@ impl Stream {
         (self.roster.is_diverted() && self.recorder.is_none()).then_some(&self.roster)
     }
 
-    pub fn is_shared(&self) -> bool {
+    fn is_shared(&self) -> bool {
         self.shared.load(Ordering::Acquire)
     }
 
@@ -142,7 +143,21 @@ impl Stream {
     pub fn share(&self) {
         let taken = self.taken.lock();
         self.shared.store(true, Ordering::Release);
+        taken.timeline.shared.store(true, Ordering::Relaxed);
         self.roster.update(self.membership, self.member(taken.timeline));
+    }
+
+    /// [`Self::share`] for code that gets the stream's handle, and so can capture it. Gives whether this is the first
+    /// such stream of the instance.
+    pub fn lend(&self) -> bool {
+        self.share();
+        self.roster.note_lending()
+    }
+
+    /// Whether a launch on one of the instance's streams may be captured by other code, and then never run.
+    #[inline(always)]
+    pub fn may_be_captured(&self) -> bool {
+        self.roster.has_lent()
     }
 
     /// Waits for the work that is on the stream now.

@@ -96,6 +96,7 @@ impl TakenStream {
 
 impl Drop for TakenStream {
     fn drop(&mut self) {
+        self.timeline.shared.store(false, Ordering::Relaxed);
         let idle = Idle(self.timeline);
         if self.origin == Origin::Borrowed {
             // Its owner may destroy it next, so no mark may be left for a later fence.
@@ -135,6 +136,10 @@ impl Drop for Idle {
 /// Marks after all of Mooring's unfinished work in the context.
 pub fn backlog(context: &Context) -> Marks {
     pool(context).all.lock().iter().map(|timeline| timeline.latest()).filter(|end| !end.is_done()).collect()
+}
+
+pub(super) fn has_a_held_epoch(context: &Context) -> bool {
+    pool(context).all.lock().iter().any(|timeline| timeline.epochs.is_held(u64::MAX))
 }
 
 impl StreamPool {

@@ -26,6 +26,8 @@ pub struct Timeline {
     pub(super) index: u32,
     pub(super) raw: AtomicPtr<sys::CUstream_st>,
     pub(super) foreign: AtomicBool,
+    /// Whether its present holder lets other code enqueue here too.
+    pub(super) shared: AtomicBool,
     pub(super) epochs: Epochs,
     pub(super) fences: Mutex<Fences>,
     /// Held through a query, which takes over a microsecond and slows the driver's other calls. So one
@@ -61,6 +63,7 @@ impl Timeline {
             index,
             raw: AtomicPtr::default(),
             foreign: AtomicBool::new(false),
+            shared: AtomicBool::new(false),
             epochs: Epochs::default(),
             fences: Mutex::default(),
             asking: Mutex::default(),

@@ -68,6 +68,14 @@ impl Record {
     }
 }
 
+/// After the hints are cleared because other streams must follow `timeline`. Waiting for a use closes its epoch, so this
+/// finds only uses that have been noted since then.
+#[inline]
+fn void_tickets(uses: &mut MarkSet, timeline: &Timeline) {
+    let others = uses.unfinished().iter().filter(|mark| !mark.is_on(timeline));
+    others.for_each(|mark| mark.timeline.epochs.close_if_current(mark.epoch));
+}
+
 /// A timeline would take years of fences to outgrow these bits.
 const EPOCH_BITS: u32 = 44;
 /// A timeline's index has the rest of a hint.
@@ -170,6 +178,7 @@ impl Usage {
         if access == Access::Exclusive {
             exclusive.add(mark);
             self.clear_hints();
+            void_tickets(all, mark.timeline);
         }
         let clear = exclusive.unfinished().iter().all(|other| other.is_on(mark.timeline))
             && loans.iter().all(|loan| mark.is_on(loan.0))
@@ -194,12 +203,13 @@ impl Usage {
 
     /// Until [`Self::take_back`], every use elsewhere follows all the work on `timeline`, whoever enqueued it.
     pub fn lend(&self, timeline: &'static Timeline) {
-        let loans = &mut self.record.lock().loans;
+        let Record { all, loans, .. } = &mut *self.record.lock();
         match loans.iter_mut().find(|loan| ptr::eq(loan.0, timeline)) {
             Some(loan) => loan.1 += 1,
             None => loans.push((timeline, 1)),
         }
         self.clear_hints();
+        void_tickets(all, timeline);
     }
 
     /// Ends a loan, and gives the mark that later uses follow.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::recording::Needs;
+use super::timeline::Mark;
 use super::usage::{Access, Tracked, Usage};
 use crate::runtime::base::error::Result;
 
@@ -20,6 +21,17 @@ pub trait Uses {
 
     /// Those that it may write to, and that its loss would damage.
     fn each_written(&self, _visit: &mut impl FnMut(&Usage)) {}
+
+    /// Whether each has a shared use at `mark` noted already.
+    #[inline]
+    fn are_noted(&self, mark: Mark) -> bool {
+        let mut all = true;
+        _ = self.each(&mut |usage, _| {
+            all &= usage.has_noted(mark);
+            Ok(())
+        });
+        all
+    }
 }
 
 /// The uses of work that a graph can replay.

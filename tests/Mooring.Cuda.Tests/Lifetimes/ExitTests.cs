@@ -47,6 +47,41 @@ public sealed class ExitTests
         Assert.True(code == OwnCode, $"exit code {code}: {output}");
     }
 
+    [Fact]
+    [EmulatorOnly("stalls a launch inside the driver")]
+    [InProcess("a worker's launches do not stall their caller")]
+    public void ExitWaitsForALaunchInALoop()
+    {
+        Skip.If(TestHost.OnWindows, "Windows ends other threads before any exit handler runs");
+        using var child = Child.Start(StallInALoop, Preemptive);
+        var stalled = new DateTime(long.Parse(child.ReadLine()!, System.Globalization.CultureInfo.InvariantCulture));
+        Assert.Equal(OwnCode, child.Wait().ExitCode);
+        Assert.True(DateTime.UtcNow - stalled >= TimeSpan.FromMilliseconds(1500), "the process ended while a thread was inside the driver");
+    }
+
+    [UncheckedExit(MidWork)]
+    private static int StallInALoop()
+    {
+        (CudaInstance gpu, var emulator) = (CudaInstance.Open(), new Emulator());
+        (Kernel add, DeviceBuffer<int> values) = (new Work(gpu).Module.GetKernel("add"), gpu.Allocate<int>(1));
+        new Thread(() =>
+        {
+            for (int round = 0; ; round++)
+            {
+                if (round == 20)
+                {
+                    Console.WriteLine(DateTime.UtcNow.Ticks);
+                    emulator.Stall("cuLaunchKernel", 1500, nth: 1);
+                }
+
+                add.Launch(new LaunchShape(1, 1), values, values, 1, 1);
+            }
+        })
+        { IsBackground = true }.Start();
+        emulator.UntilWaiting();
+        return OwnCode;
+    }
+
     [UncheckedExit(MidWork)]
     private static int ComputeInPlugin()
     {

@@ -43,6 +43,28 @@ public sealed class CaptureTests : InstanceTest
         Assert.Equal([7], before.ToArray(Gpu.CreateStream()));
     }
 
+    [Theory]
+    [InlineData(true)]
+    [InlineData(false)]
+    [InProcess(InProcessAttribute.Neighbours)]
+    public unsafe void AConstantOutlivesALaunchThatANeighbourCaptures(bool isSetBeforeLending)
+    {
+        var work = new Work(Gpu);
+        using DeviceBuffer<int> values = Gpu.Allocate<int>(1);
+        work.Add(values, values, 0);
+        work.Module.SetConstant("offset", isSetBeforeLending ? 5 : 1);
+        using CudaLease lease = Gpu.LendStream();
+        work.Module.SetConstant("offset", 5);
+        using IDisposable primary = Neighbour.UsePrimaryContext();
+        long stream = (long)lease.Pointer, graph;
+        Neighbour.Call("cuStreamBeginCapture_v2", stream, NeighbourCapture.ThreadLocal);
+        work.Add(values, values, 100);
+        Neighbour.Call("cuStreamEndCapture", stream, (long)&graph);
+        Neighbour.Call("cuGraphDestroy", graph);
+        work.Add(values, values, 0);
+        Assert.Equal([5], values.ToArray());
+    }
+
     private long CapturesDuring(Action meanwhile)
     {
         var work = new Work(Gpu);

@@ -31,6 +31,22 @@ internal sealed partial class Desk
         output.Values = code.Mix(input.Values, amount);
     }
 
+    /// <summary>Repeats the same calls often enough for them to be kept, with constants that change now and then.</summary>
+    public void Loop()
+    {
+        Cell cell = Pick(cells);
+        Claim(cell);
+        for (int rounds = side > LargestProduct ? 3 : 16; rounds > 0; rounds--)
+        {
+            int amount = random.Next(Modulus);
+            code.Constants[0] = random.Next(4) == 0 ? random.Next(3) * 7 : code.Constants[0];
+            Game.Persist(() => code.Module.SetConstant("offset", code.Constants[0], lane.Stream));
+            Game.Persist(() => code.Module.BindTexture("image", code.Image!.Resource, lane.Stream));
+            Game.Persist(() => code.Launch(lane.Stream, cell.Resource, cell.Resource, side, amount));
+            cell.Values = code.Mix(cell.Values, amount);
+        }
+    }
+
     /// <summary>Keeps later work queued while its resources are changed and released.</summary>
     public void LaunchSlowly() => Game.Persist(() => code.Module.GetKernel("dawdle").Launch(lane.Stream, new LaunchShape(1, 1), random.Next(300_000)));
 
@@ -47,7 +63,7 @@ internal sealed partial class Desk
         DeviceBuffer<float> ours = Room.Doomed = Game.Persist(() => Gpu.Allocate<float>(Length));
         try
         {
-            for (int i = 0; i < 4; i++)
+            for (int i = 0; i < 6; i++)
             {
                 Game.Persist(() => code.Launch(null, ours, ours, side, 1));
             }

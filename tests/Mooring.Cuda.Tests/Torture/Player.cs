@@ -7,6 +7,7 @@ internal sealed class Player(Game game, int seed)
     private static readonly (int Weight, string Name, Action<Player> Run)[] Operations =
     [
         (2200, "launch", player => player.Desk.Launch()),
+        (100, "loop", player => player.Desk.Loop()),
         (200, "dispose under a launch", player => player.Desk.DisposeUnderALaunch()),
         (100, "slow launch", player => player.Desk.LaunchSlowly()),
         (500, "multiply", player => player.Desk.Multiply()),

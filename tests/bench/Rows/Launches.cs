@@ -17,7 +17,7 @@ internal static class Launches
         return
         [
             new(Work, Microseconds, times[0], DriverSide.Label, times[1], Goal.CostAtMost, 1.05),
-            .. times.Skip(2).Select(peer => new Figure(Work, Microseconds, times[0], Peer.Label, peer, Goal.None, 0)),
+            .. times.Skip(2).Select(peer => new Figure(Work, Microseconds, times[0], Peer.Label, peer, Goal.CostAtMost, 1)),
             Limit("Managed memory that it allocates", "B", bytes, 0),
         ];
     }

@@ -23,6 +23,15 @@ pub fn convert_value(element: Element, from: &[u8], ty: &Type, to: &mut [u8]) ->
     Ok(())
 }
 
+/// Whether [`convert_value`] looks at the value. If not, it copies every value of `element`, or refuses them all.
+pub fn is_converted(element: Element, ty: &Type) -> bool {
+    match (ty, element.scalar.filter(|_| element.lanes == 1)) {
+        (&Type::Scalar(target), Some(scalar)) => scalar != target,
+        (Type::Word | Type::Reference(_), Some(_)) => true,
+        _ => false,
+    }
+}
+
 fn convert_other_value(element: Element, from: &[u8], ty: &Type, to: &mut [u8]) -> Result<()> {
     let number = element.scalar.filter(|_| element.lanes == 1);
     let is_suitable = match (ty, number) {

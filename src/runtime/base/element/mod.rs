@@ -12,7 +12,7 @@ use std::fmt;
 
 use mooring_compiler::{Scalar, Type};
 
-pub use convert::{convert_array, convert_value};
+pub use convert::{convert_array, convert_value, is_converted};
 pub use described::{Described, MOST_BYTES as MOST_DESCRIBED_BYTES};
 pub use layout::{alignment_of, check_pointer, check_readable};
 

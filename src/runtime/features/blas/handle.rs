@@ -155,6 +155,11 @@ impl Handle {
     pub fn lock<'a>(&'a self, on: OnStream<'a>) -> Session<'a> {
         Session { handle: self, on, _turn: self.turn.lock() }
     }
+
+    #[inline(always)]
+    pub fn try_lock<'a>(&'a self, on: OnStream<'a>) -> Option<Session<'a>> {
+        Some(Session { handle: self, on, _turn: self.turn.try_lock()? })
+    }
 }
 
 impl Drop for Handle {

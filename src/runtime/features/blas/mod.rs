@@ -14,10 +14,11 @@ mod temporaries;
 
 use std::sync::Arc;
 
+use crate::runtime::base::era::Era;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
 use crate::runtime::features::buffer::Buffer;
-use crate::runtime::features::library::{self, Attempt, Variants};
+use crate::runtime::features::library::{self, Attempt, KeptCall, Variants};
 use crate::runtime::order::recording::Needs;
 use crate::runtime::order::{Access, Recordable, Stream, Tracked, Usage, Uses, Using};
 pub(super) use handle::{cublas, Handle, Session};
@@ -78,23 +79,40 @@ impl Request {
     }
 }
 
-/// Enqueues `request`, or records it.
+/// A call with no temporary memory, which can be made again with other real parts in its factors.
+pub struct Kept(KeptCall<Handle>, Call);
+
+impl Kept {
+    #[inline(always)]
+    pub fn run(&mut self, alpha: f64, beta: f64) -> Option<Result<()>> {
+        let Self(kept, call) = self;
+        (call.options.alpha[0], call.options.beta[0]) = (alpha, beta);
+        kept.run(|handle, on| Some(handle.try_lock(on)?.run(call)))
+    }
+}
+
+/// Enqueues `request`, or records it. `keep` is as in [`Attempt`].
 #[inline]
-pub fn run(stream: &Arc<Stream>, request: &Request, wait: &mut Wait) -> Result<()> {
+pub fn run(
+    stream: &Arc<Stream>,
+    request: &Request,
+    keep: Option<Era>,
+    wait: &mut Wait,
+) -> Result<Option<Kept>> {
     // Small products are the calls whose overhead shows. Their own copy of the checks needs no table.
     let attempt = match request.routine {
         Routine::Gemm => |attempt: &mut Attempt, request: &Request| enqueue(attempt, Routine::Gemm, request),
         _ => |attempt: &mut Attempt, request: &Request| enqueue(attempt, request.routine, request),
     };
-    library::enqueue(stream, request, attempt, wait)
+    library::enqueue(stream, request, attempt, keep, wait)
 }
 
 #[inline(always)]
-fn enqueue(attempt: &mut Attempt, routine: Routine, request: &Request) -> Result<()> {
+fn enqueue(attempt: &mut Attempt, routine: Routine, request: &Request) -> Result<Option<Kept>> {
     static VARIANTS: [[Variants; Number::COUNT]; Routine::COUNT] =
         [const { [const { Variants::new() }; Number::COUNT] }; Routine::COUNT];
     let mut call = match signature::check(attempt.scope, routine, request) {
-        Ok(call) if call.c.is_empty() && call.status.is_empty() => return Ok(()),
+        Ok(call) if call.c.is_empty() && call.status.is_empty() => return Ok(None),
         Ok(call) => call.column_major(),
         Err(error) => return Err(error.about(format_args!("{:?}", request.routine))),
     };
@@ -107,9 +125,13 @@ fn enqueue(attempt: &mut Attempt, routine: Routine, request: &Request) -> Result
     let mut temporaries = Temporaries::default();
     temporaries.prepare(attempt, &mut call)?;
     let memory = std::mem::take(&mut temporaries.memory);
-    attempt.stream.submit(attempt.scope, CallUses(request, Using(Access::Shared, &memory)), move |on| {
+    let is_plain = memory.is_empty() && call.routine != Routine::Solve;
+    let means = attempt.keep.filter(|_| is_plain).map(|_| Arc::downgrade(&handle));
+    let uses = || CallUses(request, Using(Access::Shared, &memory));
+    attempt.stream.submit(attempt.scope, uses(), move |on| {
         temporaries.run(&handle.lock(on), &call).map(|()| variant.note_use())
-    })
+    })?;
+    Ok(means.and_then(|means| KeptCall::of(attempt, means, uses())).map(|kept| Kept(kept, call)))
 }
 
 /// A request's operands, and its temporary memory.

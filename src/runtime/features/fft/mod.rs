@@ -9,15 +9,16 @@ use mooring_driver::fft::sys::cufftType::{self, *};
 use smallvec::SmallVec;
 
 use crate::runtime::base::element::Element;
+use crate::runtime::base::era::Era;
 use crate::runtime::base::error::{require, Error, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::Context;
 use crate::runtime::features::buffer::Buffer;
-use crate::runtime::features::library::{self, Attempt};
+use crate::runtime::features::library::{self, Attempt, KeptCall};
 use crate::runtime::memory::transfer::{copy_bytes, Linear};
 use crate::runtime::memory::Allocation;
 use crate::runtime::order::{Stream, Tracked, Writing};
-use plan::Plan;
+use plan::{Plan, Transform};
 
 /// The signals of one call. For a real transform these are the real side's sizes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,9 +44,25 @@ pub struct Request {
     pub output: Signals,
 }
 
-/// Enqueues a transform, or records it. The element types say which kind it is.
-pub fn run(stream: &Arc<Stream>, request: &Request, wait: &mut Wait) -> Result<()> {
-    library::enqueue(stream, request, enqueue, wait)
+/// A transform with no temporary memory, which can be made again.
+pub struct Kept(KeptCall<Plan>, Transform);
+
+impl Kept {
+    #[inline(always)]
+    pub fn run(&self) -> Option<Result<()>> {
+        // SAFETY: its buffers are noted in the epoch that is held, and it needs no work area.
+        self.0.run(|plan, on| Some(unsafe { plan.execute(plan.turn.try_lock()?, on, self.1) }))
+    }
+}
+
+/// Enqueues a transform, or records it. The element types say which kind it is. `keep` is as in [`Attempt`].
+pub fn run(
+    stream: &Arc<Stream>,
+    request: &Request,
+    keep: Option<Era>,
+    wait: &mut Wait,
+) -> Result<Option<Kept>> {
+    library::enqueue(stream, request, enqueue, keep, wait)
 }
 
 fn check(context: &Context, request: &Request) -> Result<(cufftType, Linear, Linear)> {
@@ -100,13 +117,13 @@ fn check(context: &Context, request: &Request) -> Result<(cufftType, Linear, Lin
     Ok((kind, input, output))
 }
 
-fn enqueue(attempt: &mut Attempt, request: &Request) -> Result<()> {
+fn enqueue(attempt: &mut Attempt, request: &Request) -> Result<Option<Kept>> {
     let inverse = request.inverse;
     let checked = check(attempt.scope, request);
     let (kind, input, output) =
         checked.map_err(|error| error.about(if inverse { "Inverse" } else { "Forward" }))?;
     if input.bytes == 0 {
-        return Ok(());
+        return Ok(None);
     }
     let key = (request.shape, kind);
     let (plan, variant) = (Plan::of(attempt, key)?, plan::variant(attempt.scope, key, inverse));
@@ -132,15 +149,20 @@ fn enqueue(attempt: &mut Attempt, request: &Request) -> Result<()> {
         }
     };
     let (from, to) = (stand_in(&input, matches!(key.1, CUFFT_C2R | CUFFT_Z2D))?, stand_in(&output, false)?);
-    let work = scratch(plan.work_bytes)?;
+    let work = if plan.work_bytes > 0 { scratch(plan.work_bytes)? } else { 0 };
+    let transform = Transform { work, from, to, inverse };
+    let is_plain = (work, from, to) == (0, input.address, output.address);
+    let means = attempt.keep.filter(|_| is_plain).map(|_| Arc::downgrade(&plan));
 
     attempt.stream.submit(on.scope, Writing::shared(&uses, 1), move |on| {
         // SAFETY: each address has the bytes that the plan's shape needs, in a buffer of `uses`.
         unsafe {
             copy_bytes(on, from, input.address, input.bytes)?;
-            plan.execute(on, work, from, to, inverse)?;
+            plan.execute(plan.turn.lock(), on, transform)?;
             variant.note_use();
             copy_bytes(on, output.address, to, output.bytes)
         }
-    })
+    })?;
+    let kept = means.and_then(|means| KeptCall::of(attempt, means, Writing::shared(&uses, 1)));
+    Ok(kept.map(|kept| Kept(kept, transform)))
 }

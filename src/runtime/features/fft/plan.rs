@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mooring_driver::fft::sys::{cufftHandle, cufftResult_t::*, cufftType, cufftType_t::*};
 use mooring_driver::fft::{FORWARD, INVERSE};
 use mooring_driver::{Code, Fft};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Shape;
 use crate::runtime::base::attachments::Attachment;
@@ -71,7 +71,16 @@ pub struct Plan {
     /// The plan's tables are in device memory.
     usage: Usage,
     /// Held from setting the stream and the work area until the transform is enqueued.
-    turn: Mutex<()>,
+    pub turn: Mutex<()>,
+}
+
+/// The addresses and the direction of one transform.
+#[derive(Clone, Copy)]
+pub struct Transform {
+    pub work: u64,
+    pub from: u64,
+    pub to: u64,
+    pub inverse: bool,
 }
 
 impl Plan {
@@ -137,9 +146,9 @@ impl Plan {
     /// # Safety
     /// Until the transform ends, the addresses must have the bytes that the plan needs, and nothing else may use
     /// `work`.
-    pub unsafe fn execute(&self, on: OnStream, work: u64, from: u64, to: u64, inverse: bool) -> Result<()> {
+    pub unsafe fn execute(&self, _turn: MutexGuard<()>, on: OnStream, transform: Transform) -> Result<()> {
+        let Transform { work, from, to, inverse } = transform;
         let direction = if inverse { INVERSE } else { FORWARD };
-        let _turn = self.turn.lock();
         // SAFETY: the caller's contract.
         unsafe {
             cufft!(on.scope, self, cufftSetStream(on.raw().cast()))?;

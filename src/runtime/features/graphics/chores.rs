@@ -91,6 +91,12 @@ pub fn catch_up_if_due() {
     }
 }
 
+/// Whether [`catch_up_if_due`] may have anything to do.
+#[inline(always)]
+pub fn may_be_due() -> bool {
+    YOUNGEST.load(Ordering::Acquire) != 0
+}
+
 #[cold]
 fn look(youngest: u64) {
     if is_due(youngest, LOOKED.get(), now()) {

@@ -10,7 +10,7 @@ mod registration;
 mod semaphore;
 mod source;
 
-pub use chores::{catch_up, catch_up_after_release, catch_up_if_due, report_failure, Occasion};
+pub use chores::{catch_up, catch_up_after_release, catch_up_if_due, may_be_due, report_failure, Occasion};
 pub use memory::{ExternalMemory, MemoryKind, MemoryTraits};
 pub use registration::Registration;
 pub use semaphore::{Semaphore, SemaphoreKind};

@@ -31,10 +31,13 @@ impl Lease {
         Ok(Self::Buffer { buffer, _loans })
     }
 
-    pub fn of_stream(stream: Arc<Stream>) -> Result<Self> {
+    /// `on_first` runs if the instance has lent no stream before.
+    pub fn of_stream(stream: Arc<Stream>, on_first: impl FnOnce(&Stream) -> Result<()>) -> Result<Self> {
         let timeline = stream.live(&stream.lineage.enter()?, "Foreign work")?.timeline;
         timeline.context.require_in_process("Lending")?;
-        stream.share();
+        if stream.lend() {
+            on_first(&stream)?;
+        }
         Ok(Self::Stream { timeline, _stream: stream })
     }
 

@@ -3,6 +3,7 @@
 //! These libraries load code when a routine first needs it. That takes long, waits for running kernels and
 //! registers exit handlers. So a first use runs in the background, and arms the exit gate afterwards.
 
+mod kept;
 mod spare;
 
 use std::ptr;
@@ -11,11 +12,13 @@ use std::sync::Arc;
 
 use mooring_driver::{code, Code};
 
+use crate::runtime::base::era::Era;
 use crate::runtime::base::error::{Error, Kind, Result};
 use crate::runtime::base::wait::Wait;
 use crate::runtime::base::{background, gate};
 use crate::runtime::device::{Context, Scope};
 use crate::runtime::order::{OnStream, Stream};
+pub use kept::KeptCall;
 pub use spare::{Bare, Maker};
 
 /// One try at enqueuing a library call. It must change nothing that the caller can see until it succeeds.
@@ -24,6 +27,8 @@ pub struct Attempt<'a> {
     pub stream: &'a Stream,
     /// On the caller's thread its slice is empty, so any wait and any slow step end the attempt.
     pub wait: Wait,
+    /// If the caller would keep the call: the era from before it looked anything up.
+    pub keep: Option<Era>,
 }
 
 impl<'a> Attempt<'a> {
@@ -35,25 +40,28 @@ impl<'a> Attempt<'a> {
 
 /// Makes an attempt at `request` on this thread, and another in the background if that one would have to wait.
 #[inline]
-pub fn enqueue<R: Clone + Send + 'static>(
+pub fn enqueue<R: Clone + Send + 'static, Kept: 'static>(
     stream: &Arc<Stream>,
     request: &R,
-    attempt: fn(&mut Attempt, &R) -> Result<()>,
+    attempt: fn(&mut Attempt, &R) -> Result<Option<Kept>>,
+    keep: Option<Era>,
     wait: &mut Wait,
-) -> Result<()> {
+) -> Result<Option<Kept>> {
     if wait.continuation.is_none() {
         let scope = &stream.lineage.enter()?;
-        match attempt(&mut Attempt { scope, stream, wait: Wait::new(Some(0)) }, request) {
+        match attempt(&mut Attempt { scope, stream, wait: Wait::new(Some(0)), keep }, request) {
             Err(error) if error.kind() == Kind::Pending => {}
             result => return result,
         }
     }
     let (stream, request) = (stream.clone(), request.clone());
-    background::run(wait, move || {
+    let job = move || {
         let scope = &stream.lineage.enter()?;
         scope.relax();
-        attempt(&mut Attempt { scope, stream: &stream, wait: Wait::unbounded() }, &request)
-    })
+        attempt(&mut Attempt { scope, stream: &stream, wait: Wait::unbounded(), keep: None }, &request)
+            .map(drop)
+    };
+    background::run(wait, job).map(|()| None)
 }
 
 /// Which variants of one routine have been used. Two variants may share a bit, which only costs a slow call.

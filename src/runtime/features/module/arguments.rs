@@ -130,6 +130,11 @@ impl Packed {
         Ok(Some(()))
     }
 
+    /// The start of each parameter, which is all of a resource's.
+    pub fn first_words(&self) -> impl Iterator<Item = u64> + '_ {
+        self.starts.iter().map(|&start| self.words.get(start as usize).copied().unwrap_or(0))
+    }
+
     /// Adds the parameters' addresses, which last for as long as this does not move or change.
     #[inline(always)]
     pub fn add_addresses(&self, addresses: &mut SmallVec<[*mut c_void; 16]>) {

@@ -94,14 +94,24 @@ impl Gathered {
 
     /// Keeps what differs in `value`, to be sent.
     pub fn change(&mut self, place: Range<usize>, value: &[u8]) {
-        let differs = |&at: &usize| !self.known[at] || self.bytes[at] != value[at - place.start];
-        let (Some(first), Some(last)) = (place.clone().find(differs), place.clone().rfind(differs)) else {
+        let (bytes, known) = (&self.bytes[place.clone()], &self.known[place.clone()]);
+        let differences =
+            || bytes.iter().zip(known).zip(value).map(|((old, known), new)| !known || old != new);
+        let (Some(first), Some(last)) = (differences().position(|it| it), differences().rposition(|it| it))
+        else {
             return;
         };
+        let (first, last) = (place.start + first, place.start + last);
         self.note_sent(place, value);
         let words = first / WORD * WORD..(last + 1).next_multiple_of(WORD);
         let mut changed = if self.knows(words.clone()) { words } else { first..last + 1 };
 
+        // Most programs set their variables in order.
+        match self.changes.last_mut() {
+            None => return self.changes.push(changed),
+            Some(last) if last.end == changed.start => return last.end = changed.end,
+            Some(_) => {}
+        }
         let mut at = self.changes.partition_point(|other| other.start < changed.start);
         if at > 0 && self.joins(&self.changes[at - 1], &changed) {
             at -= 1;

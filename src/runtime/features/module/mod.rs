@@ -11,7 +11,9 @@ mod code;
 mod cooperative;
 mod gathered;
 mod launch;
+mod link;
 mod quick;
+mod quick_set;
 mod runs;
 mod settings;
 mod shape;
@@ -30,6 +32,8 @@ use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 pub use arguments::{Argument, Arguments, Packed};
 pub use builtin::Tools;
 pub use launch::Kernel;
+pub use quick::{KeptLaunch, QuickLaunch};
+pub use quick_set::{KeptBinding, KeptWrite};
 pub use shape::Shape;
 
 use crate::runtime::base::background::{self, Line};
@@ -42,6 +46,7 @@ use crate::runtime::memory::trim::take_stream;
 use crate::runtime::order::{Mark, Stream, Tracked, Usage};
 use code::Code;
 use gathered::Gathered;
+use link::Changes;
 use settings::Settings;
 use twins::Twins;
 
@@ -58,6 +63,7 @@ pub struct Module {
     pub source_files: SourceFiles,
     /// Launches share it while they enqueue, so that none sees half of a change.
     state: RwLock<State>,
+    changes: Changes,
     _charge: Charge,
 }
 
@@ -145,6 +151,7 @@ impl Module {
             image,
             source_files,
             _charge,
+            changes: Changes::default(),
             state: RwLock::new(State {
                 generation: code.generation,
                 code,
@@ -196,9 +203,23 @@ impl Module {
         Ok(state)
     }
 
+    /// Sends the gathered changes without waiting for a use. A module that must be loaded again gets them then.
+    pub fn send_gathered(&self, stream: &Stream) -> Result<()> {
+        let scope = self.lineage.enter()?;
+        let mut state = self.state.write();
+        self.changes.add();
+        if state.is_sent() || !state.is_current(&scope) {
+            return Ok(());
+        }
+        // Other streams must follow the changes without adding to this one.
+        let on = stream.on(&scope)?;
+        state.send_here(on).and_then(|()| on.timeline.latest().fence(&scope))
+    }
+
     fn state_mut(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockWriteGuard<'_, State>> {
         let is_current = |state: &State| ptr::eq(state.code.usage().context, scope.context);
         if let Some(mut state) = Some(self.state.write()).filter(|state| is_current(state)) {
+            self.changes.add();
             if !state.is_current(scope) {
                 // A new worker has loaded the code again by itself.
                 let State { code, settings, gathered, twins, generation, .. } = &mut *state;
@@ -212,6 +233,7 @@ impl Module {
         let code = background::run(wait, move || Code::load(&context.enter()?, image))?;
         code.usage().check(scope)?;
         let mut state = self.state.write();
+        self.changes.add();
         if !is_current(&state) {
             state.settings.apply(scope, &code)?;
             (state.code, state.gathered) = (code, None);

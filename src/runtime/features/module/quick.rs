@@ -4,22 +4,44 @@
 //! of what it uses, and so it needs to hold no reference. Whatever is unusual or wrong gives `None`, with nothing
 //! done, and goes to [`Kernel::launch`].
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use super::arguments::{Argument, Packed};
 use super::launch::{Kernel, Launch};
+use super::link::Link;
 use super::shape::Shape;
 use super::Module;
+use crate::runtime::base::era::Era;
 use crate::runtime::base::error::Result;
+use crate::runtime::base::gate;
 use crate::runtime::features::resource::Resource;
-use crate::runtime::order::{OpenEpoch, Stream};
+use crate::runtime::order::{OnStream, OpenEpoch, Stream, Ticket};
 
 /// A checked launch. It borrows nothing, so the id table can be unlocked before it runs.
 pub struct QuickLaunch {
     open: OpenEpoch,
     launch: Launch,
-    /// If there are gathered values to send first: the module, and the address of the load that `launch` is of.
-    unsent: Option<(Arc<Module>, usize)>,
+    /// The address of the load that `launch` is of.
+    code: usize,
+    values: Values,
+}
+
+/// Whether the device has what the host has set in the module.
+enum Values {
+    /// After this many of the module's changes.
+    Sent(u64),
+    Unsent(Arc<Module>),
+}
+
+/// A [`QuickLaunch`] that can be made again, with other values in its arguments and in its module.
+pub struct KeptLaunch {
+    ticket: Ticket,
+    launch: Launch,
+    code: usize,
+    link: Link,
+    /// Whether the ticket's epoch has an exclusive use of the code. Another stream's use would close the epoch.
+    has_claimed: bool,
 }
 
 impl Kernel {
@@ -49,8 +71,12 @@ impl Kernel {
                 Ok(resource.word_if_noted(open.mark, view, ty, writes))
             })
             .ok()??;
-        let unsent = (!state.is_sent()).then(|| (self.module.clone(), Arc::as_ptr(&state.code).addr()));
-        Some(QuickLaunch { open, launch: Launch { function: function.raw, shape, name: self.name }, unsent })
+        let values = match state.is_sent() {
+            true => Values::Sent(self.module.changes.count()),
+            false => Values::Unsent(self.module.clone()),
+        };
+        let launch = Launch { function: function.raw, shape, name: self.name };
+        Some(QuickLaunch { open, launch, code: Arc::as_ptr(&state.code).addr(), values })
     }
 }
 
@@ -59,16 +85,74 @@ impl QuickLaunch {
     /// for another stream.
     #[inline(always)]
     pub fn run(&self, packed: &Packed) -> Option<Result<()>> {
-        let timeline = self.open.mark.timeline;
-        let scope = timeline.context.enter_if_sound()?;
-        let on = timeline.within(&scope);
-        if let Some((module, code)) = &self.unsent {
-            let mut state =
-                module.state.try_write().filter(|state| Arc::as_ptr(&state.code).addr() == *code)?;
-            if let Err(error) = state.send_within(on, &self.open)? {
-                return Some(Err(error));
+        self.open.enqueue(|on| {
+            if let Values::Unsent(module) = &self.values {
+                if let Err(error) = module.send_quickly(on, &self.open, self.code, &mut false)? {
+                    return Some(Err(error));
+                }
             }
+            Some(self.launch.enqueue::<false>(on, packed))
+        })
+    }
+
+    /// `era` is from before `kernel` and the arguments were looked up.
+    pub fn keep(&self, kernel: &Kernel, era: Era) -> Option<KeptLaunch> {
+        let ticket = Ticket::new(&self.open, era)?;
+        let seen = if let Values::Sent(changes) = self.values { Some(changes) } else { None };
+        Some(KeptLaunch {
+            ticket,
+            launch: self.launch,
+            code: self.code,
+            link: Link::new(&kernel.module, seen),
+            has_claimed: false,
+        })
+    }
+}
+
+impl KeptLaunch {
+    /// # Safety
+    /// `values` has an address for each parameter. Each leads to a checked value, or to the word of the resource
+    /// that the first launch had there.
+    #[inline(always)]
+    pub unsafe fn run(&mut self, values: *mut *mut c_void) -> Option<Result<()>> {
+        let open = self.ticket.redeem()?;
+        let mut module = None;
+        let result = open.enqueue(|on| {
+            if !self.link.is_unchanged() {
+                let module = module.insert(self.link.module()?);
+                match module.send_quickly(on, &open, self.code, &mut self.has_claimed)? {
+                    Ok(changes) => self.link.seen = Some(changes),
+                    Err(error) => return Some(Err(error)),
+                }
+            }
+            // SAFETY: the caller's promise. No worker gives a ticket.
+            Some(unsafe { self.launch.enqueue_in_process(on, values) })
+        });
+        drop(open);
+        module.into_iter().for_each(gate::let_go);
+        result
+    }
+}
+
+impl Module {
+    /// Sends the gathered changes to the load at the address `code`, and gives the module's count of changes. `None`
+    /// unless the epoch has every use that is under way, and all that a launch needs.
+    #[inline(never)]
+    fn send_quickly(
+        &self,
+        on: OnStream,
+        open: &OpenEpoch,
+        code: usize,
+        has_claimed: &mut bool,
+    ) -> Option<Result<u64>> {
+        let mut state = self.state.try_write()?;
+        if Arc::as_ptr(&state.code).addr() != code || !state.is_noted(open.mark) {
+            return None;
         }
-        Some(self.launch.enqueue::<false>(on, packed))
+        if !state.is_sent() && !*has_claimed {
+            *has_claimed = !on.timeline.takes_partings() && state.code.usage.claim(open);
+            has_claimed.then_some(())?;
+        }
+        Some(state.enqueue_changes(on).map(|()| self.changes.count()))
     }
 }

@@ -8,6 +8,10 @@ pub struct Runs(BTreeMap<usize, Vec<u8>>);
 
 impl Runs {
     pub fn write(&mut self, mut offset: usize, mut bytes: &[u8]) {
+        // A loop writes the same bytes again and again.
+        if let Some(same) = self.0.get_mut(&offset).and_then(|run| run.get_mut(..bytes.len())) {
+            return same.copy_from_slice(bytes);
+        }
         while !bytes.is_empty() {
             let next = self.0.range(offset + 1..).next().map_or(usize::MAX, |(&start, _)| start);
             let (part, rest) = bytes.split_at(bytes.len().min(next - offset));

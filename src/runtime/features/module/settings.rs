@@ -1,6 +1,5 @@
 //! What the host has set in a module, to set again in a clone or after a lost context.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::code::Code;
@@ -17,7 +16,7 @@ use crate::runtime::order::{Tracked, Usage};
 /// Variables go by their index in the image. One has a value or a binding, never both.
 #[derive(Clone, Default)]
 pub struct Settings {
-    values: BTreeMap<usize, Runs>,
+    values: Vec<Runs>,
     bindings: Vec<Binding>,
 }
 
@@ -52,7 +51,7 @@ impl Settings {
 
     /// Gives each variable, offset and bytes that have been set or bound.
     pub fn each_value(&self, mut visit: impl FnMut(usize, usize, &[u8])) {
-        for (&variable, runs) in &self.values {
+        for (variable, runs) in self.values.iter().enumerate() {
             runs.iter().for_each(|(offset, run)| visit(variable, offset, run));
         }
         self.bindings.iter().for_each(|binding| visit(binding.variable, 0, &binding.word.to_le_bytes()));
@@ -67,14 +66,23 @@ impl Settings {
     }
 
     pub fn set(&mut self, variable: usize, offset: usize, bytes: &[u8]) {
-        self.bindings.retain(|binding| binding.variable != variable);
-        self.values.entry(variable).or_default().write(offset, bytes);
+        if self.is_bound(variable) {
+            self.bindings.retain(|binding| binding.variable != variable);
+        }
+        if self.values.len() <= variable {
+            self.values.resize_with(variable + 1, Runs::default);
+        }
+        self.values[variable].write(offset, bytes);
     }
 
     pub fn bind(&mut self, binding: Binding) {
-        self.values.remove(&binding.variable);
-        self.bindings.retain(|other| other.variable != binding.variable);
-        self.bindings.push(binding);
+        if let Some(runs) = self.values.get_mut(binding.variable) {
+            *runs = Runs::default();
+        }
+        match self.bindings.iter_mut().find(|other| other.variable == binding.variable) {
+            Some(other) => *other = binding,
+            None => self.bindings.push(binding),
+        }
     }
 
     /// Writes these settings into fresh code, and makes them what they are there. After a failure they are
@@ -84,9 +92,8 @@ impl Settings {
         let write = |variable: &Variable, offset, bytes: &[u8]| {
             upload(stream.on(scope), &variable.range(offset, bytes.len())?, bytes, &mut Wait::unbounded())
         };
-        for (&index, runs) in &self.values {
-            let variable = Variable::at(code, index)?;
-            runs.iter().try_for_each(|(offset, run)| write(&variable, offset, run))?;
+        for (index, runs) in self.values.iter().enumerate() {
+            runs.iter().try_for_each(|(offset, run)| write(&Variable::at(code, index)?, offset, run))?;
         }
         let mut bindings = self.bindings.clone();
         for binding in &mut bindings {

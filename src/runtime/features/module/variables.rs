@@ -7,6 +7,7 @@ use mooring_compiler::{Type, VariableInfo};
 
 use super::code::{Code, Global};
 use super::settings::Binding;
+use super::writes::Origin;
 use super::{Module, State};
 use crate::runtime::base::element::{check_readable, convert_array, Element};
 use crate::runtime::base::error::{require, Error, Result};
@@ -77,7 +78,7 @@ impl<'a> Variable<'a> {
 impl State {
     /// The variable that a write is to, the byte at which it starts, and its bytes in the variable's own type.
     #[inline(always)]
-    fn check_write<'a>(
+    pub(super) fn check_write<'a>(
         &self,
         name: &str,
         element: Element,
@@ -98,7 +99,7 @@ impl State {
     }
 }
 
-fn plain_view(resource: &dyn Resource) -> View {
+pub(super) fn plain_view(resource: &dyn Resource) -> View {
     if resource.kind() == ResourceKind::Buffer {
         View::Pointer(0)
     } else {
@@ -124,52 +125,11 @@ impl Module {
         if bytes.is_empty() {
             return Ok(());
         }
-        if state.gather(stream, variable, offset, &bytes).is_none() {
+        if state.gather(Origin::of(stream), variable, offset, &bytes).is_none() {
             state.write_now(on, variable, offset, &bytes, wait)?;
         }
         state.settings.set(variable, offset, &bytes);
         Ok(())
-    }
-
-    /// [`Self::write`] for a value that can be gathered. It neither waits, drops anything nor calls the driver.
-    /// Whatever is unusual or wrong gives `None`, with nothing done.
-    #[inline(always)]
-    pub fn write_quickly(
-        &self,
-        stream: &Stream,
-        name: &str,
-        element: Element,
-        first: usize,
-        data: &[u8],
-    ) -> Option<()> {
-        let mut state = self.state.try_write().filter(|_| self.takes_values(stream))?;
-        let (variable, offset, bytes) = state.check_write(name, element, first, data).ok()?;
-        if state.settings.is_bound(variable) {
-            return None;
-        }
-        if state.gather(stream, variable, offset, &bytes)? {
-            state.settings.set(variable, offset, &bytes);
-        }
-        Some(())
-    }
-
-    /// Whether [`Self::bind`] would change nothing, in the manner of [`Self::write_quickly`].
-    #[inline(always)]
-    pub fn has_bound(
-        &self,
-        stream: &Stream,
-        name: &str,
-        resource: &Arc<dyn Resource>,
-        view: Option<View>,
-    ) -> bool {
-        let view = view.unwrap_or_else(|| plain_view(&**resource));
-        self.takes_values(stream)
-            && self.state.try_read().is_some_and(|state| state.has_bound(name, resource, view))
-    }
-
-    #[inline(always)]
-    fn takes_values(&self, stream: &Stream) -> bool {
-        !stream.is_recording() && !self.lineage.device.fault.is_set()
     }
 
     /// Reads a variable back, from its `first` element of `element`'s kind.
@@ -217,7 +177,7 @@ impl Module {
             .and_then(|()| resource.clone().resolve(&scope, view, ty))
             .map_err(|error| variable.blame(error))?;
         let (variable, word) = (variable.index, resolved.word.to_le_bytes());
-        if state.gather(stream, variable, 0, &word).is_none() {
+        if state.gather(Origin::of(stream), variable, 0, &word).is_none() {
             state.write_now(on, variable, 0, &word, wait)?;
         }
         state.settings.bind(Binding {

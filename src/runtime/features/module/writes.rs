@@ -14,7 +14,7 @@ use crate::runtime::base::wait::Wait;
 use crate::runtime::device::{cuda, Scope};
 use crate::runtime::features::resource::{Resource, View};
 use crate::runtime::memory::transfer::upload;
-use crate::runtime::order::{OnStream, OpenEpoch, Overwriting, Stream, TakenStream, Tracked};
+use crate::runtime::order::{OnStream, Overwriting, Stream, TakenStream, Tracked};
 
 /// Kernels cannot write to constant memory, and CUDA forbids them to assign a `texture<>` or a `surface<>`.
 pub(super) fn is_only_for_the_host(VariableInfo { space, ty, .. }: &VariableInfo) -> bool {
@@ -36,12 +36,27 @@ pub(super) fn gathered_for(code: &Code) -> Gathered {
     Gathered::new(homes.collect(), code.image.lists_all_constants && code.globals.iter().all(Option::is_some))
 }
 
+/// What matters about the stream that a value is set on.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    address: usize,
+    /// A launch that other code captures would take the value along, and count it as sent.
+    may_be_captured: bool,
+}
+
+impl Origin {
+    #[inline(always)]
+    pub fn of(stream: &Stream) -> Self {
+        Self { address: ptr::from_ref(stream).addr(), may_be_captured: stream.may_be_captured() }
+    }
+}
+
 impl State {
     /// Takes a value for the next use to send, and gives whether it is a new one. `None` if it must be written now.
     #[inline]
     pub(super) fn gather(
         &mut self,
-        stream: &Stream,
+        origin: Origin,
         variable: usize,
         offset: usize,
         value: &[u8],
@@ -54,11 +69,11 @@ impl State {
         // Another module's kernel may read a constant through its address, and that is no use of this module.
         let image = &self.code.image;
         let may_wait = image.takes_no_addresses || image.variables[variable].space != Space::Constant;
-        if !may_wait || !gathered.has_room_for(value.len()) {
+        if !may_wait || origin.may_be_captured || !gathered.has_room_for(value.len()) {
             return None;
         }
         gathered.change(place, value);
-        self.set_on = ptr::from_ref(stream).addr();
+        self.set_on = origin.address;
         Some(true)
     }
 
@@ -96,14 +111,14 @@ impl State {
     /// Every stream's launches follow the changes. So if those need not wait at all, they stay out of the queue of a
     /// busy stream that the caller did not set them on. To a checking emulator, finding an idle one would order work.
     fn overtaking_stream(&self, stream: &Stream, on: OnStream) -> Option<TakenStream> {
-        let would_help = self.set_on != ptr::from_ref(stream).addr()
+        let would_help = self.set_on != Origin::of(stream).address
             && !on.timeline.latest().is_done()
             && self.code.usage().marks().is_empty()
             && on.checker().is_none();
         would_help.then(|| TakenStream::take(on.scope).ok())?
     }
 
-    fn send_here(&mut self, on: OnStream) -> Result<()> {
+    pub(super) fn send_here(&mut self, on: OnStream) -> Result<()> {
         if !self.is_sent() {
             let code = self.code.clone() as Arc<dyn Tracked>;
             on.run(Overwriting::first_of(slice::from_ref(&code)), |on| self.enqueue_changes(on))?;
@@ -113,15 +128,8 @@ impl State {
         Ok(())
     }
 
-    /// [`Self::send`] for a quick launch. `None` unless the epoch has every use that is under way, and all that a
-    /// launch needs.
-    #[inline(never)]
-    pub(super) fn send_within(&mut self, on: OnStream, open: &OpenEpoch) -> Option<Result<()>> {
-        (self.is_noted(open.mark) && self.code.usage().claim(open)).then(|| self.enqueue_changes(on))
-    }
-
     #[inline]
-    fn enqueue_changes(&mut self, on: OnStream) -> Result<()> {
+    pub(super) fn enqueue_changes(&mut self, on: OnStream) -> Result<()> {
         // SAFETY: each change lies in the module's variables, and the driver reads ordinary memory before it returns.
         let write = |address: u64, bytes: &[u8]| unsafe {
             match bytes.try_into().ok().filter(|_| address.is_multiple_of(WORD as u64)) {
@@ -135,18 +143,13 @@ impl State {
     }
 
     /// Whether binding this again would change nothing.
-    pub(super) fn has_bound(&self, name: &str, resource: &Arc<dyn Resource>, view: View) -> bool {
-        let (Ok(Variable { index, info, .. }), Some(gathered)) =
-            (Variable::find(&self.code, name), &self.gathered)
-        else {
-            return false;
-        };
+    pub(super) fn has_bound(&self, variable: usize, resource: &Arc<dyn Resource>, view: View) -> bool {
         let context = self.code.usage().context;
-        gathered.place(index, 0, 0).is_some()
+        self.gathered.as_ref().is_some_and(|gathered| gathered.place(variable, 0, 0).is_some())
             && !context.is_lost()
-            && self.settings.binding(index).is_some_and(|bound| {
+            && self.settings.binding(variable).is_some_and(|bound| {
                 Arc::ptr_eq(&bound.resource, resource)
-                    && bound.view == view.as_taken_by(&info.ty)
+                    && bound.view == view
                     && bound.storage.usage().check(context).is_ok()
             })
     }

@@ -85,7 +85,12 @@ pub fn run(stream: &Arc<Stream>, request: &Request, wait: &mut Wait) -> Result<u
             scope.relax();
             // On the caller's stream, its waits would take in later work, and use up the report of a worker's fault.
             let stream = &Arc::new(Stream::new(take_stream(scope)?, Arc::default()));
-            Desk::work(Attempt { scope, stream, wait: Wait::unbounded() }, stream, &own_call, compute)
+            Desk::work(
+                Attempt { scope, stream, wait: Wait::unbounded(), keep: None },
+                stream,
+                &own_call,
+                compute,
+            )
         })?;
     let results = match answer {
         Ok(results) => results,
