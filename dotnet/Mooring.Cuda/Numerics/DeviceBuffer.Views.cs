@@ -13,7 +13,7 @@ public sealed partial class DeviceBuffer<T>
 
     /// <summary>All the elements, as a vector.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public DeviceVector<T> AsVector() => new(new(this, new MatrixView { Offset = Offset, Rows = Length, Columns = 1, Leading = 1, Count = 1 }));
+    public DeviceVector<T> AsVector() => new(new(this, MatrixView.Packed(Offset, Length, 1)));
 
     /// <summary>A vector of <paramref name="length"/> elements that are <paramref name="stride"/> apart, from the first on.</summary>
     /// <exception cref="ArgumentException">The view reaches past the buffer or slice.</exception>
@@ -24,7 +24,7 @@ public sealed partial class DeviceBuffer<T>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public DeviceMatrix<T> AsMatrix(long rows, long columns) =>
         (ulong)(rows | columns) <= int.MaxValue && rows * columns <= Length
-            ? new(this, new MatrixView { Offset = Offset, Rows = rows, Columns = columns, Leading = columns, Count = 1 })
+            ? new(this, MatrixView.Packed(Offset, rows, columns))
             : AsMatrix(rows, columns, MatrixLayout.RowMajor, columns);
 
     /// <summary>A matrix without gaps, from the first element on.</summary>

@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace Mooring.Cuda;
 
 // Where the elements of a batch of matrices are in a buffer. A vector is a row-major matrix of one column.
@@ -24,6 +26,11 @@ internal struct MatrixView
     public readonly MatrixView Transposed => this with { Rows = Columns, Columns = Rows, ColumnMajor = !ColumnMajor };
 
     public readonly long OffsetOf(long row, long column) => Offset + (row * RowStep) + (column * ColumnStep);
+
+    // A row-major matrix without gaps. With every field named, the JIT builds it in place, where it would otherwise copy it.
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static MatrixView Packed(long offset, long rows, long columns) =>
+        new() { Offset = offset, Rows = rows, Columns = columns, Leading = columns, Count = 1, Step = 0, ColumnMajor = false, Conjugated = false };
 
     // How many elements the view spans. A double cannot overflow here, and is exact for every size that a buffer can have.
     private readonly double Span => LineLength + ((Lines - 1.0) * Leading) + ((Count - 1.0) * Step);

@@ -3,6 +3,8 @@
 //! Stores that bypass the cache do not read their destination first, which saves a third of the traffic. The C
 //! library chooses them only for single copies much larger than a slot.
 
+use std::ops::Range;
+
 /// Four pages, which are copied side by side.
 const GROUP: usize = 4 * 4096;
 /// Too much of a shorter row is its unaligned ends.
@@ -13,17 +15,18 @@ pub fn outgrows_the_cache(bytes: usize) -> bool {
     bytes > 16 << 20
 }
 
-/// Copies one part of an upload of `total` bytes.
+/// Copies one `part` of an upload.
 ///
 /// The device reads a slot slowly while it is in the cache of the core that wrote it, and quickly from the cache that
-/// the cores share. Only in a long upload do the threads get far enough ahead for the slot to have moved there.
+/// the cores share. Only well into a long upload are the threads far enough ahead for the slot to have moved there.
 ///
 /// # Safety
-/// `slot` has room for `from`, and nothing else is using it.
-pub unsafe fn to_slot(from: &[u8], slot: *mut u8, total: usize) {
+/// `slot` has room for the part, and nothing else is using it.
+pub unsafe fn to_slot(all: &[u8], part: Range<usize>, slot: *mut u8) {
+    let (is_far_ahead, from) = (all.len() > 64 << 20 && part.start >= 16 << 20, &all[part]);
     // SAFETY: the caller's promise is all that either needs.
     unsafe {
-        if total > 64 << 20 {
+        if is_far_ahead {
             slot.copy_from_nonoverlapping(from.as_ptr(), from.len());
         } else {
             copy_past_cache(from.as_ptr(), slot, from.len());

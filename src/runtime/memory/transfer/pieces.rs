@@ -29,7 +29,7 @@ impl Source<'_> {
         // SAFETY: the caller's promise, and the rows were checked against the memory.
         unsafe {
             match &self.1 {
-                None => host_copy::to_slot(&self.0[range], to, self.0.len()),
+                None => host_copy::to_slot(self.0, range, to),
                 Some(packing) => packing.pack(self.0.as_ptr(), range, to),
             }
         }
