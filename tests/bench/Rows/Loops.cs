@@ -37,11 +37,13 @@ internal sealed class Loops : IDisposable
     internal static IEnumerable<Figure> Arguments(Rig rig)
     {
         using var loops = new Loops(rig);
-        (Kernel texel, Kernel given) = (loops.module.GetKernel("add_texel"), loops.module.GetKernel("add_struct"));
+        (Kernel texel, Kernel given, Kernel index) = (loops.module.GetKernel("add_texel"), loops.module.GetKernel("add_struct"), loops.module.GetKernel("add_index"));
+        using Owned<DeviceBuffer<int>> others = new(Enumerable.Range(0, loops.rounds).Select(_ => rig.Gpu.Allocate<int>(1)));
         return
         [
             .. loops.Compare("Launch with a texture", _ => texel.Launch(Block, loops.sums, loops.textures[0]), (_, at) => loops.texels[0][at], InC.Texel, 1.05),
             .. loops.Compare("Launch with a 64-byte struct", round => given.Launch(Block, loops.sums, KernelArg.Of(new Settings(round))), (round, at) => round + at, InC.Struct, 1.05),
+            .. loops.Compare("Launch with another buffer each time", round => index.Launch(Block, loops.sums, KernelArg.Uses(others[round])), (_, at) => at, InC.Index, null),
         ];
     }
 
@@ -93,7 +95,7 @@ internal sealed class Loops : IDisposable
     }
 
     /// <summary>Times a round of Mooring's against a loop of C's. <paramref name="added"/> gives what a round adds to each sum.</summary>
-    private Figure[] Compare(string work, Action<int> round, Func<int, int, int> added, InC loop, double bound, string versus = DriverSide.Label)
+    private Figure[] Compare(string work, Action<int> round, Func<int, int, int> added, InC loop, double? bound, string versus = DriverSide.Label)
     {
         long allocated = 0;
         void Ours()
@@ -123,7 +125,7 @@ internal sealed class Loops : IDisposable
             101,
             () => Time(work, Ours, added),
             () => stream == 0 ? Time(work, Ours, added) : Time(versus, () => Baseline.Check(Baseline.baseline_loop(stream, (int)loop, address, texture, rounds)), AddedInC));
-        return [new(work, Microseconds, times[0], versus, times[1], Goal.CostAtMost, bound), Limit($"{work}: managed memory", "B", allocated / (double)rounds, 0)];
+        return [new(work, Microseconds, times[0], versus, times[1], bound is null ? Goal.None : Goal.CostAtMost, bound ?? 0), Limit($"{work}: managed memory", "B", allocated / (double)rounds, 0)];
     }
 
     private double Time(string side, Action batch, Func<int, int, int> added)
