@@ -14,7 +14,7 @@ use crate::runtime::features::buffer::Buffer;
 use crate::runtime::features::instance::Instance;
 use crate::runtime::features::interop::{self, Lease};
 use crate::runtime::features::module::{Kernel, Module};
-use crate::runtime::order::Stream;
+use crate::runtime::order::{Stream, DEFAULT_STREAM};
 
 impl Object for Lease {
     const NOUN: &'static str = "a lease";
@@ -51,18 +51,24 @@ pub unsafe extern "C" fn mooring_stream_lend(
         // SAFETY: the ABI's rule for pointers.
         let out = unsafe { Out::new(lease, "lease") }?;
         let (_, stream, owner) = table::with_stream::<Instance>(instance, "instance", stream)?;
-        let lent = Lease::of_stream(stream, |stream| send_gathered(owner, stream))?;
+        let lent = Lease::of_stream(stream)?;
+        expose_a_stream(owner)?;
         out.set(table::insert(InstanceKey::none(), lent)?)
     })
 }
 
-/// No value is gathered once a stream is lent. This sends those from before.
-fn send_gathered(owner: InstanceKey, stream: &Stream) -> Result<()> {
-    let table = table::read();
-    let of_kernels = table.all_owned::<Kernel>(owner).into_iter().map(|kernel| kernel.module.clone());
-    let modules: Vec<_> = of_kernels.chain(table.all_owned::<Module>(owner)).collect();
-    drop(table);
-    modules.iter().try_for_each(|module| module.send_gathered(stream))
+/// An instance gathers no values once other code can capture one of its streams. This sends those from before.
+fn expose_a_stream(owner: InstanceKey) -> Result<()> {
+    let instance = table::read().instance(owner)?;
+    instance.roster.expose(|| {
+        let table = table::read();
+        let of_kernels = table.all_owned::<Kernel>(owner).into_iter().map(|kernel| kernel.module.clone());
+        let modules: Vec<_> = of_kernels.chain(table.all_owned::<Module>(owner)).collect();
+        let mut streams = table.all_owned::<Stream>(owner);
+        drop(table);
+        streams.push(instance.stream.clone());
+        modules.iter().try_for_each(|module| module.send_gathered(&streams))
+    })
 }
 
 /// The lent buffer's device address, or the lent stream's `CUstream`.
@@ -108,6 +114,10 @@ pub unsafe extern "C" fn mooring_stream_borrow(
         let (instance, owner) = table::get::<Instance>(instance, "instance")?;
         let stream =
             interop::borrow_stream(&instance.lineage.enter()?, handle as usize, instance.roster.clone())?;
+        // The default stream cannot be captured.
+        if handle as usize > DEFAULT_STREAM {
+            expose_a_stream(owner)?;
+        }
         out.set(table::insert(owner, stream)?)
     })
 }

@@ -201,9 +201,11 @@ unsafe fn launch_quickly(given: Given, hash: Option<Hash>) -> Option<Result<()>>
     let mut packed = Packed::default();
     let launch =
         kernel.prepare_quick(table.peek_stream(owner, stream)?, shape.read(), arguments, &mut packed)?;
-    hash.and_then(|hash| given.keep(hash, kernel, &launch, &packed));
+    let keep = hash.and_then(|hash| given.keep(hash, kernel, &launch, &packed));
     drop(table);
-    launch.run(&packed)
+    let result = launch.run(&packed)?;
+    // A kernel's first launch may set things up in the current context, which a kept launch does without.
+    Some(result.map(|()| keep.into_iter().for_each(|keep| keep())))
 }
 
 /// # Safety

@@ -85,14 +85,21 @@ impl Given<'_> {
                     *places.next()? = address.cast_mut();
                 }
             }
+            let values = if addresses.is_empty() { null_mut() } else { addresses.as_mut_ptr() };
             // SAFETY: each argument is the resource that it was, or a value of the type that was checked.
-            unsafe { launch.run(addresses.as_mut_ptr()) }
+            unsafe { launch.run(values) }
         })
     }
 
-    /// Keeps the launch that `quick` and `packed` were made for.
+    /// Prepares to keep the launch that `quick` and `packed` were made for. What it gives does that.
     #[inline(never)]
-    pub fn keep(self, hash: Hash, kernel: &Kernel, quick: &QuickLaunch, packed: &Packed) -> Option<()> {
+    pub fn keep(
+        self,
+        hash: Hash,
+        kernel: &Kernel,
+        quick: &QuickLaunch,
+        packed: &Packed,
+    ) -> Option<impl FnOnce()> {
         let launch = quick.keep(kernel, hash.era)?;
         let mut parameters = kernel.parameters().iter().zip(packed.first_words());
         let argument = |&first: &MooringArgument| {
@@ -113,8 +120,8 @@ impl Given<'_> {
         };
         let arguments = self.arguments.iter().map(argument).collect::<Option<_>>()?;
         let addresses = vec![null_mut(); kernel.parameters().len()].into();
-        Repeats::keep(&LAUNCHES, hash, Kept { head: self.head(), arguments, addresses, launch });
-        Some(())
+        let kept = Kept { head: self.head(), arguments, addresses, launch };
+        Some(move || Repeats::keep(&LAUNCHES, hash, kept))
     }
 }
 

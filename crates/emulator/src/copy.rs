@@ -64,7 +64,10 @@ fn transfer(
     stream: CUstream,
     body: impl FnOnce(&Context, &Stream) -> Result,
 ) -> Code {
-    in_context_of(name, stream, |context| {
+    // A real driver is known to take the context from the stream only in these.
+    let guide =
+        if matches!(name, "cuMemcpyHtoDAsync_v2" | "cuMemsetD32Async") { stream } else { ptr::null_mut() };
+    in_context_of(name, guide, |context| {
         let stream = context.stream(stream)?;
         if bytes == 0 {
             return Ok(());

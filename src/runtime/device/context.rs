@@ -102,8 +102,8 @@ impl Context {
         self.is_sound().then(|| unsafe { Scope::enter(self) }.ok())?
     }
 
-    /// Runs `work` as after [`Self::enter_if_sound`]. It may only launch, copy from the host and fill, on a stream of
-    /// Mooring's own. A newer driver takes the context from that stream, so it is not made current there. If the
+    /// Runs `work` as after [`Self::enter_if_sound`]. It may only repeat a launch, copy from the host and fill words,
+    /// on a stream of Mooring's own. A newer driver takes the context from that stream, so it is not made current there. If the
     /// driver objects after all, this gives `None`, and makes it current from then on.
     #[inline(always)]
     pub fn enqueue(&'static self, work: impl FnOnce(&Scope) -> Option<Result<()>>) -> Option<Result<()>> {

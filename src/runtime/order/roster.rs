@@ -5,12 +5,14 @@ use std::ptr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
+use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use slotmap::{DefaultKey, DenseSlotMap};
 
 use super::marks::{MarkSet, Marks};
 use super::timeline::{Mark, Timeline};
 use crate::runtime::base::era::Era;
+use crate::runtime::base::error::Result;
 use crate::runtime::device::Context;
 
 #[derive(Default)]
@@ -18,7 +20,8 @@ pub struct Roster {
     lists: Mutex<Lists>,
     /// Whether launches must go the full way, because they are watched or recorded.
     is_diverted: AtomicBool,
-    has_lent: AtomicBool,
+    is_exposed: AtomicBool,
+    prepared: OnceCell<()>,
     /// What times the launches. It belongs to a higher floor.
     pub clock: OnceLock<Arc<dyn Any + Send + Sync>>,
 }
@@ -68,18 +71,18 @@ impl Roster {
         }
     }
 
-    /// Notes that other code has got the handle of one of the streams, and gives whether it is the first.
-    pub(super) fn note_lending(&self) -> bool {
-        let is_first = !self.has_lent.swap(true, Relaxed);
-        if is_first {
+    /// Notes that other code has the handle of one of the streams, and so can capture it. `prepare` runs after that,
+    /// until it has once succeeded.
+    pub fn expose(&self, prepare: impl FnOnce() -> Result<()>) -> Result<()> {
+        if !self.is_exposed.swap(true, Relaxed) {
             Era::end();
         }
-        is_first
+        self.prepared.get_or_try_init(prepare).copied()
     }
 
     #[inline(always)]
-    pub(super) fn has_lent(&self) -> bool {
-        self.has_lent.load(Relaxed)
+    pub(super) fn is_exposed(&self) -> bool {
+        self.is_exposed.load(Relaxed)
     }
 
     #[inline(always)]

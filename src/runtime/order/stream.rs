@@ -147,17 +147,10 @@ impl Stream {
         self.roster.update(self.membership, self.member(taken.timeline));
     }
 
-    /// [`Self::share`] for code that gets the stream's handle, and so can capture it. Gives whether this is the first
-    /// such stream of the instance.
-    pub fn lend(&self) -> bool {
-        self.share();
-        self.roster.note_lending()
-    }
-
     /// Whether a launch on one of the instance's streams may be captured by other code, and then never run.
     #[inline(always)]
     pub fn may_be_captured(&self) -> bool {
-        self.roster.has_lent()
+        self.roster.is_exposed()
     }
 
     /// Waits for the work that is on the stream now.

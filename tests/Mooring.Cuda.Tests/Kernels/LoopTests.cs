@@ -168,6 +168,26 @@ public sealed class LoopTests : InstanceTest
 
     [Fact]
     [Isolated]
+    [InProcess(InProcessAttribute.Neighbours)]
+    public void ALoopLeavesAnotherCurrentContextAsItIs()
+    {
+        using IDisposable own = Neighbour.UseOwnContext();
+        long current = Neighbour.CurrentContext;
+        Kernel look = module.GetKernel("look");
+        module.BindTexture("image", Gpu.CreateTexture([0], TextureShape.Of2D(1, 1)));
+        Loop(i =>
+        {
+            module.SetConstant("offset", i);
+            tally.Launch(One, sum, input, 0);
+            module.SetConstant("pair", [i, i]);
+            look.Launch(One, sum);
+        });
+        Assert.Equal(current, Neighbour.CurrentContext);
+        Assert.Equal([Total(i => 1 + (102 * i))], sum.ToArray());
+    }
+
+    [Fact]
+    [Isolated]
     public void ATimerThatStartsInALoopCountsEachLaterLaunch()
     {
         Loop(_ => tally.Launch(One, sum, input, 0));

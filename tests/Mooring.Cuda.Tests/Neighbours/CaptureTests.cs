@@ -65,6 +65,30 @@ public sealed class CaptureTests : InstanceTest
         Assert.Equal([5], values.ToArray());
     }
 
+    [Fact]
+    [Isolated]
+    [EmulatorOnly("fails a copy")]
+    [InProcess(InProcessAttribute.Neighbours)]
+    public void SharingAStreamSendsEarlierConstantsOnTheirOwnStreamEvenAfterAFailure()
+    {
+        (var work, var other, CudaStream busy) = (new Work(Gpu), new Work(Gpu), Gpu.CreateStream());
+        using DeviceBuffer<int> values = Gpu.Allocate<int>(1);
+        using var foreign = new Foreign();
+        using var emulator = new Emulator();
+        work.Module.SetConstant("offset", 5);
+        other.Sleep(3000, busy);
+        CudaEvent end = busy.RecordEvent();
+        emulator.Fail("cuMemsetD32", nth: 1, code: 701);
+        Assert.Throws<CudaException>(() => Gpu.BorrowStream(foreign.Stream));
+        busy.Lend().Dispose();
+
+        long writes = emulator.Calls("cuMemsetD32");
+        work.Add(values, values, 0);
+        Assert.Equal([5], values.ToArray());
+        Assert.Equal(writes, emulator.Calls("cuMemsetD32"));
+        Assert.False(end.IsComplete, "the launch waited for the lent stream");
+    }
+
     private long CapturesDuring(Action meanwhile)
     {
         var work = new Work(Gpu);

@@ -86,7 +86,7 @@ fn execute<R: Real, W: Fn(&Context) -> Outcome + Send + Sync + 'static>(
         // Real data too must be aligned as complex data is. Real transforms in place need padded rows.
         require(addresses.iter().all(|address| address.is_multiple_of(size_of::<Complex<R>>() as u64)))?;
         require(addresses[0] != addresses[1] || kind == R::KINDS[0])?;
-        if settings.needs_work_area && settings.binding.workspace.is_none() {
+        if settings.needs_work_area && shape.work_bytes() > 0 && settings.binding.workspace.is_none() {
             return Err(Error::misuse(CUDA_ERROR_INVALID_VALUE, "the plan has no work area".into()));
         }
         settings.binding.enqueue(context, shape.work_bytes(), prepare(context, shape)?)

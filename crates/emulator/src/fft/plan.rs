@@ -43,7 +43,11 @@ impl Object for Plan {
 static NUMBERS: Mutex<(cufftHandle, BTreeMap<cufftHandle, u64>)> = Mutex::new((0, BTreeMap::new()));
 
 impl Shape {
+    /// The smallest transforms need none, as many of cuFFT's do not.
     pub fn work_bytes(&self) -> usize {
+        if self.whole <= 2 {
+            return 0;
+        }
         self.whole as usize * size_of::<Complex<f32>>()
     }
 }

@@ -31,13 +31,10 @@ impl Lease {
         Ok(Self::Buffer { buffer, _loans })
     }
 
-    /// `on_first` runs if the instance has lent no stream before.
-    pub fn of_stream(stream: Arc<Stream>, on_first: impl FnOnce(&Stream) -> Result<()>) -> Result<Self> {
+    pub fn of_stream(stream: Arc<Stream>) -> Result<Self> {
         let timeline = stream.live(&stream.lineage.enter()?, "Foreign work")?.timeline;
         timeline.context.require_in_process("Lending")?;
-        if stream.lend() {
-            on_first(&stream)?;
-        }
+        stream.share();
         Ok(Self::Stream { timeline, _stream: stream })
     }
 

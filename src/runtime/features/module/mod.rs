@@ -203,19 +203,6 @@ impl Module {
         Ok(state)
     }
 
-    /// Sends the gathered changes without waiting for a use. A module that must be loaded again gets them then.
-    pub fn send_gathered(&self, stream: &Stream) -> Result<()> {
-        let scope = self.lineage.enter()?;
-        let mut state = self.state.write();
-        self.changes.add();
-        if state.is_sent() || !state.is_current(&scope) {
-            return Ok(());
-        }
-        // Other streams must follow the changes without adding to this one.
-        let on = stream.on(&scope)?;
-        state.send_here(on).and_then(|()| on.timeline.latest().fence(&scope))
-    }
-
     fn state_mut(&self, scope: &Scope, wait: &mut Wait) -> Result<RwLockWriteGuard<'_, State>> {
         let is_current = |state: &State| ptr::eq(state.code.usage().context, scope.context);
         if let Some(mut state) = Some(self.state.write()).filter(|state| is_current(state)) {

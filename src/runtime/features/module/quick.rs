@@ -85,14 +85,15 @@ impl QuickLaunch {
     /// for another stream.
     #[inline(always)]
     pub fn run(&self, packed: &Packed) -> Option<Result<()>> {
-        self.open.enqueue(|on| {
-            if let Values::Unsent(module) = &self.values {
-                if let Err(error) = module.send_quickly(on, &self.open, self.code, &mut false)? {
-                    return Some(Err(error));
-                }
+        let timeline = self.open.mark.timeline;
+        let scope = timeline.context.enter_if_sound()?;
+        let on = timeline.within(&scope);
+        if let Values::Unsent(module) = &self.values {
+            if let Err(error) = module.send_quickly(on, &self.open, self.code, &mut false)? {
+                return Some(Err(error));
             }
-            Some(self.launch.enqueue::<false>(on, packed))
-        })
+        }
+        Some(self.launch.enqueue::<false>(on, packed))
     }
 
     /// `era` is from before `kernel` and the arguments were looked up.

@@ -8,7 +8,7 @@ use mooring_compiler::{Space, Type, VariableInfo};
 use super::code::Code;
 use super::gathered::{Gathered, Home, WORD};
 use super::variables::Variable;
-use super::State;
+use super::{Module, State};
 use crate::runtime::base::error::Result;
 use crate::runtime::base::wait::Wait;
 use crate::runtime::device::{cuda, Scope};
@@ -118,7 +118,7 @@ impl State {
         would_help.then(|| TakenStream::take(on.scope).ok())?
     }
 
-    pub(super) fn send_here(&mut self, on: OnStream) -> Result<()> {
+    fn send_here(&mut self, on: OnStream) -> Result<()> {
         if !self.is_sent() {
             let code = self.code.clone() as Arc<dyn Tracked>;
             on.run(Overwriting::first_of(slice::from_ref(&code)), |on| self.enqueue_changes(on))?;
@@ -152,5 +152,29 @@ impl State {
                     && bound.view == view
                     && bound.storage.usage().check(context).is_ok()
             })
+    }
+}
+
+impl Module {
+    /// Sends the gathered changes without waiting for a use, on the one of `streams` that they were set on. A module that
+    /// must be loaded again gets them then.
+    pub fn send_gathered(&self, streams: &[Arc<Stream>]) -> Result<()> {
+        let scope = self.lineage.enter()?;
+        let mut state = self.state.write();
+        self.changes.add();
+        if state.is_sent() || !state.is_current(&scope) {
+            return Ok(());
+        }
+        let idle;
+        let on = match streams.iter().find(|it| Origin::of(it).address == state.set_on && !it.is_recording())
+        {
+            Some(stream) => stream.on(&scope)?,
+            None => {
+                idle = TakenStream::take(&scope)?;
+                idle.on(&scope)
+            }
+        };
+        // Other streams must be able to follow the changes without adding to this one.
+        state.send_here(on).and_then(|()| on.timeline.latest().fence(&scope))
     }
 }
