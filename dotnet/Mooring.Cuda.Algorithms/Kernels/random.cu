@@ -21,24 +21,30 @@ __device__ __forceinline__ uint4 philox(uint4 counter, u64 seed) {
 template <typename T, typename Word, typename Shape>
 __device__ __forceinline__ void fill(T* output, u64 length, u64 seed, u64 offset, Shape shape) {
     constexpr int LENGTH = Vector<T>::LENGTH;
-    u64 skipped = offset % LENGTH;
-    bool is_aligned = u64(output - skipped) % 16 == 0;
-#pragma unroll 1
-    for (int i = 0; i < VECTORS; i++) {
-        u64 vector = (u64(blockIdx.x) * VECTORS + i) * THREADS + threadIdx.x, counter = offset / LENGTH + vector;
-        if (vector * LENGTH >= length + skipped) return;
+    constexpr int TILE = VECTORS * THREADS;
+    u64 skipped = offset % LENGTH, start = u64(blockIdx.x) * TILE;
+    auto values_of = [&](u64 vector) {
+        u64 counter = offset / LENGTH + vector;
         union { uint4 block; Vector<Word> words; } both = {philox({u32(counter), u32(counter >> 32), 0, 0}, seed)};
-        Vector<T> values = shape(both.words);
+        return shape(both.words);
+    };
+
+    // The arithmetic takes about as long as the stores, so a whole tile checks no bounds.
+    if (u64(output - skipped) % 16 == 0 && start * LENGTH >= skipped && (start + TILE) * LENGTH <= length + skipped) {
+        T* own = output + ((start + threadIdx.x) * LENGTH - skipped);
+#pragma unroll
+        for (int i = 0; i < VECTORS; i++) store_vector(own + i * THREADS * LENGTH, values_of(start + threadIdx.x + i * THREADS));
+        return;
+    }
+#pragma unroll 1
+    for (u64 vector = start + threadIdx.x; vector < start + TILE && vector * LENGTH < length + skipped; vector += THREADS) {
+        Vector<T> values = values_of(vector);
 
         // Before the start, this wraps round to beyond the end.
         u64 first = vector * LENGTH - skipped;
-        if (is_aligned && first < length && first + LENGTH <= length) {
-            store_vector(output + first, values);
-        } else {
 #pragma unroll
-            for (int item = 0; item < LENGTH; item++) {
-                if (first + item < length) output[first + item] = values.items[item];
-            }
+        for (int item = 0; item < LENGTH; item++) {
+            if (first + item < length) output[first + item] = values.items[item];
         }
     }
 }

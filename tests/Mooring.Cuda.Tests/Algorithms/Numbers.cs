@@ -29,6 +29,9 @@ internal static unsafe class Numbers
     {
         Float16 half => (float)half,
         BFloat16 half => (float)half,
+
+        // Mono's own conversion rounds twice.
+        ulong whole => ((whole >> 32) * 4294967296.0) + (uint)whole,
         _ => Convert.ToDouble(value),
     };
 

@@ -40,6 +40,19 @@ public sealed class RandomTests : InstanceTest
     [InlineData(true)]
     public void AnElementDependsOnlyOnTheSeedAndItsPlaceInTheSequence(bool isChecked) => Trial.ForEachType(isChecked, Sequences<int>);
 
+    [Theory]
+    [InlineData(0, 0)]
+    [InlineData(3, 3)]
+    [InlineData(1, 2)]
+    public void WholeTilesAgreeWithTheirEdges(int place, int offset)
+    {
+        const int Length = (3 * 4096) - 2;
+        using DeviceBuffer<uint> all = Gpu.Allocate<uint>(place + Length + 8);
+        all.Slice(place, Length).FillRandomBits(new RandomSeed(9, offset));
+        IEnumerable<uint> words = Enumerable.Range(offset, Length).Select(index => (uint)Word(9, (ulong)index, 4));
+        Assert.Equal([.. new uint[place], .. words, .. new uint[8]], all.ToArray());
+    }
+
     [Fact]
     public void TheNumbersHaveTheMomentsOfTheirDistributions()
     {
