@@ -55,6 +55,7 @@ internal static class Table
     {
         (string result, string target) = figure.Goal switch
         {
+            Goal.None when figure is { Versus: not null, Speed: < 1 } && !Figure.IsRate(figure.Unit) => ($"{Number(1 / figure.Speed)} × the time", ""),
             Goal.None => (figure.Versus is null ? "" : $"{Number(figure.Speed)} × the speed", ""),
             Goal.CostAtMost => ($"{Number(figure.Score)} × the time", $"≤ {figure.Bound:#,0.##}"),
             Goal.SpeedAtLeast => ($"{Number(figure.Score)} × the speed", $"≥ {figure.Bound:#,0.##}"),
