@@ -24,7 +24,12 @@ public sealed class SourceFileTests : InstanceTest
     public void ACompileOrALinkThatFailsListsThemTooAlsoBeyondADomain(string linked)
     {
         using var folder = new TemporaryFolder();
+#if NET
+        // An exception leaves a load context as it is. Only a domain serialises it.
+        CudaCompileException error = Assert.Throws<CudaCompileException>(() => CompileFile(folder.Write("lone.cu", "not C++")));
+#else
         CudaCompileException error = Assert.Throws<CudaCompileException>(() => Sandbox.Once(null, CompileFile, folder.Write("lone.cu", "not C++")));
+#endif
         Assert.Equal([Path.Combine(folder.Path, "lone.cu")], error.SourceFiles);
 
         (string[] files, CompileOptions options) = Project(folder, linked);
