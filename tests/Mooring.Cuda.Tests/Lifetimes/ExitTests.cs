@@ -7,9 +7,6 @@ public sealed class ExitTests
     private const int OwnCode = 42;
     private const string MidWork = "it ends while its threads compute";
 
-    // Without this, Mono can abort in Environment.Exit while other threads call any native library. docs/survival.md states that limit.
-    private static readonly Dictionary<string, string?> Preemptive = new() { ["MONO_THREADS_SUSPEND"] = "preemptive" };
-
     [Fact]
     public void ProcessesThatExitWhileFourThreadsUseBlasKeepTheirExitCode()
     {
@@ -18,7 +15,7 @@ public sealed class ExitTests
         var failures = new System.Collections.Concurrent.ConcurrentQueue<string>();
         Parallel.For(0, count, new ParallelOptions { MaxDegreeOfParallelism = Math.Max(1, Environment.ProcessorCount / 2) }, i =>
         {
-            using var child = Child.Start(Compute, ways[i % ways.Length] == "exit" ? Preemptive : null, ways[i % ways.Length]);
+            using var child = Child.Start(Compute, ways[i % ways.Length] == "exit" ? Child.Preemptive : null, ways[i % ways.Length]);
             (int code, string output) = child.Wait(60_000);
             if (code != OwnCode)
             {
@@ -53,7 +50,7 @@ public sealed class ExitTests
     public void ExitWaitsForALaunchInALoop()
     {
         Skip.If(TestHost.OnWindows, "Windows ends other threads before any exit handler runs");
-        using var child = Child.Start(StallInALoop, Preemptive);
+        using var child = Child.Start(StallInALoop, Child.Preemptive);
         var stalled = new DateTime(long.Parse(child.ReadLine()!, System.Globalization.CultureInfo.InvariantCulture));
         Assert.Equal(OwnCode, child.Wait().ExitCode);
         Assert.True(DateTime.UtcNow - stalled >= TimeSpan.FromMilliseconds(1500), "the process ended while a thread was inside the driver");

@@ -131,8 +131,9 @@ public sealed class ReloadTests
     }
 #else
     [Fact]
-    [Isolated]
-    public void ADomainsInstancesLastUntilItsHandlersHaveRunAndItsThreadsAreAborted()
+    public void ADomainsInstancesLastUntilItsHandlersHaveRunAndItsThreadsAreAborted() => Child.Run(UnloadUnderAThread, Child.Preemptive);
+
+    private static void UnloadUnderAThread()
     {
         using var folder = new TemporaryFolder();
         string evidence = Path.Combine(folder.Path, "evidence");

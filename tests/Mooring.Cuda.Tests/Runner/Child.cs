@@ -40,6 +40,9 @@ public sealed class Child : IDisposable
         errors = Task.Factory.StartNew(process.StandardError.ReadToEnd, TaskCreationOptions.LongRunning);
     }
 
+    /// <summary>Without this, Mono can crash when it aborts a thread that calls any native library. docs/survival.md states that limit.</summary>
+    public static IReadOnlyDictionary<string, string?> Preemptive { get; } = new Dictionary<string, string?> { ["MONO_THREADS_SUSPEND"] = "preemptive" };
+
     public int Id => process.Id;
 
     /// <summary>Runs a static method as the child's <c>Main</c>, and fails unless the child ends with code 0.</summary>
