@@ -4,7 +4,7 @@ use std::thread::LocalKey;
 
 use super::guard::guard_unless_repeated;
 use super::operation::{is_first_slice, MooringWait};
-use super::repeats::{Hash, Repeated, Repeats};
+use super::repeats::{are_same, Hash, Repeated, Repeats};
 use super::status::MooringStatus;
 use super::table::MooringId;
 use crate::runtime::base::era::Era;
@@ -54,9 +54,7 @@ impl<const WORDS: usize> Given<WORDS> {
             let Some(words) = words else { return Repeated::Missed(None) };
             let masked = || words.iter().zip(mask).map(|(word, mask)| word & mask);
             Repeats::repeat(own, Hash::new().with(ids).with(masked()), |kept| {
-                let differences =
-                    masked().zip(&kept.words).fold(0, |all, (given, kept)| all | (given ^ kept));
-                (differences == 0 && kept.ids == ids).then(|| again(&mut kept.call))?
+                (are_same(&kept.words, masked()) && kept.ids == ids).then(|| again(&mut kept.call))?
             })
         };
         guard_unless_repeated(repeat, |keep| {

@@ -6,7 +6,7 @@ use std::ptr::{self, null_mut};
 use mooring_compiler::Type;
 
 use super::launch::{MooringArgument, MooringArgumentKind, MooringLaunchShape};
-use super::repeats::{Hash, Repeated, Repeats};
+use super::repeats::{are_same, Hash, Repeated, Repeats};
 use super::table::MooringId;
 use crate::runtime::base::element::{convert_value, is_converted};
 use crate::runtime::features::module::{KeptLaunch, Kernel, Packed, QuickLaunch};
@@ -74,8 +74,7 @@ impl Given<'_> {
     #[inline(always)]
     pub unsafe fn repeat(self) -> Repeated {
         Repeats::repeat(&LAUNCHES, self.hash(), |Kept { head, arguments, addresses, launch }| {
-            let differences = head.iter().zip(self.head()).fold(0, |all, (kept, given)| all | (kept ^ given));
-            if differences != 0 || arguments.len() != self.arguments.len() {
+            if !are_same(head, self.head()) || arguments.len() != self.arguments.len() {
                 return None;
             }
             let mut places = addresses.iter_mut();

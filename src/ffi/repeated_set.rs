@@ -5,7 +5,7 @@ use std::slice;
 
 use super::element::MooringElement;
 use super::marshal::CChar;
-use super::repeats::{Hash, Repeated, Repeats};
+use super::repeats::{are_same, Hash, Repeated, Repeats};
 use super::table::MooringId;
 use crate::runtime::base::era::Era;
 use crate::runtime::features::module::{KeptBinding, KeptWrite};
@@ -103,8 +103,7 @@ impl Given<'_> {
 impl<T> Kept<T> {
     #[inline(always)]
     fn call_for(&mut self, given: &Given) -> Option<&mut T> {
-        let differences = self.head.iter().zip(given.head).fold(0, |all, (kept, given)| all | (kept ^ given));
-        (differences == 0 && self.era == given.hash.era && *self.name == *given.name)
+        (are_same(&self.head, given.head) && self.era == given.hash.era && *self.name == *given.name)
             .then_some(&mut self.call)
     }
 }

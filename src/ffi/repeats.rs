@@ -48,6 +48,12 @@ impl Hash {
     }
 }
 
+/// Compares a kept call's words with as many that are given. Unlike `==` on arrays, it calls nothing and never branches.
+#[inline(always)]
+pub fn are_same(kept: &[u64], given: impl IntoIterator<Item = u64>) -> bool {
+    kept.iter().zip(given).fold(0, |all, (kept, given)| all | (kept ^ given)) == 0
+}
+
 /// What came of an attempt to repeat a call.
 pub enum Repeated {
     Done(Result<()>),

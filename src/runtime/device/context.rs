@@ -103,8 +103,8 @@ impl Context {
     }
 
     /// Runs `work` as after [`Self::enter_if_sound`]. It may only repeat a launch, copy from the host and fill words,
-    /// on a stream of Mooring's own. A newer driver takes the context from that stream, so it is not made current there. If the
-    /// driver objects after all, this gives `None`, and makes it current from then on.
+    /// on a stream of Mooring's own. A newer driver takes the context from that stream, so it is not made current there.
+    /// If the driver objects after all, this gives `None`, and makes it current from then on.
     #[inline(always)]
     pub fn enqueue(&'static self, work: impl FnOnce(&Scope) -> Option<Result<()>>) -> Option<Result<()>> {
         let is_current = self.must_be_current.load(Ordering::Relaxed);
@@ -129,7 +129,7 @@ impl Context {
 
     /// Whether it exists, and its device has no fault. This takes no lock. It is not for a worker's.
     #[inline(always)]
-    pub fn is_sound(&self) -> bool {
+    fn is_sound(&self) -> bool {
         !self.device.fault.is_set() && !self.is_lost() && self.still_exists().unwrap_or(false)
     }
 

@@ -25,7 +25,7 @@ const MOST_RESET_BYTES: usize = 16 << 20;
 
 pub struct Code {
     raw: Raw<sys::CUmodule>,
-    pub usage: Usage,
+    usage: Usage,
     /// The one in which it was loaded. In a later one, the saved initial values may have been lost.
     pub generation: u64,
     /// With the parameters that only the driver could give.

@@ -16,7 +16,7 @@ use crate::runtime::base::era::Era;
 use crate::runtime::base::error::Result;
 use crate::runtime::base::gate;
 use crate::runtime::features::resource::Resource;
-use crate::runtime::order::{OnStream, OpenEpoch, Stream, Ticket};
+use crate::runtime::order::{OnStream, OpenEpoch, Stream, Ticket, Tracked};
 
 /// A checked launch. It borrows nothing, so the id table can be unlocked before it runs.
 pub struct QuickLaunch {
@@ -151,7 +151,7 @@ impl Module {
             return None;
         }
         if !state.is_sent() && !*has_claimed {
-            *has_claimed = !on.timeline.takes_partings() && state.code.usage.claim(open);
+            *has_claimed = !on.timeline.takes_partings() && state.code.usage().claim(open);
             has_claimed.then_some(())?;
         }
         Some(state.enqueue_changes(on).map(|()| self.changes.count()))

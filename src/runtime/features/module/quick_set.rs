@@ -72,7 +72,7 @@ impl KeptBinding {
         let Self { origin, variable, view, word, .. } = *self;
         let mut state = module.state.try_write()?;
         if !state.has_bound(variable, &resource, view) {
-            storage.usage().check(state.code.usage.context).ok()?;
+            storage.usage().check(state.code.usage().context).ok()?;
             state.gather(origin, variable, 0, &word.to_le_bytes())?;
             module.changes.add();
             state.settings.bind(Binding { variable, resource, view, word, storage });
